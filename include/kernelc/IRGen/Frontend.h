@@ -1,0 +1,36 @@
+/// The whole front end in one call: from a `.kc` file to IR.
+#pragma once
+
+#include "kernelc/Interface/ModuleInterface.h"
+#include "kernelc/Support/Diagnostics.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace kernelc {
+
+struct FrontendOptions {
+  /// As the user gave it; messages and locations repeat it.
+  std::string path;
+  std::vector<std::string> includeDirs;
+  /// `NAME=VALUE`, as after `-D`. Of several for one name, the last counts.
+  std::vector<std::string> defines;
+};
+
+struct FrontendResult {
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  /// Complete but for the module's name, which the caller chooses.
+  ModuleInterface interface;
+  /// The source file first, then each import once.
+  std::vector<std::string> filesRead;
+};
+
+/// Loads the dialects that it needs into `context`. Returns nothing if, and only if, it reported an error.
+std::optional<FrontendResult> runFrontend(const FrontendOptions &options, mlir::MLIRContext &context,
+                                          DiagnosticEngine &diagnostics);
+
+} // namespace kernelc
