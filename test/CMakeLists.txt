@@ -1,0 +1,16 @@
+# tools/dev keeps NumPy and pytest in a virtual environment; without it, the system's Python must have them.
+find_program(KERNELC_PYTHON python3 HINTS ${PROJECT_BINARY_DIR}/venv/bin NO_CACHE REQUIRED)
+find_program(KERNELC_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+add_test(NAME lit COMMAND ${KERNELC_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR})
+
+# kernelc_add_pytest(<name> <folder>)
+function(kernelc_add_pytest name folder)
+  cmake_path(ABSOLUTE_PATH folder)
+  add_test(NAME ${name} COMMAND ${KERNELC_PYTHON} -m pytest -q ${folder} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set(environment KERNELC=${PROJECT_BINARY_DIR}/bin/kernelc PYTHONPATH=${PROJECT_SOURCE_DIR}/runtime/python)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
+endfunction()
+
+kernelc_add_subdirectories(Runtime Execution Integration)
