@@ -1,0 +1,88 @@
+/// What the back ends made of a module, as the launchers and the reflection need to know it. `kernelc/abi.h` explains
+/// slots, plans and variants.
+#pragma once
+
+#include "kernelc/Interface/ModuleInterface.h"
+
+#include <array>
+#include <map>
+
+namespace kernelc {
+
+enum class CpuArch : uint8_t { V2, V3, V4 };
+
+struct FaultSite {
+  SourcePosition position;
+  /// As in `kc_fault_site`.
+  std::string message;
+  unsigned valueCount = 0;
+};
+
+/// What a kernel does with one of its array parameters; see `kc_array_use`.
+struct ArrayUse {
+  bool touched = false;
+  bool written = false;
+  unsigned packedFrom = 0;
+  bool alignedOnCuda = false;
+};
+
+struct CpuEntry {
+  /// A qualified C++ name of a `kc_cpu_entry`.
+  std::string function;
+  CpuArch arch = CpuArch::V2;
+};
+
+struct CudaEntry {
+  /// Of an `extern "C" __global__` function.
+  std::string symbol;
+  struct Parameter {
+    unsigned slot = 0;
+    /// The width that the function declares. The value is in the slot's low bytes.
+    unsigned bytes = 0;
+  };
+  std::vector<Parameter> parameters;
+  std::array<unsigned, 3> block = {1, 1, 1};
+  unsigned pointsPerThread = 1;
+  bool persistent = false;
+};
+
+struct GeneratedKernel {
+  /// A qualified C++ name of a `kc_plan`.
+  std::string plan;
+  /// The user's grid axes, in the order that the plan and the entries have them.
+  std::vector<unsigned> axisOrder;
+  /// One for each array parameter, in order.
+  std::vector<ArrayUse> arrays;
+  /// The globals that the kernel touches, each with whether it writes it.
+  std::map<std::string, bool> globals;
+  std::vector<FaultSite> faultSites;
+  /// As in `kc_kernel_info`.
+  unsigned cost = 1;
+
+  /// Empty where the CPU is no target. The general entry is built for the lowest instruction set alone.
+  std::vector<CpuEntry> cpuFast;
+  std::optional<CpuEntry> cpuGeneral;
+  /// Empty where CUDA is no target.
+  std::optional<CudaEntry> cudaFast;
+  std::optional<CudaEntry> cudaGeneral;
+};
+
+struct GeneratedGlobal {
+  /// A qualified C++ name of an array; empty where the CPU is no target.
+  std::string cpuVariable;
+  /// Of an `extern "C" __device__` array; empty where CUDA is no target.
+  std::string cudaSymbol;
+};
+
+struct GeneratedCode {
+  /// Includes no header and defines no external symbol: all is in `namespace kc_generated`, with internal linkage. It
+  /// holds the plans even where the CPU is no target.
+  std::string cpp;
+  /// Includes no header.
+  std::string cuda;
+  /// By name.
+  std::map<std::string, GeneratedKernel> kernels;
+  std::map<std::string, GeneratedGlobal> globals;
+};
+
+} // namespace kernelc

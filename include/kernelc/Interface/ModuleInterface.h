@@ -1,0 +1,110 @@
+/// What a module shows its users: kernels, their parameters, structs and globals. The front end fills it in; the header,
+/// the launchers and the reflection are made from it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace kernelc {
+
+struct SourcePosition {
+  std::string file;
+  unsigned line = 0;
+  unsigned column = 0;
+};
+
+enum class ScalarKind : uint8_t { Bool, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64 };
+
+/// A scalar, vector, matrix or struct.
+struct ValueType {
+  /// An index into `ModuleInterface::structs`. With it, `scalar` and `shape` mean nothing.
+  std::optional<unsigned> structIndex;
+  ScalarKind scalar = ScalarKind::F32;
+  /// Empty for a scalar, {N} for a vector, {R, C} for a matrix.
+  std::vector<int64_t> shape;
+};
+
+struct FieldInterface {
+  std::string name;
+  std::string doc;
+  ValueType type;
+  int64_t offset = 0;
+};
+
+struct StructInterface {
+  std::string name;
+  std::string doc;
+  SourcePosition position;
+  std::vector<FieldInterface> fields;
+  int64_t size = 0;
+  int64_t alignment = 1;
+};
+
+/// One extent in the type of an array parameter.
+struct ExtentInterface {
+  enum class Kind : uint8_t {
+    /// `_`.
+    Any,
+    /// A new name, which this argument binds.
+    Binds,
+    /// Anything else: the argument must agree.
+    Fixed,
+  };
+  Kind kind = Kind::Any;
+  /// Source text on one line, with constants replaced by their values: `n`, `n + 1`, `128`.
+  std::string text;
+  /// Where `text` is one name that an array binds: that array.
+  std::string boundBy;
+};
+
+struct ParameterInterface {
+  enum class Kind : uint8_t { Value, Array };
+  Kind kind = Kind::Value;
+  std::string name;
+  SourcePosition position;
+  /// Of the value, or of the array's elements.
+  ValueType type;
+  bool isMutable = false;
+  /// Without the axes of a vector or matrix.
+  std::vector<ExtentInterface> extents;
+};
+
+/// `name in begin..end`, with the bounds spelled like `ExtentInterface::text`.
+struct AxisInterface {
+  std::string name;
+  std::string begin;
+  std::string end;
+};
+
+struct KernelInterface {
+  std::string name;
+  /// The `///` lines without their slashes, joined by newlines.
+  std::string doc;
+  SourcePosition position;
+  std::vector<ParameterInterface> parameters;
+  std::vector<AxisInterface> grid;
+  bool index64 = false;
+};
+
+struct GlobalInterface {
+  std::string name;
+  std::string doc;
+  SourcePosition position;
+  ValueType type;
+  /// Without the axes of a vector or matrix.
+  std::vector<int64_t> extents;
+  int64_t size = 0;
+};
+
+struct ModuleInterface {
+  /// Each comes after those that it contains.
+  std::vector<StructInterface> structs;
+  /// Each has an `array.storage` of its name.
+  std::vector<GlobalInterface> globals;
+  /// Each has an `array.kernel` of its name.
+  std::vector<KernelInterface> kernels;
+};
+
+} // namespace kernelc

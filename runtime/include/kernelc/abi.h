@@ -1,0 +1,172 @@
+/* What a compiled module and the runtime agree on. Applications need only <kernelc/runtime.h>.
+ *
+ * A module describes each kernel in constant tables, and its launcher hands the arguments to kc_launch, which
+ *   1. checks them and spreads them over an array of 64-bit slots,
+ *   2. calls the kernel's plan for the extents that it expects and the size of its grid,
+ *   3. picks the fast variant if the arguments allow it, or else the general one, and runs that.
+ *
+ * The slots are those of kc_slot, and then the parameters in order. A value takes one slot for each scalar, in the low
+ * bytes. An array of rank r, counting the axes of a vector or matrix, takes 1 + 2r: its address, its extents, and its
+ * strides in units of the element's alignment. */
+#ifndef KERNELC_ABI_H
+#define KERNELC_ABI_H
+
+#include <kernelc/runtime.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define KC_ABI_VERSION 1
+#define KC_MAX_SLOTS 500
+#define KC_MAX_GRID_RANK 6
+
+typedef enum kc_slot {
+  KC_SLOT_FAULT_RECORD, /* A kc_fault_record on the device that runs the kernel. If null, faults go unreported. */
+  KC_SLOT_FAULT_TAG,    /* Copied into the record: the runtime passes the address of the kc_kernel_info. */
+  KC_SLOT_SEPARATE,     /* 1 if no memory that the kernel writes overlaps other memory that it touches, or itself. */
+  KC_SLOT_FIRST_PARAMETER
+} kc_slot;
+
+/* The first fault changes `claimed` from 0 to 1, atomically, and fills in the rest. */
+typedef struct kc_fault_record {
+  uint32_t claimed;
+  uint32_t site;
+  uint64_t tag;
+  int64_t values[3];
+} kc_fault_record;
+
+typedef struct kc_fault_site {
+  const char *position; /* "blur.kc:7:13" */
+  const char *message;  /* Each value takes the place of the next "{}", or of "{u}" as an unsigned number. */
+  uint32_t value_count;
+} kc_fault_site;
+
+/* One scalar of a value parameter. */
+typedef struct kc_scalar_info {
+  uint32_t offset;
+  uint32_t size;
+} kc_scalar_info;
+
+typedef struct kc_axis_info {
+  const char *text;     /* "n + 1" */
+  const char *bound_by; /* The array that binds `text`, or null. */
+} kc_axis_info;
+
+typedef enum kc_array_use {
+  KC_USE_MUTABLE = 1, /* Declared `mut`. */
+  KC_USE_TOUCHED = 2, /* Read or written. */
+  KC_USE_WRITTEN = 4,
+  KC_USE_ALIGNED_ON_CUDA = 8 /* The fast CUDA entry needs its address and its free strides in multiples of 16 bytes. */
+} kc_array_use;
+
+typedef enum kc_parameter_kind { KC_PARAMETER_VALUE, KC_PARAMETER_ARRAY } kc_parameter_kind;
+
+typedef struct kc_parameter_info {
+  const char *name;
+  const char *type; /* As the user would write it: "mut vec3[n]". */
+  uint32_t kind;    /* kc_parameter_kind */
+
+  /* Of a value. */
+  uint32_t scalar_count;
+  const kc_scalar_info *scalars;
+
+  /* Of an array. */
+  uint32_t dtype; /* kc_dtype; KC_STRUCT for structs */
+  uint32_t rank;  /* With the axes of a vector or matrix. */
+  uint32_t element_size;
+  uint32_t element_alignment;
+  uint32_t use;         /* kc_array_use flags */
+  uint32_t packed_from; /* The fast variants take this axis and the later ones to be row-major, with no gaps. */
+  const kc_axis_info *axes;
+} kc_parameter_info;
+
+/* Evaluates a kernel's prologue on the host. `results` has
+ *   - whether the conditions that the fast variant was compiled under hold,
+ *   - the number of points along each grid axis, which is not negative,
+ *   - the expected extent of each axis of each array.
+ * The plan may fault, into the record that the slots name. */
+typedef void kc_plan(const uint64_t *slots, int64_t *results);
+
+/* Runs the grid points begin <= p < end, counted in row-major order; 0 <= begin < end. */
+typedef void kc_cpu_entry(const uint64_t *slots, int64_t begin, int64_t end);
+
+typedef enum kc_cpu_arch { KC_CPU_V2, KC_CPU_V3, KC_CPU_V4, KC_CPU_ARCH_COUNT } kc_cpu_arch;
+
+/* The last grid axis goes to x, the one before to y and the product of the others to z. An entry strides over what one
+ * launch does not cover, so any geometry is correct whose blocks hold whole warps and no more threads than `block`. */
+typedef struct kc_cuda_entry {
+  const char *symbol; /* Null if there is no such entry. */
+  uint32_t parameter_count;
+  const uint16_t *parameter_slots;
+  uint32_t block[3];          /* The best shape for a grid that is large along every axis; powers of two. */
+  uint32_t points_per_thread; /* Along x. */
+  uint32_t persistent;        /* Threads sum privately: launch only enough blocks to fill the GPU a few times. */
+} kc_cuda_entry;
+
+typedef struct kc_global_info {
+  const char *name;
+  uint64_t size;
+  void *cpu_address;       /* Null if the CPU is no target. */
+  const char *cuda_symbol; /* Null if CUDA is no target. */
+} kc_global_info;
+
+typedef struct kc_global_use {
+  uint32_t index;
+  uint32_t written;
+} kc_global_use;
+
+typedef struct kc_kernel_info kc_kernel_info;
+
+typedef struct kc_module_info {
+  uint32_t abi_version; /* Stays first. */
+  const char *name;
+  void **state; /* The runtime's own, and null at first. */
+  const void *fatbin;
+  const char *reflection;
+  uint32_t kernel_count;
+  const kc_kernel_info *kernels;
+  uint32_t global_count;
+  const kc_global_info *globals;
+} kc_module_info;
+
+/* The fast variants run if the plan allows it, the launch is separate and every touched array is packed. On CUDA they
+ * use 32-bit offsets as well, so they need the alignments, fewer than 2^31 points along each axis and in z, and every
+ * touched array to span fewer than 2^31 scalars (bytes, for structs). */
+struct kc_kernel_info {
+  const kc_module_info *module; /* Stays first. */
+  const char *name;
+  uint32_t parameter_count;
+  const kc_parameter_info *parameters;
+  uint32_t index64;
+  uint32_t grid_rank;
+  uint32_t cost; /* Roughly the scalar operations of one grid point, taking a loop of unknown length for 256 trips. */
+  uint32_t global_use_count;
+  const kc_global_use *global_uses;
+  const kc_fault_site *fault_sites;
+  kc_plan *plan;
+
+  kc_cpu_entry *cpu_fast[KC_CPU_ARCH_COUNT]; /* Null for an instruction set that was not compiled. */
+  kc_cpu_entry *cpu_general;                 /* Null if the CPU is no target. */
+  uint32_t cpu_general_arch;                 /* The kc_cpu_arch that it needs. */
+  kc_cuda_entry cuda_fast;
+  kc_cuda_entry cuda_general;
+};
+
+/* `arguments` points to each value, and to a kc_array for each array. */
+kc_status kc_launch(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments);
+
+/* Behind NAME_load. */
+kc_status kc_module_load(kc_stream *stream, const kc_module_info *module);
+
+/* Behind each global's accessor: where it lies on the stream's device. */
+kc_status kc_module_global(kc_stream *stream, const kc_module_info *module, uint32_t index, kc_buffer *result);
+
+/* A module exports `const kc_module_info *NAME_module_info(void)`. Its shared library libNAME.so exports the same as
+ * `kc_this_module`, for loaders that know only the file. */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
