@@ -1,0 +1,162 @@
+/* The kernelc runtime: streams, arrays and memory for compiled modules. Valid C99 and C++.
+ *
+ * Nothing here aborts, exits or prints, and any thread may call any function. A function that fails returns a status
+ * and leaves a message for kc_last_error. */
+#ifndef KERNELC_RUNTIME_H
+#define KERNELC_RUNTIME_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Statuses */
+
+typedef enum kc_status {
+  KC_OK = 0,
+  KC_ERROR_FAULT = 1,            /* From kc_sync: a kernel faulted, for instance on an index out of bounds. */
+  KC_ERROR_INVALID_ARGUMENT = 2, /* A bad device name, environment variable or size. */
+  KC_ERROR_NULL_POINTER = 3,
+  KC_ERROR_TYPE = 4,
+  KC_ERROR_RANK = 5,
+  KC_ERROR_SHAPE = 6,
+  KC_ERROR_ALIGNMENT = 7,
+  KC_ERROR_DEVICE = 8,    /* An array lies where the stream cannot reach it. */
+  KC_ERROR_NO_TARGET = 9, /* The module has no code for this device. */
+  KC_ERROR_NO_DRIVER = 10,
+  KC_ERROR_NO_DEVICE = 11,
+  KC_ERROR_ABI = 12, /* The module and the runtime come from releases that do not fit. */
+  KC_ERROR_OUT_OF_MEMORY = 13,
+  KC_ERROR_CUDA = 14 /* Any other error of the CUDA driver. */
+} kc_status;
+
+/* The message of this thread's latest failure, or "". It stays valid until the thread's next failure. */
+const char *kc_last_error(void);
+
+/* "KC_ERROR_SHAPE" for KC_ERROR_SHAPE. */
+const char *kc_status_name(kc_status status);
+
+/* Arrays */
+
+typedef enum kc_dtype {
+  KC_BOOL = 1,
+  KC_I8 = 2,
+  KC_I16 = 3,
+  KC_I32 = 4,
+  KC_I64 = 5,
+  KC_U8 = 6,
+  KC_U16 = 7,
+  KC_U32 = 8,
+  KC_U64 = 9,
+  KC_F16 = 10,
+  KC_BF16 = 11,
+  KC_F32 = 12,
+  KC_F64 = 13,
+  KC_STRUCT = 14 /* Of kc_array's `struct_size` bytes. */
+} kc_dtype;
+
+/* The bytes of one scalar; 0 for KC_STRUCT. */
+size_t kc_dtype_size(kc_dtype dtype);
+
+#define KC_MAX_RANK 8
+
+#define KC_DEVICE_UNSTATED 0
+#define KC_DEVICE_CPU 1
+#define KC_DEVICE_CUDA(ordinal) (2 + (ordinal))
+
+/* A view of memory that the caller owns. Vectors and matrices are trailing axes: a `vec3[n]` is KC_F32 of shape (n, 3).
+ * An array of structs is either KC_STRUCT, or its bytes: KC_U8 with a last axis of the struct's size. */
+typedef struct kc_array {
+  void *data; /* The element whose indices are all 0. It may be null if there are no elements. */
+  kc_dtype dtype;
+  int32_t rank;
+  int64_t shape[KC_MAX_RANK];
+  int64_t strides[KC_MAX_RANK]; /* In bytes; negative and zero strides work. */
+  int32_t device;               /* A KC_DEVICE_ value. */
+  uint32_t struct_size;         /* For KC_STRUCT. A launch checks it against the kernel's struct. */
+  uint64_t reserved[3];         /* Zero. */
+} kc_array;
+
+/* Plain bytes. */
+typedef struct kc_buffer {
+  void *data;
+  size_t bytes;
+} kc_buffer;
+
+/* A row-major array on an unstated device. `shape` may be null for rank 0. Mistakes are reported where it is used. */
+kc_array kc_array_of(const void *data, kc_dtype dtype, int rank, const int64_t *shape);
+
+/* The same for structs: kc_array_of_structs(bodies, sizeof *bodies, 1, shape). */
+kc_array kc_array_of_structs(const void *data, size_t struct_size, int rank, const int64_t *shape);
+
+/* Views the memory of the DLPack `DLTensor` that `tensor` points to. The lanes of a vector type become a last axis. */
+kc_status kc_array_from_dltensor(kc_array *array, const void *tensor);
+
+/* Streams */
+
+/* An ordered queue of work on one device. */
+typedef struct kc_stream kc_stream;
+
+/* `device` is "cpu", "cuda:N", "cuda" (GPU 0), or "auto": GPU 0 if it can be used, and otherwise the CPU. A GPU stream
+ * lives in the device's primary context, which the CUDA runtime uses too. */
+kc_status kc_stream_create(kc_stream **stream, const char *device);
+
+/* Queues work on the application's `cudaStream_t` or `CUstream`, which it does not take over. A default stream (null,
+ * legacy or per-thread) is that of the calling thread's current device. */
+kc_status kc_stream_from_cuda(kc_stream **stream, void *cuda_stream);
+
+/* The same, where a default stream is that of GPU `ordinal`. */
+kc_status kc_stream_from_cuda_device(kc_stream **stream, void *cuda_stream, int ordinal);
+
+/* Waits for the stream's work, and drops any fault not yet reported. Null is ignored. */
+void kc_stream_destroy(kc_stream *stream);
+
+/* KC_DEVICE_CPU or KC_DEVICE_CUDA(ordinal). */
+int32_t kc_stream_device(const kc_stream *stream);
+
+/* "cpu" or "cuda:N". */
+const char *kc_stream_device_name(const kc_stream *stream);
+
+/* The `cudaStream_t` behind a GPU stream; null for the CPU. */
+void *kc_stream_cuda_handle(const kc_stream *stream);
+
+/* Waits for the stream's work. If kernels have faulted since the last call, it returns KC_ERROR_FAULT with the message
+ * of one fault of the earliest such launch, and clears them all. The stream stays usable. */
+kc_status kc_sync(kc_stream *stream);
+
+/* Memory */
+
+/* Allocates a row-major array on the stream's device, uninitialised and aligned to at least 64 bytes. */
+kc_status kc_alloc(kc_stream *stream, kc_array *array, kc_dtype dtype, int rank, const int64_t *shape);
+
+/* The same, with the type and shape of `like`, whose data is not used. It serves for structs too. */
+kc_status kc_alloc_like(kc_stream *stream, kc_array *array, kc_array like);
+
+/* Waits for the stream's work, then frees an array that was allocated on its device. Null data is ignored. */
+kc_status kc_free(kc_stream *stream, kc_array array);
+
+/* Copies between arrays of one type and shape, in stream order. They may have any strides, and may overlap. On a GPU
+ * stream each may lie in host or device memory; call kc_sync before the host uses either again. */
+kc_status kc_copy(kc_stream *stream, kc_array destination, kc_array source);
+
+/* Zeroes the elements of an array on the stream's device, in stream order. */
+kc_status kc_zero(kc_stream *stream, kc_array array);
+
+/* The application's own threads */
+
+typedef void kc_task(void *closure, int64_t index);
+
+/* Calls task(closure, i) once for each 0 <= i < count, in any order and on any threads, and waits for them all. */
+typedef void kc_parallel_for(void *user, int64_t count, kc_task *task, void *closure);
+
+/* Runs a CPU stream's launches through `parallel_for` instead of the runtime's threads; null goes back to those. No
+ * launch on the stream may be in progress. */
+kc_status kc_set_parallel_for(kc_stream *stream, kc_parallel_for *parallel_for, void *user);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
