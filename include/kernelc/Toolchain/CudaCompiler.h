@@ -1,0 +1,23 @@
+/// NVRTC and fatbinary: from CUDA text to code that the driver loads.
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+#include <vector>
+
+namespace kernelc {
+
+/// The architectures that this build can compile for, ascending, as in 80 for sm_80. None without the CUDA Toolkit.
+std::vector<unsigned> supportedCudaArchs();
+
+/// `fileName` appears in NVRTC's messages, and need not exist.
+llvm::Expected<std::string> compileToPtx(llvm::StringRef source, llvm::StringRef fileName, unsigned arch);
+
+/// Machine code for each of `archs` (ascending), and PTX for the first, which newer GPUs compile on loading.
+llvm::Expected<std::string> compileToFatbin(llvm::StringRef source, llvm::StringRef fileName,
+                                            llvm::ArrayRef<unsigned> archs);
+
+} // namespace kernelc

@@ -1,0 +1,3 @@
+kernelc_library(KernelcDriver MLIR
+  SOURCES Depfile.cpp Driver.cpp MlirDiagnostics.cpp ModuleFiles.cpp OutputFiles.cpp
+  DEPENDS KernelcBackend KernelcEmitHost KernelcIRGen KernelcToolchain)

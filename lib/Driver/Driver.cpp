@@ -1,0 +1,132 @@
+#include "kernelc/Driver/Driver.h"
+
+#include "MlirDiagnostics.h"
+#include "ModuleFiles.h"
+#include "kernelc/Backend/Backend.h"
+#include "kernelc/IRGen/Frontend.h"
+#include "kernelc/Interface/Slots.h"
+#include "kernelc/Toolchain/CudaCompiler.h"
+#include "kernelc/Toolchain/Task.h"
+
+#include <kernelc/abi.h>
+
+namespace kernelc {
+namespace {
+
+/// The stages, in order. Each leaves its result in a member for the next, or reports an error.
+class Pipeline {
+public:
+  Pipeline(const DriverOptions &options, DiagnosticEngine &diagnostics, llvm::raw_ostream &out)
+      : options(options), diagnostics(diagnostics), out(out), mlirDiagnostics(context, diagnostics, options.remarks) {
+    mlir::DialectRegistry registry;
+    registerDialects(registry);
+    context.appendDialectRegistry(registry);
+    context.loadAllAvailableDialects();
+    context.printOpOnDiagnostic(false);
+  }
+
+  bool run() {
+    bool succeeded = runStages();
+    mlirDiagnostics.flush();
+    if (!succeeded && !diagnostics.hasErrors())
+      diagnostics.report(Severity::Error, SourceLoc(), "internal error: a stage failed without saying why");
+    return !diagnostics.hasErrors();
+  }
+
+private:
+  bool runStages() {
+    if (!readSource() || !checkInterface())
+      return false;
+    if (options.goal == Goal::SyntaxOnly)
+      return true;
+    if (options.goal == Goal::Ir)
+      return printIr();
+
+    if (!optimizeIr())
+      return false;
+    if (options.goal == Goal::Mlir)
+      return printIr();
+
+    if (!generateSources())
+      return false;
+    CompiledModule module{source->interface, *names, options.targets, *code};
+    switch (options.goal) {
+    case Goal::Cuda:
+      return print(code->cuda);
+    case Goal::Cpp:
+      return print(emitHostSource(module));
+    case Goal::Ptx:
+      return print(compileToPtx(code->cuda, options.name + ".cu", options.targets.cudaArchs.front()));
+    default:
+      return check(buildModuleFiles(module, source->filesRead, options));
+    }
+  }
+
+  bool readSource() {
+    source = runFrontend({.path = options.input, .includeDirs = options.includeDirs, .defines = options.defines},
+                         context, diagnostics);
+    return source.has_value();
+  }
+
+  /// What is fine in the language but cannot be called from C.
+  bool checkInterface() {
+    for (const KernelInterface &kernel : source->interface.kernels)
+      if (!fitsInSlots(kernel, source->interface))
+        diagnostics.report(Severity::Error, kernel.position.file, kernel.position.line, kernel.position.column,
+                           llvm::formatv("the parameters of kernel '{0}' hold more than {1} scalars, addresses, "
+                                         "extents and strides; pass large values in an array",
+                                         kernel.name, KC_MAX_SLOTS - KC_SLOT_FIRST_PARAMETER));
+    names = chooseCNames(options.name, source->interface, diagnostics);
+    return !diagnostics.hasErrors();
+  }
+
+  bool optimizeIr() { return mlir::succeeded(optimize(*source->module, backendOptions())); }
+
+  bool generateSources() {
+    code = generateCode(*source->module, backendOptions());
+    mlirDiagnostics.flush();
+    return code && !diagnostics.hasErrors();
+  }
+
+  BackendOptions backendOptions() const {
+    return {.cpuArchs = options.targets.cpuArchs, .cuda = options.targets.hasCuda(), .unchecked = options.unchecked};
+  }
+
+  bool printIr() {
+    out << *source->module << '\n';
+    return true;
+  }
+
+  bool print(llvm::Expected<std::string> text) {
+    if (text)
+      out << *text;
+    return check(text.takeError());
+  }
+
+  bool check(llvm::Error error) {
+    if (!error)
+      return true;
+    std::string message = llvm::toString(std::move(error));
+    diagnostics.report(Severity::Error, SourceLoc(), llvm::StringRef(message).rtrim());
+    return false;
+  }
+
+  const DriverOptions &options;
+  DiagnosticEngine &diagnostics;
+  llvm::raw_ostream &out;
+  /// MLIR's own threads would have small stacks.
+  mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
+  MlirDiagnostics mlirDiagnostics;
+
+  std::optional<FrontendResult> source;
+  std::optional<CNames> names;
+  std::optional<GeneratedCode> code;
+};
+
+} // namespace
+
+bool runDriver(const DriverOptions &options, DiagnosticEngine &diagnostics, llvm::raw_ostream &out) {
+  return Task<bool>([&] { return Pipeline(options, diagnostics, out).run(); }).get();
+}
+
+} // namespace kernelc

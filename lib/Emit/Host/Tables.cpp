@@ -1,0 +1,224 @@
+#include "Tables.h"
+
+#include "Text.h"
+#include "kernelc/Interface/Slots.h"
+#include "kernelc/Interface/Types.h"
+
+#include <fmt/format.h>
+
+namespace kernelc {
+namespace {
+
+/// A designated initialiser. Fields must be added in the order of their struct; those left out are zero.
+class Fields {
+public:
+  template <typename Value>
+  Fields &add(std::string_view name, const Value &value) {
+    fields.push_back(fmt::format(".{} = {}", name, value));
+    return *this;
+  }
+
+  std::string onOneLine() const { return fmt::format("{{{}}}", fmt::join(fields, ", ")); }
+  std::string onLines() const { return fmt::format("{{\n    {},\n}}", fmt::join(fields, ",\n    ")); }
+
+private:
+  std::vector<std::string> fields;
+};
+
+std::string literalOrNull(const std::string &text) { return text.empty() ? "nullptr" : stringLiteral(text); }
+
+std::string dtypeOf(const ValueType &type) {
+  return type.structIndex ? "KC_STRUCT" : "KC_" + llvm::StringRef(scalarName(type.scalar)).upper();
+}
+
+std::string useFlags(const ParameterInterface &parameter, const ArrayUse &use) {
+  std::vector<std::string_view> flags;
+  for (auto [isSet, flag] : {std::pair{parameter.isMutable, "KC_USE_MUTABLE"},
+                             {use.touched, "KC_USE_TOUCHED"},
+                             {use.written, "KC_USE_WRITTEN"},
+                             {use.alignedOnCuda, "KC_USE_ALIGNED_ON_CUDA"}})
+    if (isSet)
+      flags.emplace_back(flag);
+  return flags.empty() ? "0" : fmt::format("{}", fmt::join(flags, " | "));
+}
+
+std::string fastCpuEntries(const GeneratedKernel &kernel) {
+  std::vector<std::string> functions(allCpuArchs.size(), "nullptr");
+  for (const CpuEntry &entry : kernel.cpuFast)
+    functions[static_cast<int>(entry.arch)] = entry.function;
+  return fmt::format("{{{}}}", fmt::join(functions, ", "));
+}
+
+/// Each `describe` method returns an initialiser, having first written the arrays that it points to.
+class TableWriter {
+public:
+  explicit TableWriter(const CompiledModule &module) : module(module), interface(module.interface) {}
+
+  std::string write() && {
+    text += "extern const kc_module_info moduleInfo;\n\n";
+    std::vector<std::string> kernels;
+    for (const KernelInterface &kernel : interface.kernels)
+      kernels.push_back(writeKernel(kernel));
+    std::string info = describeModule(kernels);
+    return text + "constinit const kc_module_info moduleInfo = " + info + ";\n";
+  }
+
+private:
+  /// Returns what points to the array: its name, or null since C++ has no empty arrays.
+  std::string writeArray(std::string_view type, const std::string &name, const std::vector<std::string> &elements) {
+    if (elements.empty())
+      return "nullptr";
+    std::string oneLine = fmt::format("{}", fmt::join(elements, ", "));
+    std::string body = oneLine.size() <= 80 ? oneLine : fmt::format("\n    {},\n", fmt::join(elements, ",\n    "));
+    text += fmt::format("constexpr {} {}[] = {{{}}};\n", type, name, body);
+    return name;
+  }
+
+  std::string describeModule(const std::vector<std::string> &kernels) {
+    text += "void *state;\n";
+    if (module.targets.hasCuda())
+      text += fmt::format("// kernelc replaces the contents of this section in the finished object.\n"
+                          "[[gnu::section(\"{}\")]] alignas(16) const unsigned char fatbin[16] = {{}};\n",
+                          fatbinSection.str());
+    text += "constexpr char reflection[] = " + stringLiteral(emitReflection(module, /*indent=*/0)) + ";\n";
+
+    std::vector<std::string> globals;
+    for (const GlobalInterface &global : interface.globals)
+      globals.push_back(describeGlobal(global));
+    return Fields()
+        .add("abi_version", "KC_ABI_VERSION")
+        .add("name", stringLiteral(module.names.module))
+        .add("state", "&state")
+        .add("fatbin", module.targets.hasCuda() ? "fatbin" : "nullptr")
+        .add("reflection", "reflection")
+        .add("kernel_count", kernels.size())
+        .add("kernels", writeArray("kc_kernel_info", "kernels", kernels))
+        .add("global_count", globals.size())
+        .add("globals", writeArray("kc_global_info", "globals", globals))
+        .onLines();
+  }
+
+  std::string describeGlobal(const GlobalInterface &global) const {
+    const GeneratedGlobal &generated = module.code.globals.at(global.name);
+    return Fields()
+        .add("name", stringLiteral(global.name))
+        .add("size", global.size)
+        .add("cpu_address", generated.cpuVariable.empty() ? "nullptr" : generated.cpuVariable)
+        .add("cuda_symbol", literalOrNull(generated.cudaSymbol))
+        .onOneLine();
+  }
+
+  /// Returns the name of its `kc_kernel_info`.
+  std::string writeKernel(const KernelInterface &kernel) {
+    std::string scope = "kernel_" + kernel.name;
+    text += "namespace " + scope + " {\n";
+    std::string info = describeKernel(kernel, module.code.kernels.at(kernel.name));
+    text += fmt::format("constexpr kc_kernel_info info = {};\n}} // namespace {}\n\n", info, scope);
+    return scope + "::info";
+  }
+
+  std::string describeKernel(const KernelInterface &kernel, const GeneratedKernel &generated) {
+    Fields fields;
+    fields.add("module", "&moduleInfo")
+        .add("name", stringLiteral(kernel.name))
+        .add("parameter_count", kernel.parameters.size())
+        .add("parameters", writeParameters(kernel, generated))
+        .add("index64", kernel.index64)
+        .add("grid_rank", generated.axisOrder.size())
+        .add("cost", generated.cost)
+        .add("global_use_count", generated.globals.size())
+        .add("global_uses", writeGlobalUses(generated))
+        .add("fault_sites", writeFaultSites(generated))
+        .add("plan", generated.plan)
+        .add("cpu_fast", fastCpuEntries(generated));
+    if (generated.cpuGeneral)
+      fields.add("cpu_general", generated.cpuGeneral->function)
+          .add("cpu_general_arch", static_cast<int>(generated.cpuGeneral->arch));
+    if (generated.cudaFast)
+      fields.add("cuda_fast", describeCudaEntry(*generated.cudaFast, "fastSlots"));
+    if (generated.cudaGeneral)
+      fields.add("cuda_general", describeCudaEntry(*generated.cudaGeneral, "generalSlots"));
+    return fields.onLines();
+  }
+
+  std::string writeParameters(const KernelInterface &kernel, const GeneratedKernel &generated) {
+    std::vector<std::string> parameters;
+    auto use = generated.arrays.begin();
+    for (const ParameterInterface &parameter : kernel.parameters) {
+      Fields fields;
+      fields.add("name", stringLiteral(parameter.name)).add("type", stringLiteral(spellType(parameter, interface)));
+      if (parameter.kind == ParameterInterface::Kind::Array)
+        addArrayFields(fields, parameter, *use++);
+      else
+        addValueFields(fields, parameter);
+      parameters.push_back(fields.onOneLine());
+    }
+    return writeArray("kc_parameter_info", "parameters", parameters);
+  }
+
+  void addValueFields(Fields &fields, const ParameterInterface &parameter) {
+    std::vector<std::string> scalars;
+    for (ScalarPlace scalar : scalarsOf(parameter.type, interface))
+      scalars.push_back(fmt::format("{{{}, {}}}", scalar.offset, scalar.size));
+    fields.add("kind", "KC_PARAMETER_VALUE")
+        .add("scalar_count", scalars.size())
+        .add("scalars", writeArray("kc_scalar_info", "scalars_of_" + parameter.name, scalars));
+  }
+
+  void addArrayFields(Fields &fields, const ParameterInterface &parameter, const ArrayUse &use) {
+    const ValueType &type = parameter.type;
+    std::vector<std::string> axes;
+    for (const ExtentInterface &extent : parameter.extents)
+      axes.push_back(fmt::format("{{{}, {}}}", stringLiteral(spell(extent)), literalOrNull(extent.boundBy)));
+    for (int64_t extent : type.shape)
+      axes.push_back(fmt::format("{{\"{}\", nullptr}}", extent));
+    fields.add("kind", "KC_PARAMETER_ARRAY")
+        .add("dtype", dtypeOf(type))
+        .add("rank", axes.size())
+        .add("element_size", type.structIndex ? sizeOf(type, interface) : scalarSize(type.scalar))
+        .add("element_alignment", alignmentOf(type, interface))
+        .add("use", useFlags(parameter, use))
+        .add("packed_from", use.packedFrom)
+        .add("axes", writeArray("kc_axis_info", "axes_of_" + parameter.name, axes));
+  }
+
+  std::string writeGlobalUses(const GeneratedKernel &generated) {
+    std::vector<std::string> uses;
+    for (auto [index, global] : llvm::enumerate(interface.globals))
+      if (auto use = generated.globals.find(global.name); use != generated.globals.end())
+        uses.push_back(Fields().add("index", index).add("written", use->second).onOneLine());
+    return writeArray("kc_global_use", "globalUses", uses);
+  }
+
+  std::string writeFaultSites(const GeneratedKernel &generated) {
+    std::vector<std::string> sites;
+    for (const FaultSite &site : generated.faultSites)
+      sites.push_back(fmt::format("{{{}, {}, {}}}", stringLiteral(portablePosition(site.position)),
+                                  stringLiteral(site.message), site.valueCount));
+    return writeArray("kc_fault_site", "faultSites", sites);
+  }
+
+  std::string describeCudaEntry(const CudaEntry &entry, const std::string &slotsName) {
+    std::vector<std::string> slots;
+    for (const CudaEntry::Parameter &parameter : entry.parameters)
+      slots.push_back(std::to_string(parameter.slot));
+    return Fields()
+        .add("symbol", stringLiteral(entry.symbol))
+        .add("parameter_count", slots.size())
+        .add("parameter_slots", writeArray("uint16_t", slotsName, slots))
+        .add("block", fmt::format("{{{}}}", fmt::join(entry.block, ", ")))
+        .add("points_per_thread", entry.pointsPerThread)
+        .add("persistent", entry.persistent)
+        .onOneLine();
+  }
+
+  const CompiledModule &module;
+  const ModuleInterface &interface;
+  std::string text;
+};
+
+} // namespace
+
+std::string emitTables(const CompiledModule &module) { return TableWriter(module).write(); }
+
+} // namespace kernelc

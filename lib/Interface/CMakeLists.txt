@@ -1,0 +1,1 @@
+kernelc_library(KernelcInterface SOURCES Slots.cpp Types.cpp)

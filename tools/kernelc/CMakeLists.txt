@@ -1,0 +1,7 @@
+kernelc_executable(kernelc SOURCES CommandLine.cpp Main.cpp DEPENDS KernelcDriver CLI11::CLI11)
+add_executable(kernelc::kernelc ALIAS kernelc)
+
+# CLI11 reports mistakes by throwing.
+set_source_files_properties(CommandLine.cpp PROPERTIES
+  COMPILE_OPTIONS -fexceptions
+  COMPILE_DEFINITIONS KERNELC_VERSION="${PROJECT_VERSION}")

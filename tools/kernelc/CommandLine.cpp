@@ -1,0 +1,193 @@
+#include "CommandLine.h"
+
+#include "kernelc/Emit/Host/CNames.h"
+#include "kernelc/Toolchain/CudaCompiler.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include <set>
+
+namespace kernelc {
+namespace {
+
+/// The options as they were typed, where the driver wants them in another form.
+struct Arguments {
+  DriverOptions options;
+  std::vector<std::string> targets;
+  std::vector<std::string> cpuArchs;
+  std::vector<std::string> cudaArchs;
+  std::string stage;
+  bool syntaxOnly = false;
+};
+
+/// Each use of the option takes one word, so that the source file may follow it.
+CLI::Option *addList(CLI::App &app, const char *name, std::vector<std::string> &values, const char *help) {
+  return app.add_option(name, values, help)->allow_extra_args(false);
+}
+
+/// As with a C compiler, a later use overrides an earlier one.
+CLI::Option *addValue(CLI::App &app, const char *name, std::string &value, const char *help) {
+  return app.add_option(name, value, help)->take_last()->check([](const std::string &text) {
+    return text.empty() ? "the value is empty" : "";
+  });
+}
+
+void addSourceOptions(CLI::App &app, Arguments &arguments) {
+  DriverOptions &options = arguments.options;
+  app.add_option("source", options.input, "The file to compile")->type_name("FILE.kc");
+  addList(app, "-I", options.includeDirs, "Also look for imports here")->option_text("DIR");
+  addList(app, "-D", options.defines, "Override a const or a type")->option_text("NAME=VALUE");
+  app.add_flag("--unchecked", options.unchecked, "Drop the index and division checks");
+  app.add_flag("--remarks", options.remarks, "Say which checks remain, and what became an atomic or a gather");
+}
+
+void addTargetOptions(CLI::App &app, Arguments &arguments) {
+  auto addCommaList = [&](const char *name, std::vector<std::string> &values, const char *help) {
+    addList(app, name, values, help)->delimiter(',')->option_text("LIST");
+  };
+  addCommaList("--target", arguments.targets, "cpu, cuda (default: both)");
+  addCommaList("--cuda-arch", arguments.cudaArchs, "GPU architectures (default: sm_80,sm_90)");
+  addCommaList("--cpu-arch", arguments.cpuArchs, "x86-64-v2, x86-64-v3, x86-64-v4 (default: all three), or native");
+}
+
+void addOutputOptions(CLI::App &app, Arguments &arguments) {
+  DriverOptions &options = arguments.options;
+  addValue(app, "-o", options.outputDir, "The output folder (default: the current one)")->option_text("DIR");
+  addValue(app, "--name", options.name, "File and symbol prefix (default: the source's stem)")->option_text("NAME");
+  auto *shared = app.add_flag("--shared", options.shared, "Also link libNAME.so, and put the runtime beside it");
+  auto *depfile = addValue(app, "--depfile", options.depfile, "List the files read, for Make or Ninja");
+  auto *emit = addValue(app, "--emit", arguments.stage, "Print a stage instead: ir, mlir, cuda, cpp or ptx");
+  auto *syntaxOnly = app.add_flag("--syntax-only", arguments.syntaxOnly, "Check the source and write nothing");
+  shared->option_text(" ");
+  depfile->option_text("FILE");
+  emit->option_text("STAGE")->excludes(shared, depfile);
+  syntaxOnly->option_text(" ")->excludes(shared, depfile, emit);
+}
+
+template <typename Value>
+using Choices = std::vector<std::pair<std::string, Value>>;
+
+template <typename Value>
+Value lookUp(const char *option, const std::string &name, const Choices<Value> &choices) {
+  for (const auto &[known, value] : choices)
+    if (known == name)
+      return value;
+  throw CLI::ValidationError(option,
+                             "'" + name + "' is not one of " + llvm::join(llvm::make_first_range(choices), ", "));
+}
+
+/// Ascending and without repeats.
+template <typename Value>
+std::vector<Value> lookUpAll(const char *option, const std::vector<std::string> &names, const Choices<Value> &choices) {
+  std::set<Value> values;
+  for (const std::string &name : names)
+    values.insert(lookUp(option, name, choices));
+  return {values.begin(), values.end()};
+}
+
+Goal chooseGoal(const Arguments &arguments) {
+  if (arguments.stage.empty())
+    return arguments.syntaxOnly ? Goal::SyntaxOnly : Goal::Files;
+  return lookUp<Goal>(
+      "--emit", arguments.stage,
+      {{"ir", Goal::Ir}, {"mlir", Goal::Mlir}, {"cuda", Goal::Cuda}, {"cpp", Goal::Cpp}, {"ptx", Goal::Ptx}});
+}
+
+CpuArch nativeCpuArch() {
+  if (__builtin_cpu_supports("x86-64-v4"))
+    return CpuArch::V4;
+  return __builtin_cpu_supports("x86-64-v3") ? CpuArch::V3 : CpuArch::V2;
+}
+
+std::vector<CpuArch> chooseCpuArchs(const std::vector<std::string> &names) {
+  if (names.empty())
+    return {allCpuArchs.begin(), allCpuArchs.end()};
+  Choices<CpuArch> choices;
+  for (CpuArch arch : allCpuArchs)
+    choices.emplace_back(cpuArchName(arch), arch);
+  choices.emplace_back("native", nativeCpuArch());
+  return lookUpAll("--cpu-arch", names, choices);
+}
+
+std::vector<unsigned> chooseCudaArchs(const std::vector<std::string> &names) {
+  if (names.empty())
+    return {80, 90};
+  Choices<unsigned> choices;
+  for (unsigned arch : supportedCudaArchs())
+    choices.emplace_back(cudaArchName(arch), arch);
+  return lookUpAll("--cuda-arch", names, choices);
+}
+
+Targets chooseTargets(const Arguments &arguments, Goal goal) {
+  enum class Device : uint8_t { Cpu, Cuda };
+  auto devices = lookUpAll<Device>("--target", arguments.targets, {{"cpu", Device::Cpu}, {"cuda", Device::Cuda}});
+  bool hasToolkit = !supportedCudaArchs().empty();
+  // The CUDA text needs no toolkit until it is compiled.
+  bool canEmitCuda = hasToolkit || (goal != Goal::Files && goal != Goal::Ptx);
+  bool printsCuda = goal == Goal::Cuda || goal == Goal::Ptx;
+  bool cpu = devices.empty() || llvm::is_contained(devices, Device::Cpu);
+  bool cuda = devices.empty() ? hasToolkit || printsCuda : llvm::is_contained(devices, Device::Cuda);
+  if (printsCuda && !cuda)
+    throw CLI::ValidationError("--emit " + arguments.stage + " needs the cuda target");
+  if (cuda && !canEmitCuda)
+    throw CLI::ValidationError("this kernelc was built without the CUDA Toolkit, so it cannot compile for cuda");
+
+  // Both lists are checked even if their device is no target. Without the toolkit, nothing knows the GPUs' names.
+  Targets targets = {chooseCpuArchs(arguments.cpuArchs),
+                     chooseCudaArchs(hasToolkit ? arguments.cudaArchs : std::vector<std::string>())};
+  if (!cpu)
+    targets.cpuArchs.clear();
+  if (!cuda)
+    targets.cudaArchs.clear();
+  return targets;
+}
+
+DriverOptions interpret(const Arguments &arguments) {
+  DriverOptions options = arguments.options;
+  if (options.input.empty())
+    throw CLI::ValidationError("no source file was given");
+  for (llvm::StringRef define : options.defines)
+    if (auto [name, value] = define.split('='); !isCIdentifier(name) || value.empty())
+      throw CLI::ValidationError("-D", "'" + define.str() + "' is not of the form NAME=VALUE");
+  if (options.name.empty())
+    options.name = toCIdentifier(llvm::sys::path::stem(options.input));
+  if (!isCIdentifier(options.name))
+    throw CLI::ValidationError("--name", "'" + options.name + "' is not a C identifier");
+  options.goal = chooseGoal(arguments);
+  options.targets = chooseTargets(arguments, options.goal);
+  return options;
+}
+
+} // namespace
+
+std::variant<DriverOptions, ExitStatus> parseCommandLine(int argc, char **argv, DiagnosticEngine &diagnostics) {
+  CLI::App app("Compiles kernels to a C header and an object file, for GPUs and CPUs.", "kernelc");
+  app.set_version_flag("--version", "kernelc " KERNELC_VERSION);
+  Arguments arguments;
+  addSourceOptions(app, arguments);
+  addTargetOptions(app, arguments);
+  addOutputOptions(app, arguments);
+
+  try {
+    app.parse(argc, argv);
+    DriverOptions options = interpret(arguments);
+    if (options.goal == Goal::Files && arguments.targets.empty() && !options.targets.hasCuda())
+      diagnostics.report(Severity::Note, SourceLoc(),
+                         "this kernelc was built without the CUDA Toolkit, so it compiles for the CPU alone");
+    return options;
+  } catch (const CLI::Success &request) {
+    app.exit(request);
+    return ExitStatus::Success;
+  } catch (const CLI::ParseError &mistake) {
+    diagnostics.report(Severity::Error, SourceLoc(), llvm::Twine(mistake.what()) + " (see kernelc --help)");
+    return ExitStatus::WrongUsage;
+  }
+}
+
+} // namespace kernelc
