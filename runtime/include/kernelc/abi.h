@@ -16,6 +16,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(default)
 
 #define KC_ABI_VERSION 1
 #define KC_MAX_SLOTS 500
@@ -165,6 +166,7 @@ kc_status kc_module_global(kc_stream *stream, const kc_module_info *module, uint
 /* A module exports `const kc_module_info *NAME_module_info(void)`. Its shared library libNAME.so exports the same as
  * `kc_this_module`, for loaders that know only the file. */
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif

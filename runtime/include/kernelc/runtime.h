@@ -11,6 +11,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(default)
 
 /* Statuses */
 
@@ -155,6 +156,7 @@ typedef void kc_parallel_for(void *user, int64_t count, kc_task *task, void *clo
  * launch on the stream may be in progress. */
 kc_status kc_set_parallel_for(kc_stream *stream, kc_parallel_for *parallel_for, void *user);
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif

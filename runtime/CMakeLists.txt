@@ -1,0 +1,35 @@
+add_library(KernelcRuntimeObjects OBJECT
+  src/array.c
+  src/call.c
+  src/copy.c
+  src/cpu_launch.c
+  src/cpu_stream.c
+  src/cuda_driver.c
+  src/cuda_geometry.c
+  src/cuda_launch.c
+  src/cuda_module.c
+  src/cuda_stream.c
+  src/dlpack.c
+  src/error.c
+  src/memory.c
+  src/module.c
+  src/pool.c
+  src/stream.c
+)
+target_include_directories(KernelcRuntimeObjects PRIVATE include)
+target_compile_definitions(KernelcRuntimeObjects PRIVATE _GNU_SOURCE)
+target_compile_options(KernelcRuntimeObjects PRIVATE -fno-semantic-interposition)
+set_target_properties(KernelcRuntimeObjects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+
+add_library(kernelc_rt STATIC $<TARGET_OBJECTS:KernelcRuntimeObjects>)
+add_library(kernelc_rt_shared SHARED $<TARGET_OBJECTS:KernelcRuntimeObjects>)
+set_target_properties(kernelc_rt_shared PROPERTIES OUTPUT_NAME kernelc_rt)
+target_link_options(kernelc_rt_shared PRIVATE LINKER:-z,defs)
+add_library(kernelc::runtime ALIAS kernelc_rt)
+add_library(kernelc::runtime_shared ALIAS kernelc_rt_shared)
+
+foreach(library kernelc_rt kernelc_rt_shared)
+  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+  # Modules need the math library, though the runtime itself does not.
+  target_link_libraries(${library} PUBLIC Threads::Threads ${CMAKE_DL_LIBS} INTERFACE m)
+endforeach()

@@ -1,0 +1,88 @@
+#include "cuda_geometry.h"
+
+#include <stdbool.h>
+
+enum { X, Y, Z };
+enum { WARP_BITS = 5, MIN_BLOCKS_PER_MULTIPROCESSOR = 3, PERSISTENT_BLOCKS_PER_MULTIPROCESSOR = 16 };
+
+static const int max_bits[3] = {10, 10, 6};
+static const uint64_t max_blocks[3] = {INT32_MAX, UINT16_MAX, UINT16_MAX};
+
+/* A block has 2^bits[axis] threads along each axis, which keeps division out of a launch. */
+typedef struct layout {
+  uint64_t work[3]; /* The threads that would cover the grid in one step. */
+  int bits[3];
+} layout;
+
+static uint64_t min(uint64_t a, uint64_t b) { return a < b ? a : b; }
+
+static uint64_t blocks_for(uint64_t work, int bits) { return ((work - 1) >> bits) + 1; }
+
+static int total_bits(const layout *layout) { return layout->bits[X] + layout->bits[Y] + layout->bits[Z]; }
+
+static uint64_t total_blocks(const layout *layout) {
+  uint64_t blocks = 1;
+  for (int axis = X; axis <= Z; ++axis)
+    blocks *= blocks_for(layout->work[axis], layout->bits[axis]);
+  return blocks;
+}
+
+/* Widens a block along `axis`, by at most `spare` bits, while no more than a quarter of the threads would idle. */
+static void widen(layout *layout, int axis, int spare) {
+  uint64_t work = layout->work[axis];
+  for (; spare > 0 && layout->bits[axis] < max_bits[axis]; --spare) {
+    int bits = layout->bits[axis] + 1;
+    uint64_t launched = blocks_for(work, bits) << bits;
+    if (launched - work > launched >> 2)
+      return;
+    layout->bits[axis] = bits;
+  }
+}
+
+static void shape_block(layout *layout, const uint32_t best[3]) {
+  int budget = __builtin_ctz(best[X] * best[Y] * best[Z]);
+  for (int axis = X; axis <= Z; ++axis)
+    widen(layout, axis, __builtin_ctz(best[axis]));
+  for (int axis = X; axis <= Z; ++axis)
+    widen(layout, axis, budget - total_bits(layout));
+  if (total_bits(layout) < WARP_BITS)
+    layout->bits[X] += WARP_BITS - total_bits(layout);
+}
+
+/* Smaller blocks spread a small grid over more multiprocessors. The x axis goes last, for the sake of coalescing. */
+static void shrink_block(layout *layout, uint64_t wanted_blocks) {
+  for (int axis = Z; axis >= X; --axis) {
+    while (layout->bits[axis] > 0 && total_bits(layout) > WARP_BITS && total_blocks(layout) < wanted_blocks)
+      --layout->bits[axis];
+  }
+}
+
+/* Only a grid that keeps the GPU busy for long is over the limit, so these divisions cost nothing that shows. */
+static void limit_blocks(uint32_t blocks[3], uint32_t limit) {
+  if ((uint64_t)blocks[X] * blocks[Y] * blocks[Z] <= limit)
+    return;
+  for (int axis = X; axis <= Z; ++axis) {
+    blocks[axis] = (uint32_t)min(blocks[axis], limit);
+    limit /= blocks[axis];
+  }
+}
+
+static uint64_t threads_for(uint64_t points, uint32_t points_per_thread) {
+  bool is_power_of_two = (points_per_thread & (points_per_thread - 1)) == 0;
+  return is_power_of_two ? blocks_for(points, __builtin_ctz(points_per_thread)) : (points - 1) / points_per_thread + 1;
+}
+
+kci_geometry kci_choose_geometry(const kc_cuda_entry *entry, const int64_t points[3], int multiprocessor_count) {
+  layout layout = {.work = {threads_for(points[X], entry->points_per_thread), points[Y], points[Z]}};
+  shape_block(&layout, entry->block);
+  shrink_block(&layout, (uint64_t)multiprocessor_count * MIN_BLOCKS_PER_MULTIPROCESSOR);
+
+  kci_geometry geometry;
+  for (int axis = X; axis <= Z; ++axis) {
+    geometry.threads[axis] = 1U << layout.bits[axis];
+    geometry.blocks[axis] = (uint32_t)min(blocks_for(layout.work[axis], layout.bits[axis]), max_blocks[axis]);
+  }
+  if (entry->persistent)
+    limit_blocks(geometry.blocks, (uint32_t)multiprocessor_count * PERSISTENT_BLOCKS_PER_MULTIPROCESSOR);
+  return geometry;
+}

@@ -1,0 +1,54 @@
+/* The functions that generated code calls. */
+#include "cuda_module.h"
+#include "launch.h"
+
+static kc_status check_module(const kc_stream *stream, const kc_module_info *module, const char *function) {
+  KCI_TRY(kci_require(module, function, "module"));
+  if (module->abi_version != KC_ABI_VERSION)
+    return kci_fail(KC_ERROR_ABI,
+                    "a module was compiled for ABI version %u, but this runtime has version %d; use the compiler and "
+                    "the runtime of one release",
+                    module->abi_version, KC_ABI_VERSION);
+  return kci_require(stream, module->name, "stream");
+}
+
+kc_status kc_launch(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments) {
+  KCI_TRY(kci_require(kernel, __func__, "kernel"));
+  KCI_TRY(check_module(stream, kernel->module, __func__));
+  return kci_is_cpu(stream) ? kci_cpu_launch(stream, kernel, arguments) : kci_cuda_launch(stream, kernel, arguments);
+}
+
+static bool has_cpu_code(const kc_module_info *module) {
+  for (uint32_t i = 0; i < module->kernel_count; ++i) {
+    if (module->kernels[i].cpu_general)
+      return true;
+  }
+  return module->kernel_count == 0;
+}
+
+kc_status kc_module_load(kc_stream *stream, const kc_module_info *module) {
+  KCI_TRY(check_module(stream, module, __func__));
+  if (kci_is_cpu(stream) ? !has_cpu_code(module) : !module->fatbin)
+    return kci_fail_no_target(stream, module->name);
+  const kci_cuda_module *loaded;
+  return kci_is_cpu(stream) ? KC_OK : kci_cuda_load(&stream->cuda, module, &loaded);
+}
+
+kc_status kc_module_global(kc_stream *stream, const kc_module_info *module, uint32_t index, kc_buffer *result) {
+  KCI_TRY(check_module(stream, module, __func__));
+  if (index >= module->global_count)
+    return kci_fail(KC_ERROR_INVALID_ARGUMENT, "%s has no global number %u", module->name, index);
+  const kc_global_info *global = &module->globals[index];
+  KCI_TRY(kci_require(result, global->name, "result"));
+  if (kci_is_cpu(stream) ? !global->cpu_address : !global->cuda_symbol || !module->fatbin)
+    return kci_fail_no_target(stream, module->name);
+
+  void *address = global->cpu_address;
+  if (!kci_is_cpu(stream)) {
+    const kci_cuda_module *loaded;
+    KCI_TRY(kci_cuda_load(&stream->cuda, module, &loaded));
+    address = (void *)loaded->global_addresses[index];
+  }
+  *result = (kc_buffer){address, global->size};
+  return KC_OK;
+}
