@@ -126,7 +126,9 @@ private:
 } // namespace
 
 bool runDriver(const DriverOptions &options, DiagnosticEngine &diagnostics, llvm::raw_ostream &out) {
-  return Task<bool>([&] { return Pipeline(options, diagnostics, out).run(); }).get();
+  // The stages recurse along expressions, and a flat chain of operators may be as long as the file.
+  constexpr unsigned stackBytes = 1U << 30;
+  return Task<bool>([&] { return Pipeline(options, diagnostics, out).run(); }, stackBytes).get();
 }
 
 } // namespace kernelc

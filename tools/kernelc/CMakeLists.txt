@@ -1,5 +1,7 @@
 kernelc_executable(kernelc SOURCES CommandLine.cpp Main.cpp DEPENDS KernelcDriver CLI11::CLI11)
 add_executable(kernelc::kernelc ALIAS kernelc)
+# --shared links against it.
+add_dependencies(kernelc kernelc_rt_shared)
 
 # CLI11 reports mistakes by throwing.
 set_source_files_properties(CommandLine.cpp PROPERTIES

@@ -12,8 +12,9 @@ namespace kernelc {
 template <typename Result>
 class Task {
 public:
+  /// The stack is address space only: its pages cost memory once they are touched.
   template <typename Function>
-  explicit Task(Function work)
+  explicit Task(Function work, unsigned stackBytes = 256U << 20)
       : thread(std::optional(stackBytes), [this, work = std::move(work)] { result.emplace(work()); }) {}
 
   Task(const Task &) = delete;
@@ -25,9 +26,6 @@ public:
   }
 
 private:
-  /// Address space only: pages cost memory once they are touched.
-  static constexpr unsigned stackBytes = 1U << 30;
-
   std::optional<Result> result;
   llvm::thread thread;
 };
