@@ -52,3 +52,8 @@ kc_status kc_module_global(kc_stream *stream, const kc_module_info *module, uint
   *result = (kc_buffer){address, global->size};
   return KC_OK;
 }
+
+const kc_kernel_info *kc_module_kernel(const kc_module_info *module, uint32_t index) {
+  bool exists = module && module->abi_version == KC_ABI_VERSION && index < module->kernel_count;
+  return exists ? &module->kernels[index] : NULL;
+}

@@ -163,6 +163,9 @@ kc_status kc_module_load(kc_stream *stream, const kc_module_info *module);
 /* Behind each global's accessor: where it lies on the stream's device. */
 kc_status kc_module_global(kc_stream *stream, const kc_module_info *module, uint32_t index, kc_buffer *result);
 
+/* &module->kernels[index], or null past the end: for loaders in other languages, which need not know the size. */
+const kc_kernel_info *kc_module_kernel(const kc_module_info *module, uint32_t index);
+
 /* A module exports `const kc_module_info *NAME_module_info(void)`. Its shared library libNAME.so exports the same as
  * `kc_this_module`, for loaders that know only the file. */
 
