@@ -1,0 +1,41 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake)
+include_directories(${PROJECT_SOURCE_DIR}/runtime/include ${PROJECT_SOURCE_DIR}/runtime/src)
+add_custom_target(runtime_tests)
+
+add_library(RuntimeProbe STATIC probe.c)
+
+add_library(FakeCuda SHARED fake_cuda.c)
+target_compile_options(FakeCuda PRIVATE -Wno-unused-parameter)
+set_target_properties(FakeCuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+
+# add_runtime_test(<name> <source> [LINK <library>...] [ARGUMENTS <argument>...])
+function(add_runtime_test name source)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "LINK;ARGUMENTS")
+  add_executable(runtime_${name} ${source})
+  target_link_libraries(runtime_${name} PRIVATE RuntimeProbe ${arg_LINK})
+  # The fake driver must be loaded even where no symbol of it is named.
+  target_link_options(runtime_${name} PRIVATE LINKER:--no-as-needed)
+  add_dependencies(runtime_tests runtime_${name})
+  add_test(NAME runtime.${name} COMMAND runtime_${name} ${arg_ARGUMENTS})
+  set_tests_properties(runtime.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120)
+endfunction()
+
+foreach(name arguments geometry pool streams)
+  add_runtime_test(${name} test_${name}.c LINK kernelc::runtime)
+endforeach()
+add_runtime_test(cuda_launch test_cuda_launch.c LINK kernelc::runtime FakeCuda)
+add_runtime_test(memory_cpu test_memory.c LINK kernelc::runtime ARGUMENTS cpu)
+add_runtime_test(memory_cuda test_memory.c LINK kernelc::runtime ARGUMENTS cuda:0)
+add_runtime_test(memory_fake_cuda test_memory.c LINK kernelc::runtime FakeCuda ARGUMENTS cuda:1)
+add_runtime_test(unload test_unload.c LINK ${CMAKE_DL_LIBS} ARGUMENTS $<TARGET_FILE:kernelc_rt_shared>)
+add_dependencies(runtime_unload kernelc_rt_shared)
+
+if(KERNELC_HAS_CUDA)
+  add_library(CudaDeclarations OBJECT test_cuda_declarations.cpp)
+  target_include_directories(CudaDeclarations SYSTEM PRIVATE ${KERNELC_NVRTC_INCLUDE_DIR})
+  add_dependencies(runtime_tests CudaDeclarations)
+endif()
+
+kernelc_add_pytest(python ../Python)

@@ -1,0 +1,131 @@
+/* What a GPU launch asks of the driver, seen through a fake one. */
+#include "check.h"
+#include "cuda_driver.h"
+#include "fake_cuda.h"
+#include "probe.h"
+
+static kc_stream *stream;
+static kc_array x, out;
+
+static kc_array allocate(kc_stream *on) {
+  kc_array array;
+  CHECK_OK(kc_alloc(on, &array, KC_F32, 2, SHAPE(3, 8)));
+  return array;
+}
+
+static kc_array unstated(kc_array array) {
+  array.device = KC_DEVICE_UNSTATED;
+  return array;
+}
+
+static bool runs(const char *entry, kc_array input) {
+  fake_cuda.launched = "";
+  CHECK_OK(probe_launch(stream, input, out));
+  return strcmp(fake_cuda.launched, entry) == 0;
+}
+
+static void test_loading(void) {
+  fake_cuda.load_result = KCI_CUDA_ERROR_NO_BINARY_FOR_GPU;
+  CHECK_FAILS(kc_module_load(stream, &probe.module), KC_ERROR_NO_TARGET, "--cuda-arch");
+  fake_cuda.load_result = 0;
+  CHECK_OK(kc_module_load(stream, &probe.module));
+  CHECK(fake_cuda.library_count == 1);
+
+  CHECK(runs("fast", unstated(x)));
+  fake_cuda.call_count = 0;
+  CHECK(runs("fast", unstated(x)) && fake_cuda.call_count == 0);
+  CHECK(fake_cuda.launch_stream == kc_stream_cuda_handle(stream) && fake_cuda.parameters[3] == (uintptr_t)out.data);
+
+  probe.module.fatbin = NULL;
+  CHECK_FAILS(probe_launch(stream, x, out), KC_ERROR_NO_TARGET, "probe was not compiled for CUDA");
+}
+
+static void test_variants(void) {
+  kc_array shifted = x, padded = x, far = x;
+  shifted.data = (float *)x.data + 1;
+  padded.strides[0] = 36;
+  far.strides[0] = 1LL << 32;
+  probe.parameters[2].use = KC_USE_TOUCHED;
+  CHECK(runs("fast", shifted) && runs("fast", padded) && runs("general", far));
+  far.strides[0] -= 32;
+  CHECK(runs("fast", far));
+  probe.parameters[1].use |= KC_USE_ALIGNED_ON_CUDA;
+  CHECK(runs("fast", x) && runs("general", shifted) && runs("general", padded));
+}
+
+static void test_grids(void) {
+  probe.kernel.grid_rank = 4;
+  probe.grid = SHAPE(5, 7, 400, 1024);
+  CHECK(runs("fast", x) && fake_cuda.blocks[0] == 4 && fake_cuda.blocks[1] == 100 && fake_cuda.blocks[2] == 35);
+  probe.grid = SHAPE(1 << 16, 1 << 15, 1, 1);
+  CHECK(runs("general", x));
+  probe.grid = SHAPE(1, 0, 1, 1);
+  CHECK(runs("", x));
+  probe.kernel.grid_rank = 0;
+  CHECK(runs("fast", x) && fake_cuda.blocks[0] == 1 && fake_cuda.threads[0] == 32);
+}
+
+static void test_globals(void) {
+  kc_buffer global;
+  CHECK_OK(kc_module_global(stream, &probe.module, 0, &global));
+  CHECK(global.data != probe.global.cpu_address && global.bytes == probe.global.size);
+  probe.global_use.written = 1;
+  CHECK(runs("general", kc_array_of(global.data, KC_F32, 2, x.shape)) && fake_cuda.parameters[2] == 0);
+}
+
+static void test_faults(void) {
+  CHECK(runs("fast", x));
+  CHECK_OK(kc_sync(stream));
+  probe_fault(fake_cuda.parameters, 777);
+  CHECK_FAILS(kc_sync(stream), KC_ERROR_FAULT, "probe.kc:1:2: index 777");
+  CHECK_OK(kc_sync(stream));
+}
+
+static void test_second_gpu(void) {
+  kc_stream *second;
+  CHECK_FAILS(kc_stream_create(&second, "cuda:2"), KC_ERROR_NO_DEVICE, "cuda:2");
+  second = open_stream("cuda:1");
+  kc_array there = allocate(second);
+  CHECK_OK(probe_launch(second, there, there));
+  CHECK(fake_cuda.current_context == fake_cuda_context(0) && fake_cuda.library_count == 1);
+
+  float host[24];
+  CHECK_FAILS(probe_launch(stream, there, out), KC_ERROR_DEVICE, "'x' is on cuda:1, but the stream is on cuda:0");
+  CHECK_FAILS(probe_launch(stream, unstated(there), out), KC_ERROR_DEVICE, "'x' is on cuda:1");
+  CHECK_FAILS(probe_launch(stream, kc_array_of(host, KC_F32, 2, x.shape), out), KC_ERROR_DEVICE, "not in GPU memory");
+  CHECK_OK(kc_free(second, there));
+  kc_stream_destroy(second);
+}
+
+static void test_borrowed_streams(void) {
+  int allocation_count = fake_cuda.allocation_count;
+  kc_stream *borrowed;
+  fake_cuda.current_context = fake_cuda_context(1);
+  CHECK_OK(kc_stream_from_cuda(&borrowed, NULL));
+  CHECK(kc_stream_device(borrowed) == KC_DEVICE_CUDA(1));
+  kc_stream_destroy(borrowed);
+
+  CHECK_OK(kc_stream_from_cuda_device(&borrowed, NULL, 0));
+  CHECK_OK(probe_launch(borrowed, x, out));
+  CHECK(fake_cuda.launch_stream == NULL && fake_cuda.current_context == fake_cuda_context(1));
+  kc_stream_destroy(borrowed);
+
+  CHECK_OK(kc_stream_from_cuda(&borrowed, kc_stream_cuda_handle(stream)));
+  CHECK(strcmp(kc_stream_device_name(borrowed), "cuda:0") == 0);
+  kc_stream_destroy(borrowed);
+  CHECK_FAILS(kc_stream_from_cuda_device(&borrowed, kc_stream_cuda_handle(stream), 1), KC_ERROR_DEVICE, "not cuda:1");
+  CHECK(fake_cuda.allocation_count == allocation_count);
+}
+
+int main(void) {
+  stream = open_stream("auto");
+  x = allocate(stream);
+  out = allocate(stream);
+  void (*tests[])(void) = {test_loading, test_variants,   test_grids,           test_globals,
+                           test_faults,  test_second_gpu, test_borrowed_streams};
+  for (size_t i = 0; i < sizeof tests / sizeof *tests; ++i) {
+    probe_reset();
+    tests[i]();
+  }
+  kc_stream_destroy(stream);
+}
