@@ -19,12 +19,13 @@ const char *kci_cpu_arch_name(kc_cpu_arch arch) {
 }
 
 static kc_status detect_arch(kc_cpu_arch *arch) {
+  /* AVX512VL comes with AVX512BW on every CPU, and asking for it overflows a shift in glibc's header. */
 #define HAS CPU_FEATURE_ACTIVE
   if (!(HAS(SSSE3) && HAS(SSE4_1) && HAS(SSE4_2) && HAS(POPCNT) && HAS(CMPXCHG16B)))
     return kci_fail(KC_ERROR_NO_DEVICE, "this CPU is older than x86-64-v2");
   if (!(HAS(AVX2) && HAS(FMA) && HAS(F16C) && HAS(BMI1) && HAS(BMI2) && HAS(LZCNT) && HAS(MOVBE)))
     *arch = KC_CPU_V2;
-  else if (!(HAS(AVX512F) && HAS(AVX512BW) && HAS(AVX512CD) && HAS(AVX512DQ) && HAS(AVX512VL)))
+  else if (!(HAS(AVX512F) && HAS(AVX512BW) && HAS(AVX512CD) && HAS(AVX512DQ)))
     *arch = KC_CPU_V3;
   else
     *arch = KC_CPU_V4;

@@ -3,8 +3,10 @@
 #include "cpu_stream.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <unistd.h>
 #include <x86intrin.h>
 
 enum {
@@ -125,6 +127,10 @@ static void start_workers(int count) {
   pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
   sigset_t blocked = asynchronous_signals();
   pthread_attr_setsigmask_np(&attributes, &blocked);
+  /* The caller may be pinned to one core, which its workers would inherit. */
+  cpu_set_t cores;
+  if (sched_getaffinity(getpid(), sizeof cores, &cores) == 0)
+    pthread_attr_setaffinity_np(&attributes, sizeof cores, &cores);
   while (pool.worker_count < count && pthread_create(&workers[pool.worker_count], &attributes, work, NULL) == 0)
     pthread_setname_np(workers[pool.worker_count++], "kernelc");
   pthread_attr_destroy(&attributes);
