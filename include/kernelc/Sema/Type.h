@@ -1,0 +1,140 @@
+/// The types of the language. Each exists once, so types are equal if their addresses are.
+#pragma once
+
+#include "kernelc/Interface/ModuleInterface.h"
+#include "kernelc/Support/SourceFile.h"
+
+#include "llvm/ADT/APFloat.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/SmallVector.h"
+
+#include <deque>
+#include <map>
+
+namespace kernelc::sema {
+
+llvm::StringRef nameOf(ScalarKind kind);
+/// 1 for a `bool`.
+unsigned bitWidth(ScalarKind kind);
+inline int64_t byteSize(ScalarKind kind) { return (bitWidth(kind) + 7) / 8; }
+inline bool isSigned(ScalarKind kind) { return kind >= ScalarKind::I8 && kind <= ScalarKind::I64; }
+inline bool isUnsigned(ScalarKind kind) { return kind >= ScalarKind::U8 && kind <= ScalarKind::U64; }
+inline bool isInteger(ScalarKind kind) { return isSigned(kind) || isUnsigned(kind); }
+inline bool isFloat(ScalarKind kind) { return kind >= ScalarKind::F16; }
+const llvm::fltSemantics &floatSemantics(ScalarKind kind);
+/// Whether both are integers and `to` holds every value of `from`.
+bool widensTo(ScalarKind from, ScalarKind to);
+
+struct TypeInfo;
+using Type = const TypeInfo *;
+using Shape = llvm::SmallVector<int64_t, 2>;
+
+/// In the shape of an array: known only at run time.
+constexpr int64_t dynamicExtent = -1;
+
+/// A field of a struct, or a part of a tuple.
+struct Member {
+  llvm::StringRef name;
+  llvm::StringRef doc;
+  Type type = nullptr;
+  int64_t byteOffset = 0;
+  /// Where its scalars start among those of the whole.
+  unsigned firstScalar = 0;
+};
+
+struct TypeInfo {
+  enum class Kind : uint8_t {
+    /// Of what has been reported as wrong. It is accepted everywhere, so that one mistake gives one message.
+    Error,
+    /// Of a call that gives no value.
+    Nothing,
+    /// A number that is yet to take the type that its context needs. None is left in a checked module.
+    Literal,
+    /// A scalar, vector or matrix.
+    Numeric,
+    Struct,
+    Tuple,
+    Array,
+  };
+
+  Kind kind = Kind::Error;
+  /// Of a numeric type; for a literal, the type that it takes with no context.
+  ScalarKind scalar = ScalarKind::Bool;
+  /// {}, {N} or {R, C} for a numeric type; the extents of an array.
+  Shape shape;
+  std::vector<Member> members;
+  /// Of an array.
+  Type element = nullptr;
+  bool isMutable = false;
+  /// Of a struct.
+  llvm::StringRef name;
+  llvm::StringRef doc;
+  SourceLoc loc;
+
+  /// What a value flattens to, in memory order.
+  std::vector<ScalarKind> scalars;
+  int64_t size = 0;
+  int64_t alignment = 1;
+  /// How deeply structs and tuples nest in it.
+  int64_t depth = 0;
+
+  bool isError() const { return kind == Kind::Error; }
+  bool isNothing() const { return kind == Kind::Nothing; }
+  bool isLiteral() const { return kind == Kind::Literal; }
+  bool isNumeric() const { return kind == Kind::Numeric; }
+  bool isStruct() const { return kind == Kind::Struct; }
+  bool isTuple() const { return kind == Kind::Tuple; }
+  bool isArray() const { return kind == Kind::Array; }
+  bool isScalar() const { return isNumeric() && shape.empty(); }
+  bool isVector() const { return isNumeric() && shape.size() == 1; }
+  bool isMatrix() const { return isNumeric() && shape.size() == 2; }
+  bool isBool() const { return isScalar() && scalar == ScalarKind::Bool; }
+  /// Whether it can lie in memory.
+  bool isStorable() const { return isNumeric() || isStruct(); }
+  /// These two hold of literals, vectors and matrices too.
+  bool holdsIntegers() const { return (isNumeric() || isLiteral()) && isInteger(scalar); }
+  bool holdsFloats() const { return (isNumeric() || isLiteral()) && isFloat(scalar); }
+  /// Whether it is a literal, or a tuple with one in it.
+  bool hasLiteral() const;
+
+  unsigned rank() const { return shape.size(); }
+  unsigned scalarCount() const { return scalars.size(); }
+  /// Of an array whose extents are all constant. Saturates.
+  int64_t arrayBytes() const;
+  std::string str() const;
+};
+
+class TypeTable {
+public:
+  TypeTable();
+
+  Type error() const { return errorType; }
+  Type nothing() const { return nothingType; }
+  Type integerLiteral() const { return integerLiteralType; }
+  Type floatLiteral() const { return floatLiteralType; }
+  Type boolean() { return numeric(ScalarKind::Bool); }
+  Type numeric(ScalarKind scalar, llvm::ArrayRef<int64_t> shape = {});
+  Type tuple(llvm::ArrayRef<Type> parts);
+  Type array(Type element, llvm::ArrayRef<int64_t> shape, bool isMutable);
+  /// Lays the fields out as C does.
+  Type addStruct(llvm::StringRef name, llvm::StringRef doc, SourceLoc loc, std::vector<Member> fields);
+
+  /// Each comes after those that it contains.
+  llvm::ArrayRef<Type> structs() const { return structTypes; }
+
+private:
+  TypeInfo &add(TypeInfo::Kind kind, ScalarKind scalar = ScalarKind::Bool);
+  TypeInfo &addAggregate(TypeInfo::Kind kind, std::vector<Member> members);
+
+  std::deque<TypeInfo> storage;
+  Type errorType;
+  Type nothingType;
+  Type integerLiteralType;
+  Type floatLiteralType;
+  std::map<std::pair<ScalarKind, Shape>, Type> numerics;
+  std::map<std::vector<Type>, Type> tuples;
+  std::map<std::tuple<Type, Shape, bool>, Type> arrays;
+  std::vector<Type> structTypes;
+};
+
+} // namespace kernelc::sema

@@ -1,0 +1,191 @@
+// Signatures: parameters and their extents, a kernel's prologue, and calls.
+
+#include "Emitter.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace kernelc::irgen {
+
+using sema::Op;
+
+Slot FunctionEmitter::declare(const sema::Variable &variable) {
+  return variables[&variable] = slots.add(variable.type, variable.name);
+}
+
+void FunctionEmitter::declareArguments(mlir::Block &block, const sema::Variable &variable) {
+  Slot slot = declare(variable);
+  for (mlir::Type type : builder.flatTypes(variable.type)) {
+    slots.write(slot, block.addArgument(type, slots.named(slot, builder.locate(variable.loc))));
+    ++slot;
+  }
+}
+
+void FunctionEmitter::bindExtentNames(const sema::Function &owner) {
+  for (const sema::Parameter &parameter : owner.parameters) {
+    for (auto [axis, extent] : llvm::enumerate(parameter.extents)) {
+      if (!extent.binds)
+        continue;
+      Value view = slots.read(variables.lookup(parameter.variable));
+      slots.bind(declare(*extent.binds), extentOf(view, parameter.variable->type, axis).value);
+    }
+  }
+}
+
+Values FunctionEmitter::emitParameterExtents(const sema::Parameter &parameter) {
+  Values extents;
+  for (auto [axis, extent] : llvm::enumerate(parameter.extents)) {
+    builder.moveTo(parameter.variable->loc);
+    if (extent.binds)
+      extents.push_back(slots.read(variables.lookup(extent.binds)));
+    else if (!extent.value)
+      extents.push_back(
+          extentOf(slots.read(variables.lookup(parameter.variable)), parameter.variable->type, axis).value);
+    else if (llvm::isa<array::KernelOp>(builder.getBlock()->getParentOp()))
+      extents.push_back(emitLaunchValue(*extent.value, extent.text).value);
+    else
+      extents.push_back(builder.convert(emitScalar(*extent.value), indexKind).value);
+  }
+  return extents;
+}
+
+/// A grid or an extent that wrapped around would silently be too small, so the launch is refused instead.
+Scalar FunctionEmitter::emitLaunchValue(const sema::Expr &expr, llvm::StringRef text) {
+  llvm::SaveAndRestore atLaunch(launchText, text);
+  Scalar value = emitScalar(expr);
+  checkFitsIndex(value, "'" + text + "'");
+  return builder.convert(value, indexKind);
+}
+
+void FunctionEmitter::checkLaunchArithmetic(Op op, llvm::ArrayRef<Scalar> operands) {
+  if (!llvm::is_contained({Op::Add, Op::Sub, Op::Mul}, op) || operands.front().kind != ScalarKind::I32)
+    return;
+  Scalar lhs = builder.convert(operands[0], ScalarKind::I64);
+  Scalar exact = builder.apply(op, {lhs, builder.convert(operands[1], ScalarKind::I64)});
+  llvm::SaveAndRestore narrow(indexKind, ScalarKind::I32);
+  checkFitsIndex(exact, "'" + launchText + "'");
+}
+
+void FunctionEmitter::checkFitsIndex(Scalar value, const llvm::Twine &what) {
+  if (sema::widensTo(value.kind, indexKind))
+    return;
+  auto require = [&](Op comparison, int64_t bound) {
+    Value holds = builder.apply(comparison, {value, builder.constant(value.kind, bound)}).value;
+    builder.check(array::CheckKind::Shape, holds, what + " reaches {}, which does not fit " + sema::nameOf(indexKind),
+                  value);
+  };
+  require(Op::LessEqual, llvm::maxIntN(sema::bitWidth(indexKind)));
+  if (sema::isSigned(value.kind))
+    require(Op::GreaterEqual, llvm::minIntN(sema::bitWidth(indexKind)));
+}
+
+void FunctionEmitter::emitKernel(const sema::Kernel &kernel) {
+  builder.moveTo(kernel.loc);
+  auto op = array::KernelOp::create(builder, kernel.name);
+  op.setFastmath(kernel.attributes.fastmath);
+  op.setUnchecked(kernel.attributes.unchecked);
+  mlir::OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToEnd(op.getBody());
+  for (const sema::Parameter &parameter : kernel.parameters)
+    declareArguments(*op.getBody(), *parameter.variable);
+  bindExtentNames(kernel);
+
+  for (const sema::Parameter &parameter : kernel.parameters) {
+    const sema::Variable &variable = *parameter.variable;
+    if (!variable.type->isArray())
+      continue;
+    Values extents = emitParameterExtents(parameter);
+    builder.moveTo(variable.loc);
+    for (int64_t size : componentShape(variable.type))
+      extents.push_back(builder.constant(indexKind, size).value);
+    Slot slot = variables.lookup(&variable);
+    Value shaped = array::ShapedOp::create(builder, slots.read(slot), extents);
+    slots.bind(slot, shaped);
+    declaredExtents[shaped] = extents;
+  }
+
+  builder.setInsertionPointToEnd(emitGrid(kernel));
+  emitBody();
+}
+
+mlir::Block *FunctionEmitter::emitGrid(const sema::Kernel &kernel) {
+  Values lower;
+  Values upper;
+  for (const sema::Kernel::Axis &axis : kernel.grid) {
+    lower.push_back(emitLaunchValue(*axis.begin, axis.beginText).value);
+    upper.push_back(emitLaunchValue(*axis.end, axis.endText).value);
+  }
+  builder.moveTo(kernel.loc);
+  mlir::Block *body = array::GridOp::create(builder, lower, upper).getBody();
+  for (auto [axis, index] : llvm::zip_equal(kernel.grid, body->getArguments())) {
+    Slot slot = declare(*axis.index);
+    index.setLoc(slots.named(slot, builder.locate(axis.index->loc)));
+    slots.write(slot, index);
+  }
+  return body;
+}
+
+void FunctionEmitter::emitFunction(mlir::StringAttr symbol) {
+  builder.moveTo(function.loc);
+  auto op = mlir::func::FuncOp::create(builder, symbol, builder.getFunctionType({}, {}));
+  op.setPrivate();
+  mlir::OpBuilder::InsertionGuard guard(builder);
+  mlir::Block &block = *builder.createBlock(&op.getBody());
+  for (const sema::Parameter &parameter : function.parameters)
+    declareArguments(block, *parameter.variable);
+  op.setFunctionType(builder.getFunctionType(block.getArgumentTypes(), builder.flatTypes(function.result)));
+
+  bindExtentNames(function);
+  for (const sema::Parameter &parameter : function.parameters) {
+    if (!parameter.variable->type->isArray())
+      continue;
+    Values extents = emitParameterExtents(parameter);
+    declaredExtents[slots.read(variables.lookup(parameter.variable))] = extents;
+  }
+  emitBody();
+  if (module.hasFailed())
+    return;
+  builder.moveTo(function.loc);
+  mlir::func::ReturnOp::create(builder, slots.read(result, valueCount(function.result)));
+}
+
+void FunctionEmitter::emitBody() {
+  result = slots.add(function.result, "");
+  hasReturned = slots.add(builder.getI1Type(), "has_returned");
+  frame.skip = slots.add(builder.getI1Type(), "skip");
+  emitStatements(function.body.statements);
+}
+
+Values FunctionEmitter::call(const sema::Function &callee, llvm::ArrayRef<Values> arguments) {
+  checkArgumentExtents(callee, arguments);
+  Values flat;
+  for (const Values &argument : arguments)
+    flat.append(argument);
+  return mlir::func::CallOp::create(builder, module.symbolOf(callee), builder.flatTypes(callee.result), flat)
+      .getResults();
+}
+
+/// The caller evaluates the callee's extents itself, so that a fault names the call.
+void FunctionEmitter::checkArgumentExtents(const sema::Function &callee, llvm::ArrayRef<Values> arguments) {
+  if (!callee.constrainsExtents())
+    return;
+  for (auto [parameter, argument] : llvm::zip_equal(callee.parameters, arguments))
+    slots.bind(declare(*parameter.variable), argument);
+  bindExtentNames(callee);
+  for (auto [parameter, argument] : llvm::zip_equal(callee.parameters, arguments))
+    for (auto [axis, extent] : llvm::enumerate(parameter.extents))
+      if (extent.value)
+        checkExtent(argument.front(), axis, *extent.value,
+                    llvm::formatv("'{0}' of '{1}'", parameter.variable->name, callee.name));
+}
+
+void FunctionEmitter::checkExtent(Value view, unsigned axis, const sema::Expr &wanted, const llvm::Twine &what) {
+  mlir::Location loc = builder.getLoc();
+  Scalar expected = builder.asIndex(emitScalar(wanted));
+  builder.setLoc(loc);
+  Scalar actual = extentOf(view, axis);
+  builder.check(array::CheckKind::Shape, builder.compareIndices(Op::Equal, actual, expected),
+                "axis " + llvm::Twine(axis) + " of " + what + " has extent {}, but must have {}", {actual, expected});
+}
+
+} // namespace kernelc::irgen

@@ -1,0 +1,83 @@
+// The checks that need all functions at once.
+
+#include "Checker.h"
+
+namespace kernelc::sema {
+namespace {
+
+/// A function together with all that it calls.
+struct Totals {
+  bool isComplete = false;
+  int64_t depth = 0;
+  int64_t operations = 0;
+  /// Its own, and those of its most demanding callee.
+  int64_t localBytes = 0;
+};
+
+class CallGraphChecker {
+public:
+  explicit CallGraphChecker(DiagnosticEngine &diagnostics) : diagnostics(diagnostics) {}
+
+  /// `callers` is how deep the walk is. After an error, the totals that it was about start from zero again.
+  Totals visit(const Function &function, int64_t callers) {
+    auto [entry, isNew] = known.try_emplace(&function);
+    if (!isNew)
+      return entry->second;
+    Totals totals{true, 0, function.operations, ownLocalBytes(function)};
+    int64_t ownBytes = totals.localBytes;
+    for (const Function::CallSite &call : function.calls) {
+      Totals callee = visitCallee(call, callers);
+      totals.depth = std::max(totals.depth, callee.depth + 1);
+      totals.operations = std::min(totals.operations + callee.operations * call.count, limits::operations + 1);
+      if (ownBytes + callee.localBytes > limits::localArrayBytes)
+        diagnostics.emit(call.loc, diag::LocalArraysTooLarge, ownBytes + callee.localBytes, limits::localArrayBytes);
+      else
+        totals.localBytes = std::max(totals.localBytes, ownBytes + callee.localBytes);
+    }
+    return known[&function] = totals;
+  }
+
+private:
+  Totals visitCallee(const Function::CallSite &call, int64_t callers) {
+    Totals callee = callers < limits::callDepth ? visit(*call.callee, callers + 1) : Totals{true, limits::callDepth};
+    if (!callee.isComplete)
+      diagnostics.emit(call.loc, diag::Recursion, call.callee->name);
+    if (callee.depth < limits::callDepth)
+      return callee;
+    if (!std::exchange(isTooDeep, true))
+      diagnostics.emit(call.loc, diag::CallsTooDeep, limits::callDepth);
+    return {};
+  }
+
+  int64_t ownLocalBytes(const Function &function) {
+    int64_t bytes = 0;
+    for (const Function::Local &local : function.localArrays) {
+      bytes += local.bytes;
+      if (bytes > limits::localArrayBytes) {
+        diagnostics.emit(local.loc, diag::LocalArraysTooLarge, bytes, limits::localArrayBytes);
+        return 0;
+      }
+    }
+    return bytes;
+  }
+
+  DiagnosticEngine &diagnostics;
+  llvm::DenseMap<const Function *, Totals> known;
+  bool isTooDeep = false;
+};
+
+} // namespace
+
+void checkCallGraph(const Module &module, DiagnosticEngine &diagnostics) {
+  CallGraphChecker checker(diagnostics);
+  int64_t operations = 0;
+  for (const Kernel &kernel : module.kernels) {
+    operations += checker.visit(kernel, 0).operations;
+    if (operations > limits::operations && !diagnostics.hasErrors())
+      diagnostics.emit(kernel.loc, diag::ProgramTooLarge, limits::operations);
+  }
+  for (const Function &function : module.functions)
+    checker.visit(function, 0);
+}
+
+} // namespace kernelc::sema

@@ -1,0 +1,104 @@
+#include "kernelc/Sema/Sema.h"
+
+#include "llvm/ADT/DenseMap.h"
+
+namespace kernelc::sema {
+namespace {
+
+SourcePosition positionOf(SourceLoc loc) {
+  auto [line, column] = loc.file->position(loc.offset);
+  return {loc.file->name().str(), line, column};
+}
+
+class Describer {
+public:
+  ModuleInterface run(const Module &module) {
+    ModuleInterface result;
+    for (Type type : module.types.structs())
+      result.structs.push_back(describeStruct(type));
+    for (const Storage &storage : module.storages)
+      if (storage.type->isMutable)
+        result.globals.push_back(describeGlobal(storage));
+    for (const Kernel &kernel : module.kernels)
+      result.kernels.push_back(describeKernel(kernel));
+    return result;
+  }
+
+private:
+  ValueType describeType(Type type) const {
+    ValueType result;
+    if (type->isStruct()) {
+      result.structIndex = structIndices.lookup(type);
+    } else {
+      result.scalar = type->scalar;
+      result.shape.assign(type->shape.begin(), type->shape.end());
+    }
+    return result;
+  }
+
+  StructInterface describeStruct(Type type) {
+    structIndices.try_emplace(type, structIndices.size());
+    StructInterface result{type->name.str(), type->doc.str(), positionOf(type->loc), {}, type->size, type->alignment};
+    for (const Member &field : type->members)
+      result.fields.push_back({field.name.str(), field.doc.str(), describeType(field.type), field.byteOffset});
+    return result;
+  }
+
+  GlobalInterface describeGlobal(const Storage &global) const {
+    return {global.name.str(),
+            global.doc.str(),
+            positionOf(global.loc),
+            describeType(global.type->element),
+            llvm::ArrayRef(global.type->shape).vec(),
+            global.type->arrayBytes()};
+  }
+
+  ExtentInterface describeExtent(const Parameter::Extent &extent) const {
+    using Kind = ExtentInterface::Kind;
+    const Variable *name = extent.binds;
+    if (extent.value && extent.value->as<VariableRef>())
+      name = extent.value->as<VariableRef>()->variable;
+    Kind kind = extent.binds ? Kind::Binds : extent.value ? Kind::Fixed : Kind::Any;
+    return {kind, extent.text, binders.lookup(name).str()};
+  }
+
+  ParameterInterface describeParameter(const Parameter &parameter) const {
+    Type type = parameter.variable->type;
+    ParameterInterface result;
+    result.kind = type->isArray() ? ParameterInterface::Kind::Array : ParameterInterface::Kind::Value;
+    result.name = parameter.variable->name;
+    result.position = positionOf(parameter.variable->loc);
+    result.type = describeType(type->isArray() ? type->element : type);
+    result.isMutable = type->isMutable;
+    for (const Parameter::Extent &extent : parameter.extents)
+      result.extents.push_back(describeExtent(extent));
+    return result;
+  }
+
+  KernelInterface describeKernel(const Kernel &kernel) {
+    KernelInterface result;
+    result.name = kernel.name;
+    result.doc = kernel.doc;
+    result.position = positionOf(kernel.loc);
+    result.index64 = kernel.attributes.index64;
+    for (const Parameter &parameter : kernel.parameters)
+      for (const Parameter::Extent &extent : parameter.extents)
+        if (extent.binds)
+          binders[extent.binds] = parameter.variable->name;
+    for (const Parameter &parameter : kernel.parameters)
+      result.parameters.push_back(describeParameter(parameter));
+    for (const Kernel::Axis &axis : kernel.grid)
+      result.grid.push_back({axis.index->name.empty() ? "_" : axis.index->name.str(), axis.beginText, axis.endText});
+    return result;
+  }
+
+  llvm::DenseMap<Type, unsigned> structIndices;
+  /// The array that binds each named extent.
+  llvm::DenseMap<const Variable *, llvm::StringRef> binders;
+};
+
+} // namespace
+
+ModuleInterface describe(const Module &module) { return Describer().run(module); }
+
+} // namespace kernelc::sema

@@ -1,0 +1,42 @@
+#include "kernelc/Sema/Tree.h"
+
+namespace kernelc::sema {
+
+const Expr &Expr::wholeValue() const {
+  const Expr *whole = this;
+  while (whole->as<Field>() || whole->as<Component>())
+    whole = whole->operands.front();
+  return *whole;
+}
+
+llvm::SmallVector<const Expr *> leftSpine(const Expr &root) {
+  auto isLink = [](const Expr *expr) {
+    return expr->as<Operation>() || expr->as<Reduction>() || expr->as<Shuffle>() || expr->as<Conditional>();
+  };
+  llvm::SmallVector<const Expr *> spine{&root};
+  while (isLink(spine.back()))
+    spine.push_back(spine.back()->operands.front());
+  std::reverse(spine.begin(), spine.end());
+  return spine;
+}
+
+bool Function::constrainsExtents() const {
+  return llvm::any_of(parameters, [](const Parameter &parameter) {
+    return llvm::any_of(parameter.extents, [](const Parameter::Extent &extent) { return extent.value; });
+  });
+}
+
+Flow Flow::then(Flow next) const {
+  if (!fallsThrough)
+    return *this;
+  Flow both = either(next);
+  both.fallsThrough = next.fallsThrough;
+  return both;
+}
+
+Flow Flow::either(Flow other) const {
+  return {fallsThrough || other.fallsThrough, breaks || other.breaks, continues || other.continues,
+          returns || other.returns};
+}
+
+} // namespace kernelc::sema

@@ -1,0 +1,169 @@
+#include "kernelc/Sema/Type.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace kernelc::sema {
+namespace {
+
+struct ScalarInfo {
+  llvm::StringLiteral name;
+  unsigned bits;
+};
+
+constexpr ScalarInfo scalarInfos[] = {{"bool", 1},  {"i8", 8},   {"i16", 16}, {"i32", 32}, {"i64", 64},
+                                      {"u8", 8},    {"u16", 16}, {"u32", 32}, {"u64", 64}, {"f16", 16},
+                                      {"bf16", 16}, {"f32", 32}, {"f64", 64}};
+
+std::string joinExtents(const Shape &shape) {
+  auto spell = [](int64_t extent) { return extent == dynamicExtent ? "_" : std::to_string(extent); };
+  return llvm::join(llvm::map_range(shape, spell), ", ");
+}
+
+std::string spellNumeric(ScalarKind scalar, const Shape &shape) {
+  if (shape.empty())
+    return nameOf(scalar).str();
+  llvm::StringRef family = shape.size() == 1 ? "vec" : "mat";
+  const char *suffix = scalar == ScalarKind::F32   ? ""
+                       : scalar == ScalarKind::F64 ? "d"
+                       : scalar == ScalarKind::I32 ? "i"
+                                                   : nullptr;
+  if (suffix && shape.front() == shape.back() && shape.front() >= 2 && shape.front() <= 4)
+    return llvm::formatv("{0}{1}{2}", family, shape.front(), suffix);
+  return llvm::formatv("{0}<{1}, {2}>", family, nameOf(scalar), joinExtents(shape));
+}
+
+} // namespace
+
+llvm::StringRef nameOf(ScalarKind kind) { return scalarInfos[static_cast<unsigned>(kind)].name; }
+
+unsigned bitWidth(ScalarKind kind) { return scalarInfos[static_cast<unsigned>(kind)].bits; }
+
+const llvm::fltSemantics &floatSemantics(ScalarKind kind) {
+  switch (kind) {
+  case ScalarKind::F16:
+    return llvm::APFloat::IEEEhalf();
+  case ScalarKind::BF16:
+    return llvm::APFloat::BFloat();
+  case ScalarKind::F32:
+    return llvm::APFloat::IEEEsingle();
+  default:
+    return llvm::APFloat::IEEEdouble();
+  }
+}
+
+bool widensTo(ScalarKind from, ScalarKind to) {
+  if (!isInteger(from) || !isInteger(to))
+    return false;
+  return from == to || (bitWidth(from) < bitWidth(to) && (isUnsigned(from) || isSigned(to)));
+}
+
+bool TypeInfo::hasLiteral() const {
+  return isLiteral() ||
+         (isTuple() && llvm::any_of(members, [](const Member &part) { return part.type->hasLiteral(); }));
+}
+
+int64_t TypeInfo::arrayBytes() const {
+  uint64_t bytes = element->size;
+  for (int64_t extent : shape)
+    bytes = llvm::SaturatingMultiply<uint64_t>(bytes, extent);
+  // Far past every limit, yet safe to add to.
+  return static_cast<int64_t>(std::min(bytes, uint64_t{1} << 40));
+}
+
+std::string TypeInfo::str() const {
+  switch (kind) {
+  case Kind::Error:
+    return "an unknown type";
+  case Kind::Nothing:
+    return "no value";
+  case Kind::Literal:
+    return isFloat(scalar) ? "a float literal" : "an integer literal";
+  case Kind::Numeric:
+    return spellNumeric(scalar, shape);
+  case Kind::Struct:
+    return name.str();
+  case Kind::Tuple: {
+    auto spell = [](const Member &part) {
+      return part.type->isLiteral() ? nameOf(part.type->scalar).str() : part.type->str();
+    };
+    return "(" + llvm::join(llvm::map_range(members, spell), ", ") + ")";
+  }
+  case Kind::Array:
+    return (isMutable ? "mut " : "") + element->str() + "[" + joinExtents(shape) + "]";
+  }
+  llvm_unreachable("unknown kind of type");
+}
+
+TypeTable::TypeTable()
+    : errorType(&add(TypeInfo::Kind::Error)), nothingType(&add(TypeInfo::Kind::Nothing)),
+      integerLiteralType(&add(TypeInfo::Kind::Literal, ScalarKind::I32)),
+      floatLiteralType(&add(TypeInfo::Kind::Literal, ScalarKind::F32)) {}
+
+TypeInfo &TypeTable::add(TypeInfo::Kind kind, ScalarKind scalar) {
+  TypeInfo &type = storage.emplace_back();
+  type.kind = kind;
+  type.scalar = scalar;
+  if (type.isLiteral())
+    type.scalars = {scalar};
+  return type;
+}
+
+TypeInfo &TypeTable::addAggregate(TypeInfo::Kind kind, std::vector<Member> members) {
+  TypeInfo &type = add(kind);
+  for (Member &member : members) {
+    member.byteOffset = llvm::alignTo(type.size, member.type->alignment);
+    member.firstScalar = type.scalarCount();
+    llvm::append_range(type.scalars, member.type->scalars);
+    type.size = member.byteOffset + member.type->size;
+    type.alignment = std::max(type.alignment, member.type->alignment);
+    type.depth = std::max(type.depth, member.type->depth + 1);
+  }
+  type.size = llvm::alignTo(type.size, type.alignment);
+  type.members = std::move(members);
+  return type;
+}
+
+Type TypeTable::numeric(ScalarKind scalar, llvm::ArrayRef<int64_t> shape) {
+  Type &known = numerics[{scalar, Shape(shape)}];
+  if (known)
+    return known;
+  TypeInfo &type = add(TypeInfo::Kind::Numeric, scalar);
+  type.shape.assign(shape);
+  type.scalars.assign(llvm::product_of(shape, int64_t{1}), scalar);
+  type.alignment = byteSize(scalar);
+  type.size = type.alignment * type.scalarCount();
+  return known = &type;
+}
+
+Type TypeTable::tuple(llvm::ArrayRef<Type> parts) {
+  Type &known = tuples[parts.vec()];
+  if (known)
+    return known;
+  std::vector<Member> members;
+  for (Type part : parts)
+    members.push_back({"", "", part});
+  return known = &addAggregate(TypeInfo::Kind::Tuple, std::move(members));
+}
+
+Type TypeTable::array(Type element, llvm::ArrayRef<int64_t> shape, bool isMutable) {
+  Type &known = arrays[{element, Shape(shape), isMutable}];
+  if (known)
+    return known;
+  TypeInfo &type = add(TypeInfo::Kind::Array);
+  type.element = element;
+  type.shape.assign(shape);
+  type.isMutable = isMutable;
+  return known = &type;
+}
+
+Type TypeTable::addStruct(llvm::StringRef name, llvm::StringRef doc, SourceLoc loc, std::vector<Member> fields) {
+  TypeInfo &type = addAggregate(TypeInfo::Kind::Struct, std::move(fields));
+  type.name = name;
+  type.doc = doc;
+  type.loc = loc;
+  return structTypes.emplace_back(&type);
+}
+
+} // namespace kernelc::sema

@@ -1,0 +1,1 @@
+kernelc_library(KernelcSupport SOURCES Diagnostics.cpp SourceFile.cpp)
