@@ -13,4 +13,4 @@ function(kernelc_add_pytest name folder)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endfunction()
 
-kernelc_add_subdirectories(Runtime Execution Integration)
+kernelc_add_subdirectories(Runtime Execution Integration bench)

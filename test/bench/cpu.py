@@ -1,0 +1,102 @@
+"""The CPU rows. The peer is ISPC with the widest target that the processor has."""
+
+import ctypes
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+
+import numpy as np
+import workloads
+from harness import Benchmark, DeviceSuite, check, interleave, wall_ms
+from report import Row, Target
+
+SCALING_BODIES = 16384
+
+
+def _pointers(*arrays):
+    return [ctypes.c_void_p(array.ctypes.data) for array in arrays]
+
+
+def _ispc_saxpy(peers, a, *arrays):
+    return partial(peers.saxpy, ctypes.c_float(a), *_pointers(*arrays), len(arrays[0]))
+
+
+def _ispc(name):
+    """For a function that takes its arrays, then their first extent."""
+    return lambda peers, *arrays: partial(peers[name], *_pointers(*arrays), len(arrays[0]))
+
+
+_over_ispc = partial(Target, on_ratio=True)
+
+BENCHMARKS = [
+    Benchmark("saxpy", workloads.saxpy, (1 << 24,), _ispc_saxpy, _over_ispc(1.1, 0.9)),
+    Benchmark("stencil", workloads.stencil, (256, 256, 256), _ispc("stencil"), _over_ispc(1.1, 0.7)),
+    Benchmark("nbody", workloads.nbody, (4096,), _ispc("nbody"), _over_ispc(1.2, 0.8)),
+    Benchmark("mandelbrot", workloads.mandelbrot, (1024, 1024), _ispc("mandelbrot"), _over_ispc(1.15, 0.7)),
+    Benchmark("loss", workloads.loss, (1 << 24,)),
+    Benchmark("ragged", workloads.ragged, (2048, 2048)),
+    Benchmark("blend-odd", workloads.blend, (4001, 4111)),
+    Benchmark("stencil-odd", workloads.stencil, (250, 263, 253)),
+    Benchmark("stencil-ranges", workloads.relax, (160, 320, 320)),
+    Benchmark("stencil-return", workloads.sharpen, (3500, 4800)),
+    Benchmark("vec3-in-place", workloads.advance, (5_000_000,)),
+    Benchmark("u8-brighten", workloads.brighten, (4000, 5000)),
+    Benchmark("row-sums", workloads.row_sums, (8000, 2000)),
+]
+SPEED_UP_TARGETS = {2: Target(1.8, at_least=True), 16: Target(12, at_least=True)}
+
+
+class CpuSuite(DeviceSuite):
+    xp = np
+    summarize = staticmethod(min)
+    time_ms = staticmethod(wall_ms)
+
+    def __init__(self, built, threads=1):
+        os.environ["KERNELC_THREADS"] = str(threads)
+        super().__init__(built)
+        self.random = np.random.default_rng(0)
+        library = built / "ispc_peers.so"
+        self.peers = ctypes.CDLL(library) if library.exists() else None
+        peer = f"ISPC with {self.peers.lanes()} lanes" if self.peers else "SKIPPED, since ISPC was not found"
+        self.title = f"CPU: one thread, best time; the peer is {peer}"
+
+    def rows(self):
+        cores = len(os.sched_getaffinity(0))
+        scaling = {f"nbody-{n}-cores": partial(self.speed_up_row, n) for n in sorted({2, cores}) if 1 < n <= cores}
+        return self.rows_of(BENCHMARKS) | scaling | {"launch": partial(self.launch_row, "cpu", Target(1))}
+
+    def normal(self, *shape):
+        return self.random.standard_normal(shape, dtype=np.float32)
+
+    def to_host(self, array):
+        return array
+
+    def address(self, array):
+        return array.ctypes.data
+
+    def speed_up_row(self, threads):
+        """A process reads KERNELC_THREADS once, so each count gets its own."""
+        worker = partial(ProcessPoolExecutor, 1, multiprocessing.get_context("spawn"))
+        with worker() as alone, worker() as shared:
+            timers = {
+                "alone": lambda: alone.submit(_time_nbody, self.built, 1).result(),
+                "shared": lambda: shared.submit(_time_nbody, self.built, threads).result(),
+            }
+            for start_up in timers.values():
+                start_up()
+            ms = interleave(timers, min)
+        return Row(str(SCALING_BODIES), "x", ms["alone"] / ms["shared"], SPEED_UP_TARGETS.get(threads))
+
+
+@cache
+def _prepare_nbody(built, threads):
+    suite = CpuSuite(built, threads)
+    case = workloads.nbody(suite, SCALING_BODIES)
+    run = partial(suite.kernels[case.kernel], *case.arguments)
+    check(case, f"{threads}-thread", run)
+    return run
+
+
+def _time_nbody(built, threads):
+    return wall_ms(_prepare_nbody(built, threads))

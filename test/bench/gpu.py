@@ -1,0 +1,110 @@
+"""The GPU rows. The peers are hand-written CUDA, which CuPy compiles, and a bare cuLaunchKernel."""
+
+import statistics
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import kernelc
+import numpy as np
+import workloads
+from harness import Benchmark, DeviceSuite, Unavailable
+from report import Target
+
+try:
+    import cupy
+except ImportError:
+    cupy = None
+
+TARGET_GPU = "H100 80GB HBM3"  # Targets in milliseconds mean nothing on another.
+LAUNCHES_PER_TIMING = 5
+
+
+def _launcher(peers, name, grid, block, *arguments):
+    return partial(peers.get_function(name), grid, block, arguments)
+
+
+def _hand_saxpy(peers, a, x, y, out):
+    return _launcher(peers, "saxpy", (len(x) // 1024,), (256,), np.float32(a), x, y, out, np.int32(len(x) // 4))
+
+
+def _hand_loss(peers, x, t, total):
+    blocks = 16 * cupy.cuda.Device().attributes["MultiProcessorCount"]
+    return _launcher(peers, "loss", (blocks,), (256,), x, t, total, np.int32(len(x) // 4))
+
+
+def _hand_stencil(peers, u, out):
+    n = len(u)
+    return _launcher(peers, "stencil", (n // 128, n // 8, n), (32, 8), u, out, np.int32(n))
+
+
+def _hand_nbody(peers, p, m, f):
+    return _launcher(peers, "nbody", (len(p) // 256,), (256,), p, m, f, np.int32(len(p)))
+
+
+def _hand_ragged(peers, *arrays):
+    height, width, _ = arrays[-1].shape
+    return _launcher(peers, "ragged", (width // 256, height), (256,), *arrays, np.int32(width))
+
+
+BENCHMARKS = [
+    Benchmark("saxpy", workloads.saxpy, (1 << 27,), _hand_saxpy, Target(0.545, 0.527)),
+    Benchmark("loss", workloads.loss, (1 << 27,), _hand_loss, Target(0.38, 0.350)),
+    Benchmark("stencil", workloads.stencil, (512, 512, 512), _hand_stencil, Target(0.45, 0.365)),
+    Benchmark("nbody", workloads.nbody, (65536,), _hand_nbody, Target(3.0, 2.2)),
+    Benchmark("ragged", workloads.ragged, (8192, 8192), _hand_ragged, Target(0.75, 0.62)),
+    Benchmark("blend-odd", workloads.blend, (12001, 11111)),
+    Benchmark("stencil-odd", workloads.stencil, (500, 523, 509)),
+    Benchmark("stencil-ranges", workloads.relax, (320, 640, 640)),
+    Benchmark("stencil-return", workloads.sharpen, (10000, 13000)),
+    Benchmark("vec3-in-place", workloads.advance, (40_000_000,)),
+    Benchmark("u8-brighten", workloads.brighten, (12000, 15000)),
+    Benchmark("row-sums", workloads.row_sums, (60000, 4000)),
+]
+
+
+class GpuSuite(DeviceSuite):
+    xp = cupy
+    summarize = staticmethod(statistics.median)
+
+    def __init__(self, built):
+        super().__init__(built)
+        try:
+            kernelc.load(built / "checked" / "libsaxpy.so").load("cuda:0")
+        except kernelc.Error as error:
+            raise Unavailable(str(error)) from None
+        if cupy is None:
+            raise Unavailable("CuPy is not installed")
+        cupy.random.seed(0)
+        source = (Path(__file__).parent / "peers" / "core.cu").read_text()
+        self.peers = cupy.RawModule(code=source, options=("--std=c++17",))
+        name = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
+        self.has_targets = TARGET_GPU in name
+        self.title = f"GPU: {name}, median by device events; the peer is hand-written CUDA"
+        if not self.has_targets:
+            self.title += f"; the kernels have targets only on an {TARGET_GPU}"
+
+    def rows(self):
+        benchmarks = BENCHMARKS if self.has_targets else [replace(each, target=None) for each in BENCHMARKS]
+        launch = partial(self.launch_row, "cuda:0", Target(1.25, 1.05, on_ratio=True))
+        return self.rows_of(benchmarks) | {"launch": launch}
+
+    def normal(self, *shape):
+        return cupy.random.standard_normal(shape, dtype=np.float32)
+
+    def to_host(self, array):
+        return array.get()
+
+    def address(self, array):
+        return array.data.ptr
+
+    def time_ms(self, run):
+        """An untimed launch keeps the GPU busy while Python queues the timed ones."""
+        start, stop = cupy.cuda.Event(), cupy.cuda.Event()
+        run()
+        start.record()
+        for _ in range(LAUNCHES_PER_TIMING):
+            run()
+        stop.record()
+        stop.synchronize()
+        return cupy.cuda.get_elapsed_time(start, stop) / LAUNCHES_PER_TIMING

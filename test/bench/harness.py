@@ -1,0 +1,108 @@
+"""Checks and times a kernel beside its peer and beside itself without checks."""
+
+import subprocess
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import kernelc
+from report import Row, Target
+
+FEWEST_ROUNDS, MOST_ROUNDS, SECONDS_FOR_ROUNDS = 3, 15, 1.5
+
+
+class Unavailable(Exception):
+    """This host cannot run a suite."""
+
+
+class WrongResult(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    name: str
+    workload: Callable  # (device, *size) -> Case
+    size: tuple[int, ...]
+    peer: Callable | None = None  # (peers, *the case's arguments) -> a function that launches once
+    target: Target | None = None
+
+
+def load_kernels(folder):
+    """The kernels of all modules in a folder, by name."""
+    modules = [kernelc.load(path) for path in sorted(folder.glob("lib*.so")) if path.name != "libkernelc_rt.so"]
+    if not modules:
+        raise Unavailable(f"there are no modules in {folder}; `tools/dev bench` builds them")
+    return {name: module[name] for module in modules for name in module}
+
+
+def check(case, contender, run):
+    case.output[...] = case.initial
+    run()
+    kernelc.sync()
+    error = case.error(case.output)
+    if not error <= case.tolerance:
+        raise WrongResult(f"the {contender} result is off by {error:.3g}, and the tolerance is {case.tolerance:g}")
+
+
+def interleave(timers, summarize):
+    """The timers take turns, so that a change in clock speed or load hits them alike."""
+    times = {name: [] for name in timers}
+    deadline = time.monotonic() + SECONDS_FOR_ROUNDS
+    for done in range(MOST_ROUNDS):
+        if done >= FEWEST_ROUNDS and time.monotonic() > deadline:
+            break
+        for name, timer in timers.items():
+            times[name].append(timer())
+    return {name: summarize(values) for name, values in times.items()}
+
+
+def wall_ms(run):
+    start = time.perf_counter()
+    run()
+    return (time.perf_counter() - start) * 1e3
+
+
+def _describe_size(size):
+    return "x".join(f"2^{n.bit_length() - 1}" if n >= 1 << 20 and n.bit_count() == 1 else str(n) for n in size)
+
+
+class DeviceSuite:
+    """A subclass gives `title`, `xp`, `normal`, `to_host`, `address`, `time_ms` and `summarize`."""
+
+    def __init__(self, built):
+        self.built = built
+        self.kernels = load_kernels(built / "checked")
+        self.unchecked_kernels = load_kernels(built / "unchecked")
+        self.peers = None
+
+    def rows_of(self, benchmarks):
+        return {benchmark.name: partial(self.measure, benchmark) for benchmark in benchmarks}
+
+    def measure(self, benchmark):
+        case = benchmark.workload(self, *benchmark.size)
+        runs = {
+            "checked": partial(self.kernels[case.kernel], *case.arguments),
+            "unchecked": partial(self.unchecked_kernels[case.kernel], *case.arguments),
+        }
+        if benchmark.peer and self.peers:
+            runs["peer"] = benchmark.peer(self.peers, *case.arguments)
+        for contender, run in runs.items():
+            check(case, contender, run)
+        ms = interleave({name: partial(self.time_ms, run) for name, run in runs.items()}, self.summarize)
+        kernelc.sync()
+        return Row(
+            _describe_size(benchmark.size),
+            "ms",
+            ms["checked"],
+            benchmark.target,
+            peer=ms.get("peer"),
+            unchecked=ms["unchecked"],
+            gb_per_s=case.traffic and case.traffic / ms["checked"] / 1e6,
+        )
+
+    def launch_row(self, device_name, target):
+        printed = subprocess.run([self.built / "launch_time", device_name], check=True, stdout=subprocess.PIPE).stdout
+        ours, *bare = map(float, printed.split())
+        return Row("1", "us", ours, target, *bare)

@@ -1,0 +1,155 @@
+"""Each kernel's inputs and its right answer, on either device.
+
+`device.xp` is NumPy or CuPy. CuPy compiles every new operation, so the references use few kinds.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+POISON = 101  # Every element type can hold it, and no right answer is full of it.
+
+
+@dataclass
+class Case:
+    kernel: str
+    arguments: tuple  # The output is the last.
+    error: Callable[[Any], float]  # Of the output after one launch.
+    tolerance: float = 1e-5
+    initial: Any = POISON  # What the output holds before that launch.
+    traffic: int | None = None  # The fewest bytes that a launch moves, where memory is the limit.
+    held: Any = None  # Arrays that the kernel knows only by address.
+
+    @property
+    def output(self):
+        return self.arguments[-1]
+
+
+def _distance_to(expected):
+    """The worst element's error, since a mean would hide one wrong element among millions."""
+    expected = expected.ravel()
+    scale = float(abs(expected).max())
+    return lambda got: float(abs(got.ravel() - expected).max()) / scale
+
+
+def _streaming(kernel, arguments, expected, **options):
+    """A case that reads or writes each of its arrays once."""
+    options.setdefault("traffic", sum(getattr(argument, "nbytes", 0) for argument in arguments))
+    return Case(kernel, arguments, _distance_to(expected), **options)
+
+
+def _interior(array):
+    return array[(slice(1, -1),) * array.ndim]
+
+
+def _sum_of_neighbours(array):
+    """For each element of the interior."""
+    total = 0
+    for axis in range(array.ndim):
+        for shifted in (slice(None, -2), slice(2, None)):
+            total = total + array[tuple(shifted if other == axis else slice(1, -1) for other in range(array.ndim))]
+    return total
+
+
+def saxpy(device, n):
+    x, y = device.normal(n), device.normal(n)
+    return _streaming("saxpy", (2.0, x, y, device.xp.empty_like(x)), 2 * x + y)
+
+
+def loss(device, n):
+    x, t = device.normal(n), device.normal(n)
+    difference = x - t
+    expected = (difference * difference).astype("f8").sum()
+    return _streaming("loss", (x, t, device.xp.empty((), "f4")), expected, initial=0, tolerance=1e-4)
+
+
+def stencil(device, *shape):
+    u = device.normal(*shape)
+    expected = u.copy()
+    _interior(expected)[...] = _interior(u) + 0.1 * (_sum_of_neighbours(u) - 6 * _interior(u))
+    return _streaming("stencil", (u, device.xp.empty_like(u)), expected)
+
+
+def nbody(device, n):
+    p, m = device.normal(n, 3), abs(device.normal(n))
+    sample = slice(None, None, -(n // 64 + 1))  # An odd step meets every lane.
+    positions = device.to_host(p).astype("f8")
+    d = positions[None] - positions[sample, None]
+    weights = device.to_host(m) * (np.einsum("ijk,ijk->ij", d, d) + 0.01) ** -1.5
+    distance = _distance_to(np.einsum("ijk,ij->ik", d, weights))
+    return Case("nbody", (p, m, device.xp.empty_like(p)), lambda f: distance(device.to_host(f)[sample]), tolerance=2e-4)
+
+
+def ragged(device, height, width):
+    xp = device.xp
+    shapes = [((3000 + 311 * k) * height // 8192, (6000 - 257 * k) * width // 8192) for k in range(8)]
+    images = [device.normal(h, w, 3) for h, w in shapes]
+    y, x = np.arange(height, dtype="i4"), np.arange(width, dtype="i4")
+    which = (xp.asarray(y // 64 * 5)[:, None] + xp.asarray(x // 64 * 3)) % len(images)
+
+    expected = xp.zeros((height, width, 3), "f4")
+    for k, (image, (h, w)) in enumerate(zip(images, shapes, strict=True)):
+        tiled = image.take(xp.asarray(y % h), axis=0).take(xp.asarray(x % w), axis=1)
+        expected = xp.where((which == k)[..., None], tiled, expected)
+
+    addresses = xp.asarray(np.array([device.address(image) for image in images], "u8"))
+    heights, widths = (xp.asarray(np.array(extents, "i4")) for extents in zip(*shapes, strict=True))
+    arguments = (addresses, heights, widths, which, xp.empty_like(expected))
+    traffic = which.nbytes + 2 * expected.nbytes
+    return _streaming("ragged", arguments, expected, tolerance=0, traffic=traffic, held=images)
+
+
+def mandelbrot(device, height, width):
+    y, x = np.ogrid[:height, :width]
+    c = ((-2 + 3 * x / width) + 1j * (-1 + 2 * y / height)).ravel()
+    steps, alive, z = np.zeros(c.size, "i4"), np.arange(c.size), c
+    for _ in range(256):
+        inside = abs(z) <= 2
+        alive, z = alive[inside], z[inside]
+        steps[alive] += 1
+        z = z * z + c[alive]
+
+    def share_that_differs(out):
+        return float((device.to_host(out).ravel() != steps).mean())
+
+    # Rounding changes the count at some points on the set's edge.
+    return Case("mandelbrot", (device.xp.empty((height, width), "i4"),), share_that_differs, tolerance=5e-3)
+
+
+def blend(device, *shape):
+    a, b = device.normal(*shape), device.normal(*shape)
+    return _streaming("blend", (0.25, a, b, device.xp.empty_like(a)), a + 0.25 * (b - a))
+
+
+def relax(device, *shape):
+    old = device.normal(*shape)
+    expected = old.copy()
+    _interior(expected)[...] = 0.125 * (_sum_of_neighbours(old) + 2 * _interior(old))
+    return _streaming("relax", (old, device.xp.empty_like(old)), expected, initial=old)
+
+
+def sharpen(device, *shape):
+    image = device.normal(*shape)
+    expected = image.copy()
+    _interior(expected)[...] = 5 * _interior(image) - _sum_of_neighbours(image)
+    return _streaming("sharpen", (image, device.xp.empty_like(image)), expected)
+
+
+def advance(device, n):
+    velocity, start = device.normal(n, 3), device.normal(n, 3)
+    arguments = (0.5, velocity, device.xp.empty_like(start))
+    return _streaming("advance", arguments, start + 0.5 * velocity, initial=start, traffic=3 * start.nbytes)
+
+
+def brighten(device, height, width):
+    amount = 40
+    image = device.normal(height * width * 3 // 4).view("u1").reshape(height, width, 3)
+    expected = device.xp.minimum(image, 255 - amount) + amount
+    return _streaming("brighten", (amount, image, device.xp.empty_like(image)), expected, tolerance=0)
+
+
+def row_sums(device, rows, columns):
+    table = device.normal(rows, columns)
+    return _streaming("row_sums", (table, device.xp.empty(rows, "f4")), table.sum(axis=1), initial=0, tolerance=1e-4)
