@@ -1,4 +1,7 @@
-"""Compiles the modules that the loader's tests use, with the compiler that KERNELC names."""
+"""Compiles the modules that the loader's tests use, with the compiler that KERNELC names.
+
+Where KERNELC_MODULES names a folder, loader.kc's module is taken from there, and tests of it need no compiler.
+"""
 
 import os
 import subprocess
@@ -26,6 +29,8 @@ def build(compiler):
 
 @pytest.fixture(scope="session")
 def library(build, tmp_path_factory):
+    if precompiled := os.environ.get("KERNELC_MODULES"):
+        return Path(precompiled, "libloader.so").resolve()
     return build(SOURCE, tmp_path_factory.mktemp("loader"))
 
 
