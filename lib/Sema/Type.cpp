@@ -34,6 +34,18 @@ std::string spellNumeric(ScalarKind scalar, const Shape &shape) {
   return llvm::formatv("{0}<{1}, {2}>", family, nameOf(scalar), joinExtents(shape));
 }
 
+std::string spellTuple(llvm::ArrayRef<Member> parts) {
+  constexpr size_t maxLength = 200;
+  std::string text = "(";
+  for (const Member &part : parts) {
+    if (text.size() > maxLength)
+      return text + ", ...)";
+    text += text.size() > 1 ? ", " : "";
+    text += part.type->isLiteral() ? nameOf(part.type->scalar).str() : part.type->str();
+  }
+  return text + ")";
+}
+
 } // namespace
 
 llvm::StringRef nameOf(ScalarKind kind) { return scalarInfos[static_cast<unsigned>(kind)].name; }
@@ -84,12 +96,8 @@ std::string TypeInfo::str() const {
     return spellNumeric(scalar, shape);
   case Kind::Struct:
     return name.str();
-  case Kind::Tuple: {
-    auto spell = [](const Member &part) {
-      return part.type->isLiteral() ? nameOf(part.type->scalar).str() : part.type->str();
-    };
-    return "(" + llvm::join(llvm::map_range(members, spell), ", ") + ")";
-  }
+  case Kind::Tuple:
+    return spellTuple(members);
   case Kind::Array:
     return (isMutable ? "mut " : "") + element->str() + "[" + joinExtents(shape) + "]";
   }

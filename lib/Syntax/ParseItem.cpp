@@ -17,6 +17,10 @@ bool Parser::atItemOnlyKeyword() const {
   return llvm::is_contained({Struct, Global, Fn, Kernel}, peek().kind) && peek(1).kind == Identifier;
 }
 
+bool Parser::atModifier() const {
+  return (atWord("tile") || atWord("native") || atWord("adjoint")) && startsDefinition(peek(1).kind);
+}
+
 void Parser::parseItems() {
   while (!at(TokenKind::End) && !diagnostics.isSaturated()) {
     size_t start = position;
@@ -32,7 +36,7 @@ void Parser::skipItem(size_t start) {
   position = std::clamp(position, start + 1, tokens.size() - 1);
   auto atLikelyItem = [&] {
     bool followsItem = llvm::is_contained({TokenKind::RightBrace, TokenKind::Semicolon}, tokens[position - 1].kind);
-    return followsItem && (at(TokenKind::At) || startsDefinition(peek().kind));
+    return followsItem && (at(TokenKind::At) || atModifier() || startsDefinition(peek().kind));
   };
   while (!at(TokenKind::End) && !atItemOnlyKeyword() && !atLikelyItem())
     take();
@@ -45,7 +49,7 @@ void Parser::parseItem() {
   KernelAttributes attributes = parseAttributes();
   if (item.doc.empty())
     item.doc = docHere();
-  const Token *modifier = atWord("tile") || atWord("native") || atWord("adjoint") ? &take() : nullptr;
+  const Token *modifier = atModifier() ? &take() : nullptr;
   if (first.kind == TokenKind::At && !modifier && !at(TokenKind::Kernel) && startsDefinition(peek().kind))
     diagnostics.emit(first.loc, diag::MisplacedAttribute);
   if (!modifier && at(TokenKind::Import))

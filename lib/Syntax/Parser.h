@@ -89,6 +89,7 @@ private:
 
   // ParseItem.cpp
   bool atItemOnlyKeyword() const;
+  bool atModifier() const;
   void parseItem();
   Item::Node parseDefinition(TokenKind keyword, KernelAttributes attributes);
   KernelAttributes parseAttributes();
