@@ -1,0 +1,41 @@
+"""One suite for every device and instruction set. README.md tells how to run it."""
+
+import device
+import kernelc
+import program_generator
+import pytest
+from harness import Kernels, Layout
+
+SKIPPED = 77  # The status that CMakeLists.txt shows as a skipped test.
+
+
+def pytest_addoption(parser):
+    parser.addoption("--seeds", type=int, default=program_generator.QUICK_SEEDS, help="how many random programs to run")
+
+
+def pytest_sessionstart():
+    if reason := device.why_unavailable():
+        pytest.exit(reason, SKIPPED)
+
+
+def pytest_generate_tests(metafunc):
+    if "seed" in metafunc.fixturenames:
+        metafunc.parametrize("seed", range(metafunc.config.getoption("seeds")))
+
+
+def kernels_beside(test_file, layout):
+    name = test_file.stem.removeprefix("test_")
+    yield Kernels(name, test_file.with_name(f"{name}.kc").read_text(), layout)
+    kernelc.sync()
+
+
+@pytest.fixture(params=Layout, ids=lambda layout: layout.value)
+def m(request):
+    """For test_NAME.py, the kernels of NAME.kc. The test runs once for each layout."""
+    yield from kernels_beside(request.path, request.param)
+
+
+@pytest.fixture
+def once(request):
+    """The same, for a test that lays out its own arrays or has none."""
+    yield from kernels_beside(request.path, Layout.ALIGNED)
