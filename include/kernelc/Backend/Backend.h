@@ -1,6 +1,7 @@
 /// From the front end's IR to CUDA and C++ source. Errors, warnings and remarks are MLIR diagnostics.
 #pragma once
 
+#include "kernelc/Analysis/Locations.h"
 #include "kernelc/Interface/GeneratedCode.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -25,8 +26,5 @@ mlir::LogicalResult optimize(mlir::ModuleOp module, const BackendOptions &option
 
 /// Maps an optimised module to each target and prints it.
 std::optional<GeneratedCode> generateCode(mlir::ModuleOp module, const BackendOptions &options);
-
-/// The place in the user's source that a location stands for.
-SourcePosition sourcePosition(mlir::Location location);
 
 } // namespace kernelc

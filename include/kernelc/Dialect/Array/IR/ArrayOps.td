@@ -20,19 +20,26 @@ def Array_KernelOp : Array_Op<"kernel", [IsolatedFromAbove, Symbol, SingleBlock,
     The prologue holds one `array.shaped` for each view, and only that op and `array.extent` use the argument itself.
     A check that fails in the prologue refuses the launch.
 
-    `fast` marks the variant that may take its arrays to be packed and separate.
+    `fast` marks the variant that may take its arrays to be packed and separate; its name ends in `.fast`. Once a pass has
+    moved grid axes, `axis_order` has the user's number for each.
   }];
-  let arguments = (ins SymbolNameAttr:$sym_name, UnitAttr:$fastmath, UnitAttr:$unchecked, UnitAttr:$fast);
+  let arguments = (ins SymbolNameAttr:$sym_name, UnitAttr:$fastmath, UnitAttr:$unchecked, UnitAttr:$fast,
+                       OptionalAttr<DenseI32ArrayAttr>:$axis_order);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$sym_name attr-dict-with-keyword $region";
   let hasRegionVerifier = 1;
   let skipDefaultBuilders = 1;
   // Makes an empty block without arguments.
   let builders = [OpBuilder<(ins "::llvm::StringRef":$name)>];
-  let extraClassDeclaration = [{ GridOp getGrid(); }];
+  let extraClassDeclaration = [{
+    GridOp getGrid();
+    /// The same for all variants.
+    ::llvm::StringRef getUserName() { return getSymName().split('.').first; }
+    ::llvm::SmallVector<int32_t> getUserAxes();
+  }];
 }
 
-def Array_GridOp : Array_Op<"grid", [SameVariadicOperandSize, SingleBlock, NoTerminator, HasParent<"KernelOp">]> {
+def Array_GridOp : Array_Op<"grid", [SameVariadicOperandSize, SingleBlock, NoTerminator]> {
   let summary = "Runs its body once for each point of `lower <= index < upper`, in any order";
   let description = [{ Bounds and indices have one type. With no axes the body runs once. }];
   let arguments = (ins Variadic<Array_Index>:$lower, Variadic<Array_Index>:$upper);
@@ -174,6 +181,7 @@ def Array_LoadOp : Array_AccessOp<"load", [Array_ElementOfView<"result">,
   let arguments = (ins Array_ViewType:$view, Variadic<Array_Index>:$indices, UnitAttr:$invariant);
   let results = (outs Array_Scalar:$result);
   let assemblyFormat = element # ending;
+  let hasFolder = 1;
 }
 
 def Array_StoreOp : Array_AccessOp<"store", [Array_ElementOfView<"value">]> {
@@ -206,12 +214,6 @@ def Array_CompareAndSwapOp : Array_AccessOp<"compare_and_swap", [Array_ElementOf
                        Variadic<Array_Index>:$indices);
   let results = (outs Array_Scalar:$result);
   let assemblyFormat = "$expected `,` $value `,` " # element # ending;
-}
-
-def Array_SeparateOp : Array_Op<"separate", [Pure]> {
-  let summary = "Whether no array that this launch writes overlaps another, or itself";
-  let results = (outs I1:$result);
-  let assemblyFormat = "attr-dict";
 }
 
 //===----------------------------------------------------------------------===//
@@ -253,10 +255,10 @@ def Array_PreferOp : Array_Op<"prefer", [HasParent<"KernelOp">]> {
 // Scalar operations that `arith` leaves undefined in part, and printing
 //===----------------------------------------------------------------------===//
 
-class Array_DivisionOp<string mnemonic> : Array_Op<mnemonic, [Pure, SameOperandsAndResultType]> {
+class Array_DivisionOp<string mnemonic> : Array_Op<mnemonic, [Pure, SameOperandsAndResultType, Elementwise]> {
   let description = [{ Never traps: `MIN / -1` wraps, and a divisor of zero, which a check rules out, counts as one. }];
-  let arguments = (ins AnySignlessInteger:$lhs, AnySignlessInteger:$rhs, UnitAttr:$isUnsigned);
-  let results = (outs AnySignlessInteger:$result);
+  let arguments = (ins SignlessIntegerLike:$lhs, SignlessIntegerLike:$rhs, UnitAttr:$isUnsigned);
+  let results = (outs SignlessIntegerLike:$result);
   let assemblyFormat = "(`unsigned` $isUnsigned^)? $lhs `,` $rhs attr-dict `:` type($result)";
   let hasFolder = 1;
 }

@@ -1,0 +1,28 @@
+/// Integers as polynomials of the values that they are added and multiplied from.
+#pragma once
+
+#include "kernelc/Analysis/Polynomial.h"
+
+#include "mlir/IR/Value.h"
+#include "llvm/ADT/DenseMap.h"
+
+namespace kernelc {
+
+/// The result of a constant, a sum, a difference, a product or a constant left shift, before any wrapping.
+std::optional<Polynomial> evaluateArithmetic(mlir::Value value, llvm::function_ref<Polynomial(mlir::Value)> formOf);
+
+/// A form equals its value modulo 2^width. That needs no knowledge of overflow, and is enough to tell that two values
+/// are equal, differ or lie side by side; `RangeFacts` knows their order.
+class AffineForms {
+public:
+  Polynomial formOf(mlir::Value value);
+  Symbol symbolOf(mlir::Value value);
+  mlir::Value valueOf(Symbol symbol) const { return values[symbol]; }
+
+private:
+  llvm::DenseMap<mlir::Value, Polynomial> forms;
+  llvm::DenseMap<mlir::Value, Symbol> symbols;
+  llvm::SmallVector<mlir::Value> values;
+};
+
+} // namespace kernelc

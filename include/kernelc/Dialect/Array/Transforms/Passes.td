@@ -1,0 +1,59 @@
+// The passes that both targets share, in the order that they run.
+
+include "mlir/Pass/PassBase.td"
+
+class KernelPass<string flag> : Pass<flag, "::kernelc::array::KernelOp"> {
+  let dependentDialects = ["::mlir::scf::SCFDialect", "::mlir::math::MathDialect"];
+}
+
+def InlineCalls : Pass<"inline-calls", "::mlir::ModuleOp"> {
+  let summary = "Inline every function, or refuse a kernel that would grow too large";
+}
+
+def ResolveViews : KernelPass<"resolve-views"> {
+  let summary = "Make every access name its array, rather than a row, a slice or a choice of arrays";
+}
+
+def SinkShortAxes : KernelPass<"sink-short-axes"> {
+  let summary = "Turn a last grid axis that is too short for lanes or threads into a loop";
+}
+
+def UnrollShortLoops : KernelPass<"unroll-short-loops"> {
+  let summary = "Unroll small loops with few, constant trips";
+}
+
+def FlattenBranches : KernelPass<"flatten-branches"> {
+  let summary = "Turn branches that only do a little arithmetic into selects";
+}
+
+def OrderAxes : KernelPass<"order-axes"> {
+  let summary = "Put last the grid axis along which most accesses are contiguous";
+}
+
+def ContractFloats : KernelPass<"contract-floats"> {
+  let summary = "Fuse multiplications into additions";
+  let description = [{
+    The compilers downstream fuse nothing, so all the copies that later passes make of an expression round alike.
+  }];
+}
+
+def Specialize : Pass<"specialize", "::mlir::ModuleOp"> {
+  let summary = "Give each kernel a fast variant, and mark the loads that no write can affect";
+}
+
+def HoistInvariants : KernelPass<"hoist-invariants"> {
+  let summary = "Move arithmetic, checks and loads out of the loops that do not change them";
+  let description = [{ Runs before checks are proved, while each load still has its own to take along. }];
+}
+
+def ProveChecks : KernelPass<"prove-checks"> {
+  let summary = "Remove the checks that cannot fail, or that a condition at launch can stand in for";
+}
+
+def SimplifyIntegers : KernelPass<"simplify-integers"> {
+  let summary = "Use ranges to settle comparisons, rule out wrapping and cheapen divisions";
+}
+
+def ClassifyAdds : KernelPass<"classify-adds"> {
+  let summary = "Tell each `+=` which grid points share its element, and warn of certain races";
+}

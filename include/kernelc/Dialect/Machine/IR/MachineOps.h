@@ -1,0 +1,35 @@
+/// The machine dialect: its types, its ops, and the marks that lowering passes leave for each other.
+#pragma once
+
+#include "kernelc/Dialect/Array/IR/ArrayOps.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+#include "kernelc/Dialect/Machine/IR/MachineDialect.h.inc"
+#include "kernelc/Dialect/Machine/IR/MachineInterfaces.h.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "kernelc/Dialect/Machine/IR/MachineTypes.h.inc"
+
+#define GET_OP_CLASSES
+#include "kernelc/Dialect/Machine/IR/MachineOps.h.inc"
+
+namespace kernelc::machine {
+
+/// The widest access of a GPU thread, and so the alignment that is worth asking for.
+constexpr int64_t wideBytes = 16;
+
+/// On the outermost of the loops that take a thread through its grid points.
+constexpr llvm::StringLiteral gridLoopMark = "machine.grid";
+/// On the loop that takes a thread along one row.
+constexpr llvm::StringLiteral rowLoopMark = "machine.row";
+/// On a loop over neighbouring grid points, which may run side by side.
+constexpr llvm::StringLiteral pointLoopMark = "machine.points";
+/// On a loop: how many times the CUDA compiler is to unroll it.
+constexpr llvm::StringLiteral unrollMark = "machine.unroll";
+/// On a `machine.address` that is only tested for alignment, so that nothing is reached through it.
+constexpr llvm::StringLiteral alignmentOnlyMark = "machine.alignment_only";
+/// On a math op whose operand is never subnormal.
+constexpr llvm::StringLiteral normalOperandMark = "machine.normal_operand";
+
+} // namespace kernelc::machine

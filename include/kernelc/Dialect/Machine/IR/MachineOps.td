@@ -1,0 +1,231 @@
+// The machine dialect.
+
+#ifndef KERNELC_MACHINE_OPS_TD
+#define KERNELC_MACHINE_OPS_TD
+
+include "kernelc/Dialect/Array/IR/ArrayDialect.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Machine_Dialect : Dialect {
+  let name = "machine";
+  let cppNamespace = "::kernelc::machine";
+  let summary = "Pointers, threads and SIMD lanes";
+  let description = [{
+    What is left when shapes are gone. Each op is one statement or expression of CUDA or C++, so the printers have
+    nothing to decide.
+  }];
+  let dependentDialects = ["::kernelc::array::ArrayDialect"];
+  let useDefaultTypePrinterParser = 1;
+}
+
+class Machine_Op<string mnemonic, list<Trait> traits = []> : Op<Machine_Dialect, mnemonic, traits>;
+
+class Machine_Holder<string name, string keyword> : TypeDef<Machine_Dialect, name> {
+  let mnemonic = keyword;
+  let parameters = (ins "::mlir::Type":$elementType);
+  let assemblyFormat = "`<` $elementType `>`";
+  let builders = [TypeBuilderWithInferredContext<(ins "::mlir::Type":$elementType),
+                                                 "return $_get(elementType.getContext(), elementType);">];
+}
+
+def Machine_PointerType : Machine_Holder<"Pointer", "ptr"> {
+  let summary = "A pointer. Its element type only makes the source readable: an access may have any type";
+}
+
+def Machine_SumType : Machine_Holder<"Sum", "sum"> { let summary = "A running sum, private to a thread"; }
+
+def Machine_Base : AnyTypeOf<[Machine_PointerType, I64, VectorOfNonZeroRankOf<[I64]>], "pointer or address">;
+
+def Machine_FuncOp : Machine_Op<"func", [IsolatedFromAbove, Symbol, SingleBlock, NoTerminator]> {
+  let summary = "A variant of a kernel, or its plan";
+  let description = [{
+    The arguments are the launch's `slot_count` slots (see `kernelc/abi.h`), and then those of the function's own kind:
+    a range of points on the CPU, the results of a plan.
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name, StrAttr:$kernel, I32Attr:$slot_count, UnitAttr:$fast,
+                       UnitAttr:$fastmath, OptionalAttr<DenseI32ArrayAttr>:$block_shape,
+                       DefaultValuedAttr<I32Attr, "1">:$points_per_thread, UnitAttr:$persistent);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$sym_name attr-dict-with-keyword $region";
+}
+
+//===----------------------------------------------------------------------===//
+// Pointers
+//===----------------------------------------------------------------------===//
+
+def Machine_StoragePointerOp : Machine_Op<"storage_pointer", [Pure]> {
+  let summary = "The start of an `array.storage`, which is aligned to 16 bytes";
+  let arguments = (ins FlatSymbolRefAttr:$storage);
+  let results = (outs Machine_PointerType:$result);
+  let assemblyFormat = "$storage attr-dict `:` qualified(type($result))";
+}
+
+def Machine_LocalOp : Machine_Op<"local"> {
+  let summary = "Zeroed bytes on the stack";
+  let arguments = (ins I64Attr:$bytes);
+  let results = (outs Res<Machine_PointerType, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$bytes attr-dict `:` qualified(type($result))";
+}
+
+def Machine_AddressOp : Machine_Op<"address", [Pure]> {
+  let summary = "A pointer as a number";
+  let arguments = (ins Machine_PointerType:$pointer);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$pointer attr-dict `:` qualified(type($pointer))";
+}
+
+def Machine_WidenOp : Machine_Op<"widen", [Pure, Elementwise]> {
+  let summary = "Sign-extends an index that is in bounds";
+  let description = [{ Unlike `arith.extsi` it cannot wrap between one lane and the next, so it keeps a stride. }];
+  let arguments = (ins SignlessIntegerLike:$index);
+  let results = (outs SignlessIntegerLike:$result);
+  let assemblyFormat = "$index attr-dict `:` type($index) `to` type($result)";
+}
+
+def Machine_AlignedOp : Machine_Op<"aligned"> {
+  let summary = "Stands for the alignments that the code under it will turn out to need";
+  let results = (outs I1:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+//===----------------------------------------------------------------------===//
+// Accesses
+//===----------------------------------------------------------------------===//
+
+def Machine_AccessOpInterface : OpInterface<"AccessOpInterface"> {
+  let cppNamespace = "::kernelc::machine";
+  let description = [{ An op that touches memory from `offset` scalars, of its own type, after `base`. }];
+  let methods = [
+    InterfaceMethod<"", "::mlir::Value", "getBase">,
+    InterfaceMethod<"", "::mlir::Value", "getOffset">,
+    InterfaceMethod<"", "::mlir::Type", "getScalarType">
+  ];
+}
+
+class Machine_AccessOp<string mnemonic, string typed, list<Trait> traits = []>
+    : Machine_Op<mnemonic, traits # [Machine_AccessOpInterface]> {
+  string element = "$base `[` $offset `]` ";
+  string ending = " attr-dict `:` type($base) `,` type($offset) `,` ";
+  let extraClassDeclaration = "::mlir::Type getScalarType() { return ::mlir::getElementTypeOrSelf(" # typed # "); }";
+}
+
+defvar Machine_Effects = DeclareOpInterfaceMethods<MemoryEffectsOpInterface>;
+
+def Machine_LoadOp : Machine_AccessOp<"load", "getResult()", [Machine_Effects]> {
+  let summary = "Reads a scalar, or one for each lane";
+  let description = [{
+    Lanes have a base or an offset each, or else lie `stride` scalars apart. Those outside `mask` touch nothing.
+  }];
+  let arguments = (ins Machine_Base:$base, SignlessIntegerLike:$offset, Optional<BoolLike>:$mask, UnitAttr:$invariant,
+                       DefaultValuedAttr<I64Attr, "1">:$stride);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = element # "(`if` $mask^ `:` type($mask))?" # ending # "type($result)";
+}
+
+def Machine_StoreOp : Machine_AccessOp<"store", "getValue()", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Writes a scalar, or one for each lane, placed as `machine.load` has them";
+  let arguments = (ins AnyType:$value, Machine_Base:$base, SignlessIntegerLike:$offset, Optional<BoolLike>:$mask,
+                       DefaultValuedAttr<I64Attr, "1">:$stride);
+  let assemblyFormat = "$value `,` " # element # "(`if` $mask^ `:` type($mask))?" # ending # "type($value)";
+}
+
+def Machine_WideLoadOp : Machine_AccessOp<"wide_load", "getResult(0)", [MemoryEffects<[MemRead]>]> {
+  let summary = "Reads neighbouring scalars in one access, which is aligned to its size";
+  let arguments = (ins Machine_Base:$base, Array_Index:$offset, UnitAttr:$invariant);
+  let results = (outs Variadic<Array_Scalar>:$values);
+  let assemblyFormat = element # ending # "type($values)";
+}
+
+def Machine_WideStoreOp : Machine_AccessOp<"wide_store", "getValues()[0]", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Writes neighbouring scalars in one access, which is aligned to its size";
+  let arguments = (ins Variadic<Array_Scalar>:$values, Machine_Base:$base, Array_Index:$offset);
+  let assemblyFormat = "`(` $values `)` " # element # ending # "type($values)";
+}
+
+def Machine_AddOp : Machine_AccessOp<"add", "getValue()", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "An atomic add with no result";
+  let description = [{
+    Where `sharing` is known, the lanes or threads that add to one element together sum first, and a zero is not added:
+    it may be the sum of nothing, at an index that was never checked.
+  }];
+  let arguments = (ins Array_Scalar:$value, Machine_Base:$base, Array_Index:$offset, Array_Sharing:$sharing);
+  let assemblyFormat = "`shared_by` $sharing $value `,` " # element # ending # "type($value)";
+}
+
+def Machine_AtomicOp : Machine_AccessOp<"atomic", "getValue()",
+    [MemoryEffects<[MemRead, MemWrite]>, AllTypesMatch<["value", "result"]>]> {
+  let summary = "As `array.atomic`";
+  let arguments = (ins Array_AtomicKind:$kind, Array_Scalar:$value, Machine_Base:$base, Array_Index:$offset);
+  let results = (outs Array_Scalar:$result);
+  let assemblyFormat = "$kind $value `,` " # element # ending # "type($value)";
+}
+
+def Machine_CompareAndSwapOp : Machine_AccessOp<"compare_and_swap", "getValue()",
+    [MemoryEffects<[MemRead, MemWrite]>, AllTypesMatch<["expected", "value", "result"]>]> {
+  let summary = "As `array.compare_and_swap`";
+  let arguments = (ins Array_Scalar:$expected, Array_Scalar:$value, Machine_Base:$base, Array_Index:$offset);
+  let results = (outs Array_Scalar:$result);
+  let assemblyFormat = "$expected `,` $value `,` " # element # ending # "type($value)";
+}
+
+//===----------------------------------------------------------------------===//
+// Private sums
+//===----------------------------------------------------------------------===//
+
+class Machine_ElementOfSum<string name> : TypesMatchWith<"has the type of the sum", "sum", name,
+    "::llvm::cast<::kernelc::machine::SumType>($_self).getElementType()">;
+
+def Machine_SumOp : Machine_Op<"sum"> {
+  let summary = "Starts a sum at zero";
+  let results = (outs Res<Machine_SumType, "", [MemAlloc]>:$result);
+  let assemblyFormat = "attr-dict `:` qualified(type($result))";
+}
+
+def Machine_IncreaseOp : Machine_Op<"increase", [Machine_ElementOfSum<"value">]> {
+  let summary = "Adds to a sum";
+  let arguments = (ins Arg<Machine_SumType, "", [MemRead, MemWrite]>:$sum, AnyType:$value);
+  let assemblyFormat = "$sum `by` $value attr-dict `:` qualified(type($sum))";
+}
+
+def Machine_TotalOp : Machine_Op<"total", [Machine_ElementOfSum<"result">]> {
+  let summary = "What a sum has come to";
+  let arguments = (ins Arg<Machine_SumType, "", [MemRead]>:$sum);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$sum attr-dict `:` qualified(type($sum))";
+}
+
+//===----------------------------------------------------------------------===//
+// Threads and lanes
+//===----------------------------------------------------------------------===//
+
+class Machine_ThreadOp<string mnemonic> : Machine_Op<mnemonic, [Pure]> {
+  let arguments = (ins I32Attr:$dimension);
+  let results = (outs Array_Index:$result);
+  let assemblyFormat = "$dimension attr-dict `:` type($result)";
+}
+
+def Machine_ThreadIndexOp : Machine_ThreadOp<"thread_index"> {
+  let summary = "This GPU thread's place in the whole launch, along x (0), y or z";
+}
+
+def Machine_ThreadCountOp : Machine_ThreadOp<"thread_count"> {
+  let summary = "The number of GPU threads in the whole launch, along x (0), y or z";
+}
+
+def Machine_EachLaneOp : Machine_Op<"each_lane", [SingleBlock, RecursiveMemoryEffects]> {
+  let summary = "Runs scalar code for each lane of a mask in turn, and collects what it yields";
+  let description = [{ The block's argument is the number of the lane. }];
+  let arguments = (ins VectorOfNonZeroRankOf<[I1]>:$mask);
+  let results = (outs Variadic<AnyVectorOfNonZeroRank>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$mask `:` type($mask) (`->` type($results)^)? attr-dict-with-keyword $region";
+}
+
+def Machine_YieldOp : Machine_Op<"yield", [Pure, Terminator, HasParent<"EachLaneOp">]> {
+  let arguments = (ins Variadic<Array_Scalar>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+#endif

@@ -1,0 +1,32 @@
+// The passes that tune a function for its target.
+
+include "mlir/Pass/PassBase.td"
+
+class FunctionPass<string flag> : Pass<flag, "::kernelc::machine::FuncOp"> {
+  let dependentDialects = ["::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
+}
+
+def PrivatizeSums : FunctionPass<"privatize-sums"> {
+  let summary = "Sum in a register what a thread adds to one element over a row or the whole grid";
+}
+
+def ExpandArithmetic : FunctionPass<"expand-arithmetic"> {
+  let summary = "Rewrite the arithmetic that C++ lacks: on half floats, on booleans, and double-width products";
+}
+
+def Vectorize : FunctionPass<"vectorize"> {
+  let summary = "Run neighbouring grid points in the lanes of SIMD registers";
+  let options = [Option<"registerBits", "register-bits", "unsigned", "512", "The width of a SIMD register">];
+}
+
+def JamPoints : FunctionPass<"jam-points"> {
+  let summary = "Interleave the neighbouring grid points of one GPU thread, so that their accesses can be combined";
+}
+
+def UnrollStreams : FunctionPass<"unroll-streams"> {
+  let summary = "Unroll loops that read an array in order, so that their loads can be combined";
+}
+
+def CombineAccesses : FunctionPass<"combine-accesses"> {
+  let summary = "Combine neighbouring loads and stores into wide ones, and settle the alignments that those need";
+}

@@ -1,0 +1,27 @@
+/// Prints lowered modules as CUDA and C++, and records the names that it gives their functions and globals.
+#pragma once
+
+#include "kernelc/Interface/GeneratedCode.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace kernelc {
+
+/// On each `array.check`: its number among its kernel's fault sites.
+constexpr llvm::StringLiteral faultSiteMark = "site";
+
+struct CpuModule {
+  CpuArch arch;
+  mlir::ModuleOp module;
+};
+
+/// The width of an instruction set's SIMD registers.
+unsigned registerBits(CpuArch arch);
+
+/// Fills in `code.cpp`. The modules share their storage, which the first one defines.
+void printCpp(mlir::ModuleOp plans, llvm::ArrayRef<CpuModule> modules, GeneratedCode &code);
+
+/// Fills in `code.cuda`.
+void printCuda(mlir::ModuleOp module, GeneratedCode &code);
+
+} // namespace kernelc

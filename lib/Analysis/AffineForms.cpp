@@ -1,0 +1,45 @@
+#include "kernelc/Analysis/AffineForms.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+
+namespace kernelc {
+
+static std::optional<Polynomial> evaluate(Operation *op, function_ref<Polynomial(Value)> formOf) {
+  APInt constant;
+  if (matchPattern(op, m_ConstantInt(&constant)))
+    return constant.getSExtValue();
+  if (isa<arith::ShLIOp>(op) && matchPattern(op->getOperand(1), m_ConstantInt(&constant)) && constant.ult(63))
+    return formOf(op->getOperand(0)) * (int64_t{1} << constant.getZExtValue());
+  if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op))
+    return std::nullopt;
+
+  Polynomial lhs = formOf(op->getOperand(0));
+  Polynomial rhs = formOf(op->getOperand(1));
+  if (isa<arith::MulIOp>(op))
+    return lhs * rhs;
+  return isa<arith::AddIOp>(op) ? lhs + rhs : lhs - rhs;
+}
+
+std::optional<Polynomial> evaluateArithmetic(Value value, function_ref<Polynomial(Value)> formOf) {
+  std::optional<Polynomial> form = value.getDefiningOp() ? evaluate(value.getDefiningOp(), formOf) : std::nullopt;
+  return form && form->isSmall() ? form : std::nullopt;
+}
+
+Polynomial AffineForms::formOf(Value value) {
+  if (auto found = forms.find(value); found != forms.end())
+    return found->second;
+  std::optional<Polynomial> form = evaluateArithmetic(value, [&](Value operand) { return formOf(operand); });
+  return forms[value] = form ? *form : Polynomial::of(symbolOf(value));
+}
+
+Symbol AffineForms::symbolOf(Value value) {
+  auto [entry, isNew] = symbols.try_emplace(value, values.size());
+  if (isNew)
+    values.push_back(value);
+  return entry->second;
+}
+
+} // namespace kernelc

@@ -1,0 +1,17 @@
+kernelc_library(KernelcAnalysis MLIR
+  SOURCES
+    AffineForms.cpp
+    Alignment.cpp
+    FloatBounds.cpp
+    Invariance.cpp
+    Locations.cpp
+    MemoryUse.cpp
+    Ownership.cpp
+    Polynomial.cpp
+    Prover.cpp
+    RangeConditions.cpp
+    RangeFacts.cpp
+    Size.cpp
+    Uniformity.cpp
+  DEPENDS KernelcDialect
+)

@@ -1,0 +1,37 @@
+#include "kernelc/Analysis/Invariance.h"
+
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+
+namespace kernelc {
+
+bool isDefinedOutside(Value value, Operation *scope) {
+  return !scope->isAncestor(value.getParentBlock()->getParentOp());
+}
+
+bool areComputableOutside(ValueRange values, Operation *scope, ValueRange given) {
+  SetVector<Value> needed(values.begin(), values.end());
+  for (size_t next = 0; next < needed.size(); ++next) {
+    Value value = needed[next];
+    if (isDefinedOutside(value, scope) || llvm::is_contained(given, value))
+      continue;
+    Operation *op = value.getDefiningOp();
+    if (!op || op->getNumRegions() != 0 || !isPure(op))
+      return false;
+    needed.insert_range(op->getOperands());
+  }
+  return true;
+}
+
+void moveOutside(ValueRange values, Operation *scope) {
+  for (Value value : values) {
+    if (isDefinedOutside(value, scope))
+      continue;
+    moveOutside(value.getDefiningOp()->getOperands(), scope);
+    value.getDefiningOp()->moveBefore(scope);
+  }
+}
+
+} // namespace kernelc

@@ -1,0 +1,226 @@
+#include "SlotFunction.h"
+#include "kernelc/Analysis/Locations.h"
+#include "kernelc/Conversion/Packing.h"
+#include "kernelc/Conversion/Passes.h"
+#include "kernelc/Dialect/Array/IR/IndexBuilder.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace kernelc {
+
+#define GEN_PASS_DEF_CONVERTTOMACHINE
+#include "kernelc/Dialect/ConversionPasses.h.inc"
+
+namespace {
+
+using array::Sharing;
+
+struct Layout {
+  Value base;
+  /// In units of the element's alignment.
+  SmallVector<Value> strides;
+};
+
+/// `offset` counts scalars of the element's own type.
+struct Place {
+  Value base;
+  Value offset;
+};
+
+Value toOffset(IndexBuilder &builder, Value index, Type type) {
+  if (index.getType().getIntOrFloatBitWidth() < type.getIntOrFloatBitWidth() && !matchPattern(index, m_Constant()))
+    return machine::WidenOp::create(builder, type, index);
+  return builder.cast(index, type);
+}
+
+SmallVector<Value> rowMajorStrides(IndexBuilder &builder, array::ViewType view, ValueRange extents, Type type) {
+  SmallVector<Value> strides(extents.size());
+  Value stride = builder.constant(view.getElementSize() / view.getElementAlignment(), type);
+  for (size_t axis = extents.size(); axis-- > 0;) {
+    strides[axis] = stride;
+    if (axis > 0)
+      stride = builder.multiply(stride, toOffset(builder, extents[axis], type));
+  }
+  return strides;
+}
+
+SmallVector<Value> rowMajorStrides(IndexBuilder &builder, array::ViewType view, ArrayRef<int64_t> shape, Type type) {
+  auto extents = llvm::map_to_vector(shape, [&](int64_t extent) { return builder.constant(extent, type); });
+  return rowMajorStrides(builder, view, extents, type);
+}
+
+Value toStored(IndexBuilder &builder, Value value) {
+  return value.getType().isInteger(1) ? arith::ExtUIOp::create(builder, builder.getI8Type(), value) : value;
+}
+
+void replaceByStored(IndexBuilder &builder, Operation *op, Value stored) {
+  Value result = op->getResult(0);
+  stored.setLoc(op->getLoc());
+  if (result.getType().isInteger(1))
+    stored = builder.compare(arith::CmpIPredicate::ne, stored, builder.constant(0, stored.getType()));
+  result.replaceAllUsesWith(stored);
+}
+
+class KernelConverter {
+public:
+  KernelConverter(array::KernelOp kernel, Type offsetType)
+      : slots(kernel, kernel.getUserName() + (kernel.getFast() ? "_fast" : "_general"), offsetType),
+        offsetType(offsetType) {}
+
+  void run() {
+    // The launcher has seen to these.
+    for (Operation &op : llvm::make_early_inc_range(*slots.function.getBody()))
+      if (isa<array::CheckOp, array::PreferOp>(op))
+        op.erase();
+
+    for (SlotFunction::Array &argument : slots.arrays)
+      layOut(argument);
+    SmallVector<Operation *> converted;
+    slots.function.walk([&](Operation *op) {
+      if (convert(op))
+        converted.push_back(op);
+    });
+    for (Operation *op : llvm::reverse(converted))
+      op->erase();
+  }
+
+private:
+  void layOut(SlotFunction::Array &argument) {
+    Layout layout{argument.pointer, argument.strides};
+    if (slots.function.getFast()) {
+      IndexBuilder builder(argument.shaped);
+      unsigned first = packedFrom(argument.shaped);
+      ValueRange extents = argument.shaped.getExtents().drop_front(first);
+      llvm::copy(rowMajorStrides(builder, argument.shaped.getType(), extents, offsetType),
+                 layout.strides.begin() + first);
+    }
+    layouts[argument.shaped] = layout;
+  }
+
+  /// Tells whether the op is done with.
+  bool convert(Operation *op) {
+    IndexBuilder builder(op);
+    if (auto access = dyn_cast<array::AccessOpInterface>(op)) {
+      convertAccess(builder, op, placeOf(builder, access.getView(), access.getIndices()));
+    } else if (auto address = dyn_cast<array::AddressOfOp>(op)) {
+      address.replaceAllUsesWith(addressOf(builder, address.getView()));
+    } else if (op->getNumResults() == 1 && isa<array::ViewType>(op->getResult(0).getType())) {
+      layOutRoot(builder, op);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void layOutRoot(IndexBuilder &builder, Operation *op) {
+    auto view = cast<array::ViewType>(op->getResult(0).getType());
+    auto pointer = machine::PointerType::get(storedType(view.getElementType()));
+    if (auto given = dyn_cast<array::FromAddressOp>(op)) {
+      layouts[given] = {given.getAddress(), rowMajorStrides(builder, view, given.getExtents(), builder.getI64Type())};
+    } else if (auto local = dyn_cast<array::LocalOp>(op)) {
+      int64_t bytes = llvm::product_of(local.getShape()) * view.getElementSize();
+      layouts[local] = {machine::LocalOp::create(builder, op->getLoc(), pointer, bytes),
+                        rowMajorStrides(builder, view, local.getShape(), builder.getI32Type())};
+    } else if (auto stored = dyn_cast<array::StorageViewOp>(op)) {
+      ArrayRef<int64_t> shape = stored.lookUp().getShape();
+      bool isSmall = llvm::isInt<32>(llvm::product_of(shape) * view.getElementSize());
+      layouts[stored] = {machine::StoragePointerOp::create(builder, pointer, stored.getStorage()),
+                         rowMajorStrides(builder, view, shape, isSmall ? offsetType : builder.getI64Type())};
+    }
+  }
+
+  Place placeOf(IndexBuilder &builder, Value view, ValueRange indices) {
+    array::Element element = array::buildElement(builder, builder.getLoc(), view, indices);
+    const Layout &layout = layouts.at(element.root);
+    Type type = layout.strides.empty() ? builder.getI32Type() : layout.strides.front().getType();
+    auto addTerms = [&](Value offset, ValueRange positions, ValueRange strides) {
+      for (auto [index, stride] : llvm::zip(positions, strides))
+        offset = builder.add(offset, builder.multiply(toOffset(builder, index, type), stride));
+      return offset;
+    };
+
+    Value offset = addTerms(builder.constant(0, type), element.indices, layout.strides);
+    if (array::FieldOp field = element.field) {
+      int64_t size = field.getType().getElementSize();
+      offset = builder.multiply(offset, cast<array::ViewType>(element.root.getType()).getElementAlignment() / size);
+      offset = addTerms(builder.add(offset, field.getOffsetAttr().getInt() / size),
+                        ArrayRef(element.indices).drop_front(layout.strides.size()),
+                        rowMajorStrides(builder, field.getType(), field.getShape(), type));
+    }
+    return {layout.base, offset};
+  }
+
+  Value addressOf(IndexBuilder &builder, TypedValue<array::ViewType> view) {
+    Type wide = builder.getI64Type();
+    Place first = placeOf(builder, view, SmallVector<Value>(view.getType().getRank(), builder.constant(0, wide)));
+    Value start = first.base.getType() == wide ? first.base : machine::AddressOp::create(builder, wide, first.base);
+    Value bytes = builder.multiply(builder.cast(first.offset, wide), view.getType().getElementAlignment());
+    return builder.createOrFold<arith::AddIOp>(start, bytes);
+  }
+
+  void convertAccess(IndexBuilder &builder, Operation *op, Place place) {
+    auto [base, offset] = place;
+    TypeSwitch<Operation *>(op)
+        .Case([&](array::LoadOp load) {
+          Type type = storedType(load.getType());
+          replaceByStored(builder, op,
+                          machine::LoadOp::create(builder, type, base, offset, Value(), load.getInvariant()));
+        })
+        .Case([&](array::StoreOp store) {
+          machine::StoreOp::create(builder, toStored(builder, store.getValue()), base, offset, Value());
+        })
+        .Case([&](array::AtomicOp atomic) {
+          Value value = toStored(builder, atomic.getValue());
+          replaceByStored(builder, op, machine::AtomicOp::create(builder, atomic.getKind(), value, base, offset));
+        })
+        .Case([&](array::CompareAndSwapOp swap) {
+          Value expected = toStored(builder, swap.getExpected()), value = toStored(builder, swap.getValue());
+          replaceByStored(builder, op, machine::CompareAndSwapOp::create(builder, expected, value, base, offset));
+        })
+        .Case([&](array::AccumulateOp add) { convertAdd(builder, add, place); });
+  }
+
+  void convertAdd(IndexBuilder &builder, array::AccumulateOp add, Place place) {
+    auto emit = [&](Sharing sharing) {
+      Value value = add.getValue();
+      if (sharing != Sharing::Owned) {
+        machine::AddOp::create(builder, value, place.base, place.offset, sharing);
+        return;
+      }
+      Value old = machine::LoadOp::create(builder, value.getType(), place.base, place.offset, Value());
+      Value sum = isa<FloatType>(value.getType()) ? Value(arith::AddFOp::create(builder, old, value))
+                                                  : Value(arith::AddIOp::create(builder, old, value));
+      machine::StoreOp::create(builder, sum, place.base, place.offset, Value());
+    };
+    if (slots.function.getFast() || add.getSharing() == Sharing::Unknown ||
+        place.base.getDefiningOp<machine::LocalOp>())
+      return emit(add.getSharing());
+
+    // The analysis took the arrays to be separate, which the general variant learns only at launch.
+    auto branch = scf::IfOp::create(builder, slots.isSeparate, /*withElseRegion=*/true);
+    builder.setInsertionPoint(branch.thenYield());
+    emit(add.getSharing());
+    builder.setInsertionPoint(branch.elseYield());
+    emit(Sharing::Unknown);
+  }
+
+  SlotFunction slots;
+  Type offsetType;
+  DenseMap<Value, Layout> layouts;
+};
+
+struct ConvertToMachine : impl::ConvertToMachineBase<ConvertToMachine> {
+  using ConvertToMachineBase::ConvertToMachineBase;
+
+  void runOnOperation() override {
+    for (auto kernel : llvm::make_early_inc_range(getOperation().getOps<array::KernelOp>())) {
+      KernelConverter(kernel, IntegerType::get(&getContext(), narrowOffsets && kernel.getFast() ? 32 : 64)).run();
+      kernel.erase();
+    }
+  }
+};
+
+} // namespace
+} // namespace kernelc

@@ -1,0 +1,61 @@
+#include "GridLoops.h"
+#include "kernelc/Conversion/Passes.h"
+
+using namespace mlir;
+
+namespace kernelc {
+
+#define GEN_PASS_DEF_MAPTOROWS
+#include "kernelc/Dialect/ConversionPasses.h.inc"
+
+namespace {
+
+/// A task is a range of points in row-major order: the end of one row, some whole rows and the start of another.
+void mapToRows(array::GridOp grid, Value begin, Value end) {
+  IndexBuilder builder(grid);
+  if (grid.getLower().empty())
+    return inlineGrid(builder, grid, {});
+
+  Type wide = builder.getI64Type();
+  unsigned lastAxis = grid.getLower().size() - 1;
+  SmallVector<Value> indices;
+  scf::ForOp rows;
+  if (lastAxis > 0) {
+    Value length = builder.named(countAlong(builder, grid, lastAxis, wide), "row_length");
+    Value lastRow = builder.quotient(builder.add(end, -1), length);
+    rows = scf::ForOp::create(builder, builder.quotient(begin, length), builder.add(lastRow, 1),
+                              builder.constant(1, wide));
+    builder.setInsertionPointToStart(rows.getBody());
+    Value row = builder.named(rows.getInductionVar(), "row");
+    indices = splitPosition(builder, grid, lastAxis, row);
+    Value rowStart = builder.named(builder.multiply(row, length), "row_start");
+    begin = builder.max(builder.subtract(begin, rowStart), builder.constant(0, wide));
+    end = builder.min(builder.subtract(end, rowStart), length);
+  }
+
+  Value lower = builder.named(indexAlong(builder, grid, lastAxis, begin), "first");
+  Value upper = builder.named(indexAlong(builder, grid, lastAxis, end), "limit");
+  auto points = scf::ForOp::create(builder, lower, upper, builder.constant(1, lower.getType()));
+  (rows ? rows : points)->setAttr(machine::gridLoopMark, builder.getUnitAttr());
+  points->setAttr(machine::rowLoopMark, builder.getUnitAttr());
+  points->setAttr(machine::pointLoopMark, builder.getUnitAttr());
+  indices.push_back(points.getInductionVar());
+  builder.setInsertionPointToStart(points.getBody());
+  inlineGrid(builder, grid, indices);
+}
+
+struct MapToRows : impl::MapToRowsBase<MapToRows> {
+  void runOnOperation() override {
+    Block *body = getOperation().getBody();
+    OpBuilder builder(&getContext());
+    auto addArgument = [&](StringRef name) {
+      return body->addArgument(builder.getI64Type(), NameLoc::get(builder.getStringAttr(name)));
+    };
+    Value begin = addArgument("begin");
+    Value end = addArgument("end");
+    mapToRows(cast<array::GridOp>(body->back()), begin, end);
+  }
+};
+
+} // namespace
+} // namespace kernelc

@@ -1,0 +1,160 @@
+#include "GridLoops.h"
+#include "kernelc/Analysis/Size.h"
+#include "kernelc/Analysis/Uniformity.h"
+#include "kernelc/Conversion/Passes.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace kernelc {
+
+#define GEN_PASS_DEF_MAPTOTHREADS
+#include "kernelc/Dialect/ConversionPasses.h.inc"
+
+namespace {
+
+constexpr int64_t maxJammedSize = 2400;
+constexpr std::array<int32_t, 3> lineBlock = {256, 1, 1};
+constexpr std::array<int32_t, 3> patchBlock = {32, 8, 1};
+
+/// How many neighbouring points a thread must take for its contiguous accesses to fill wide ones.
+int64_t choosePointsPerThread(array::GridOp grid) {
+  if (grid.getLower().empty() || containsLoop(grid) || contains<machine::LocalOp, array::PrintOp>(grid))
+    return 1;
+
+  Uniformity alongRow(grid.getBody()->getArguments().back());
+  int64_t points = 1;
+  grid.walk([&](machine::AccessOpInterface access) {
+    int64_t bytes = alongRow.strideOf(access.getOffset()).value_or(0) * array::byteSize(access.getScalarType());
+    if (isa<machine::LoadOp, machine::StoreOp>(access) && isa<machine::PointerType>(access.getBase().getType()) &&
+        bytes > 0 && bytes < machine::wideBytes)
+      points = std::max(points, machine::wideBytes / std::gcd(bytes, machine::wideBytes));
+  });
+  while (points > 1 && points * sizeOf(grid) > maxJammedSize)
+    points /= 2;
+  return points;
+}
+
+/// Whether points in neighbouring rows are likely to read the same cache lines: all but streaming loads suggest it.
+bool rowsShareLoads(array::GridOp grid) {
+  if (grid.getLower().size() < 2)
+    return false;
+  Uniformity alongRow(grid.getBody()->getArguments().back());
+  Uniformity alongColumn(grid.getBody()->getArguments().drop_back().back());
+  DenseMap<Value, int64_t> scalarsRead;
+  bool shared = false;
+  grid.walk([&](machine::AccessOpInterface access) {
+    int64_t stride = alongRow.strideOf(access.getOffset()).value_or(0);
+    bool isStencil = stride > 0 && isa<machine::LoadOp>(access) && ++scalarsRead[access.getBase()] > stride;
+    bool isTransposed = alongRow.isVarying(access.getOffset()) && alongColumn.strideOf(access.getOffset()) > 0;
+    shared |=
+        isStencil || isTransposed || (stride > 0 && alongColumn.isUniform(access.getOffset()) && containsLoop(grid));
+  });
+  return shared;
+}
+
+/// Builds loops in which each thread starts at its own place in the launch, and strides by the size of the launch.
+class ThreadLoops {
+public:
+  ThreadLoops(array::GridOp grid, Type counterType) : grid(grid), builder(grid), counterType(counterType) {}
+
+  void build(int64_t pointsPerThread) {
+    unsigned rank = grid.getLower().size();
+    if (rank < 3)
+      keepFirstThreadFrom(rank);
+    SmallVector<Value> indices;
+    if (rank >= 3) {
+      Value count = builder.constant(1, counterType);
+      for (unsigned axis = 0; axis < rank - 2; ++axis)
+        count = builder.multiply(count, countAlong(builder, grid, axis, counterType));
+      indices = splitPosition(builder, grid, rank - 2, enterLoop(2, count));
+    }
+    if (rank >= 2)
+      indices.push_back(enterAxis(rank - 2, 1));
+    if (rank >= 1)
+      indices.push_back(pointsPerThread == 1 ? enterAxis(rank - 1, 0) : enterGroups(rank - 1, pointsPerThread));
+    inlineGrid(builder, grid, indices);
+  }
+
+private:
+  /// A launch may have several threads along a dimension that the grid lacks.
+  void keepFirstThreadFrom(unsigned firstUnused) {
+    Value others = builder.constant(0, counterType);
+    for (unsigned dimension = firstUnused; dimension < 3; ++dimension)
+      others = builder.either(machine::ThreadIndexOp::create(builder, counterType, dimension), others);
+    builder.setInsertionPoint(scf::IfOp::create(builder, builder.isZero(others)).thenYield());
+  }
+
+  Value enterLoop(unsigned dimension, Value count) {
+    Value first = machine::ThreadIndexOp::create(builder, counterType, dimension);
+    auto loop =
+        scf::ForOp::create(builder, first, count, machine::ThreadCountOp::create(builder, counterType, dimension));
+    loop.setUnsignedCmp(true);
+    // Most threads make one trip, and unrolling would start with a division.
+    loop->setAttr(machine::unrollMark, builder.getI32IntegerAttr(1));
+    if (std::exchange(isOutermost, false))
+      loop->setAttr(machine::gridLoopMark, builder.getUnitAttr());
+    if (dimension == 0)
+      loop->setAttr(machine::rowLoopMark, builder.getUnitAttr());
+    builder.setInsertionPointToStart(loop.getBody());
+    return loop.getInductionVar();
+  }
+
+  Value enterAxis(unsigned axis, unsigned dimension) {
+    return indexAlong(builder, grid, axis, enterLoop(dimension, countAlong(builder, grid, axis, counterType)));
+  }
+
+  /// Groups start at multiples of their size, wherever the axis starts, so that indexing by it stays aligned.
+  Value enterGroups(unsigned axis, int64_t size) {
+    Value lower = grid.getLower()[axis], last = builder.add(grid.getUpper()[axis], -1);
+    Type type = lower.getType();
+    auto groupOf = [&](Value index) {
+      return builder.createOrFold<arith::ShRSIOp>(index, builder.constant(llvm::Log2_64(size), type));
+    };
+    Value count = builder.add(builder.subtract(groupOf(last), groupOf(lower)), 1);
+    Value group = builder.named(enterLoop(0, builder.cast(count, counterType)), "group");
+    Value start = builder.multiply(builder.add(builder.cast(group, type), groupOf(lower)), size);
+    Value end = builder.add(builder.min(builder.add(builder.named(start, "group_start"), size - 1), last), 1);
+    auto points = scf::ForOp::create(builder, builder.named(builder.max(start, lower), "first"),
+                                     builder.named(end, "limit"), builder.constant(1, type));
+    points->setAttr(machine::pointLoopMark, builder.getUnitAttr());
+    points->setAttr(machine::unrollMark, builder.getI32IntegerAttr(1));
+    builder.setInsertionPointToStart(points.getBody());
+    return points.getInductionVar();
+  }
+
+  array::GridOp grid;
+  IndexBuilder builder;
+  Type counterType;
+  bool isOutermost = true;
+};
+
+struct MapToThreads : impl::MapToThreadsBase<MapToThreads> {
+  void runOnOperation() override {
+    machine::FuncOp function = getOperation();
+    auto grid = cast<array::GridOp>(function.getBody()->back());
+    function.setBlockShape(rowsShareLoads(grid) ? patchBlock : lineBlock);
+    grid.walk([&](machine::AddOp add) {
+      if (add.getSharing() == array::Sharing::Grid)
+        function.setPersistent(true);
+    });
+
+    IndexBuilder builder(grid);
+    if (!function.getFast())
+      return ThreadLoops(grid, builder.getI64Type()).build(1);
+
+    // Arrays that are packed but not aligned, such as rows of odd length, take a copy with one point a thread.
+    int64_t points = choosePointsPerThread(grid);
+    function.setPointsPerThread(points);
+    auto branch =
+        scf::IfOp::create(builder, machine::AlignedOp::create(builder, builder.getI1Type()), /*withElseRegion=*/true);
+    builder.setInsertionPoint(branch.elseYield());
+    ThreadLoops(cast<array::GridOp>(builder.clone(*grid)), builder.getI32Type()).build(1);
+    grid->moveBefore(branch.thenYield());
+    ThreadLoops(grid, builder.getI32Type()).build(points);
+  }
+};
+
+} // namespace
+} // namespace kernelc

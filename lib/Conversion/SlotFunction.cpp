@@ -1,0 +1,65 @@
+#include "SlotFunction.h"
+
+#include "kernelc/Analysis/Locations.h"
+#include "kernelc/Dialect/Array/IR/IndexBuilder.h"
+
+using namespace mlir;
+
+namespace kernelc {
+
+Type storedType(Type element) {
+  return isa<array::RecordType>(element) || element.isInteger(1) ? IntegerType::get(element.getContext(), 8) : element;
+}
+
+SlotFunction::SlotFunction(array::KernelOp kernel, const Twine &name, Type strideType) {
+  OpBuilder builder(kernel);
+  machine::FuncOp::Properties properties;
+  properties.setSymName(builder.getStringAttr(name));
+  properties.setKernel(builder.getStringAttr(kernel.getUserName()));
+  properties.setFast(kernel.getFastAttr());
+  properties.setFastmath(kernel.getFastmathAttr());
+  function = machine::FuncOp::create(builder, kernel.getLoc(), TypeRange(), ValueRange(), properties);
+  Block &body = function.getRegion().emplaceBlock();
+  body.getOperations().splice(body.end(), kernel.getBody()->getOperations());
+
+  addSlot(machine::PointerType::get(builder.getI8Type()), "fault_record");
+  addSlot(builder.getI64Type(), "fault_tag");
+  isSeparate = addSlot(builder.getI1Type(), "separate");
+  for (BlockArgument argument : kernel.getBody()->getArguments()) {
+    if (isa<array::ViewType>(argument.getType()))
+      addArray(argument, strideType);
+    else
+      argument.replaceAllUsesWith(addSlot(argument.getType(), userName(argument.getLoc())));
+  }
+  function.setSlotCount(body.getNumArguments());
+}
+
+Value SlotFunction::addSlot(Type type, const Twine &name) {
+  return function.getBody()->addArgument(type,
+                                         NameLoc::get(StringAttr::get(type.getContext(), name), function.getLoc()));
+}
+
+void SlotFunction::addArray(BlockArgument view, Type strideType) {
+  auto type = cast<array::ViewType>(view.getType());
+  StringRef name = userName(view.getLoc());
+  Array &added = arrays.emplace_back();
+  added.shaped = cast<array::ShapedOp>(*llvm::find_if(view.getUsers(), llvm::IsaPred<array::ShapedOp>));
+  added.pointer = addSlot(machine::PointerType::get(storedType(type.getElementType())), name);
+
+  SmallVector<Value> extents;
+  for (auto [axis, expected] : llvm::enumerate(added.shaped.getExtents()))
+    extents.push_back(addSlot(expected.getType(), name + "_extent" + Twine(axis)));
+  for (unsigned axis = 0; axis < type.getRank(); ++axis)
+    added.strides.push_back(addSlot(strideType, name + "_stride" + Twine(axis)));
+
+  for (Operation *user : llvm::make_early_inc_range(view.getUsers())) {
+    if (auto extent = dyn_cast<array::ExtentOp>(user)) {
+      if (!userName(extent.getLoc()).empty())
+        extents[extent.getAxis()].setLoc(extent.getLoc());
+      extent.replaceAllUsesWith(IndexBuilder(extent).cast(extents[extent.getAxis()], extent.getType()));
+      extent.erase();
+    }
+  }
+}
+
+} // namespace kernelc

@@ -1,0 +1,103 @@
+#include "kernelc/Analysis/RangeFacts.h"
+#include "kernelc/Dialect/Array/Transforms/Passes.h"
+
+#include <set>
+
+using namespace mlir;
+
+namespace kernelc::array {
+
+#define GEN_PASS_DEF_PROVECHECKS
+#include "kernelc/Dialect/Array/Transforms/Passes.h.inc"
+
+namespace {
+
+/// Whether a check is reached for every value of the counters around it. Only then does a launch that fails the check's
+/// launch condition lose nothing by taking the general variant: it is about to fault.
+bool isAlwaysReached(CheckOp check) {
+  for (Operation *parent = check->getParentOp(); !isa<GridOp>(parent); parent = parent->getParentOp())
+    if (!isa<scf::ForOp>(parent) && !parent->hasAttr(loopGuardMark))
+      return false;
+  return true;
+}
+
+StringRef describe(CheckKind kind) {
+  switch (kind) {
+  case CheckKind::Index:
+    return "an index is checked here";
+  case CheckKind::Division:
+    return "a divisor is checked here";
+  case CheckKind::Shape:
+    return "a shape is checked here";
+  case CheckKind::Assertion:
+    return "an assertion is checked here";
+  }
+  llvm_unreachable("unknown kind of check");
+}
+
+class CheckProver {
+public:
+  explicit CheckProver(KernelOp kernel) : kernel(kernel) {}
+
+  void run() {
+    facts.walk(kernel, [&](Operation *op) {
+      if (auto check = dyn_cast<CheckOp>(op))
+        visit(check);
+    });
+
+    OpBuilder builder(kernel.getGrid());
+    for (const Polynomial &condition : launchConditions)
+      PreferOp::create(builder, kernel.getLoc(), facts.buildLaunchCondition(builder, kernel.getLoc(), condition));
+    for (CheckOp check : takenOnTrust) {
+      builder.setInsertionPoint(check);
+      AssumeOp::create(builder, check.getLoc(), check.getCondition());
+      check.erase();
+    }
+    for (CheckOp check : needless)
+      check.erase();
+  }
+
+private:
+  void visit(CheckOp check) {
+    if (facts.proves(check.getCondition())) {
+      needless.push_back(check);
+    } else if (check->getParentOp() == kernel) {
+      // It runs once, at launch.
+    } else if (check.getKind() == CheckKind::Index && (kernel.getUnchecked() || moveToLaunch(check))) {
+      takenOnTrust.push_back(check);
+    } else if (kernel.getFast()) {
+      emitRemark(check.getLoc(), describe(check.getKind()));
+    }
+  }
+
+  bool moveToLaunch(CheckOp check) {
+    if (!kernel.getFast() || !isAlwaysReached(check))
+      return false;
+    std::optional<SmallVector<Polynomial>> conditions = facts.launchConditions(check.getCondition());
+    if (conditions)
+      launchConditions.insert(conditions->begin(), conditions->end());
+    return conditions.has_value();
+  }
+
+  KernelOp kernel;
+  RangeFacts facts;
+  std::set<Polynomial> launchConditions;
+  SmallVector<CheckOp> needless;
+  SmallVector<CheckOp> takenOnTrust;
+};
+
+struct ProveChecks : impl::ProveChecksBase<ProveChecks> {
+  void runOnOperation() override {
+    // These go without becoming facts, so that a division by zero gives some value rather than a trap.
+    if (getOperation().getUnchecked()) {
+      getOperation().getGrid().walk([](CheckOp check) {
+        if (check.getKind() == CheckKind::Division)
+          check.erase();
+      });
+    }
+    CheckProver(getOperation()).run();
+  }
+};
+
+} // namespace
+} // namespace kernelc::array

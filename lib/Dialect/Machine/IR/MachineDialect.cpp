@@ -1,0 +1,32 @@
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace kernelc::machine;
+
+#include "kernelc/Dialect/Machine/IR/MachineDialect.cpp.inc"
+#include "kernelc/Dialect/Machine/IR/MachineInterfaces.cpp.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "kernelc/Dialect/Machine/IR/MachineTypes.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "kernelc/Dialect/Machine/IR/MachineOps.cpp.inc"
+
+void MachineDialect::initialize() {
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include "kernelc/Dialect/Machine/IR/MachineTypes.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "kernelc/Dialect/Machine/IR/MachineOps.cpp.inc"
+      >();
+}
+
+void LoadOp::getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  if (!getInvariant())
+    effects.emplace_back(MemoryEffects::Read::get());
+}

@@ -1,0 +1,225 @@
+#include "kernelc/Analysis/Alignment.h"
+#include "kernelc/Analysis/Invariance.h"
+#include "kernelc/Analysis/Prover.h"
+#include "kernelc/Dialect/Array/IR/IndexBuilder.h"
+#include "kernelc/Dialect/Machine/Transforms/Passes.h"
+
+#include "llvm/ADT/MapVector.h"
+
+#include <deque>
+#include <map>
+
+using namespace mlir;
+
+namespace kernelc::machine {
+
+#define GEN_PASS_DEF_COMBINEACCESSES
+#include "kernelc/Dialect/Machine/Transforms/Passes.h.inc"
+
+namespace {
+
+/// How far apart, in ops, the parts of one wide access may be.
+constexpr int maxDistance = 4000;
+
+/// The scalars of one type that lie at constant distances from each other.
+struct Run {
+  Value base;
+  Type type;
+  Polynomial start;
+
+  bool operator==(const Run &other) const = default;
+};
+
+struct Place {
+  /// An index into the runs.
+  unsigned run = 0;
+  int64_t position = 0;
+};
+
+/// Loads that have been replaced stay behind, unused, since the forms may name them.
+class Combiner {
+public:
+  explicit Combiner(scf::IfOp scope) : scope(scope) {}
+
+  /// Returns the pointers and strides that the wide accesses rely on, each with the multiple that it has to be.
+  llvm::MapVector<Value, int64_t> run() {
+    reuseLoads(*scope.thenBlock());
+    scope.getThenRegion().walk([&](Block *block) { combineIn(*block); });
+    return alignments;
+  }
+
+private:
+  using Key = std::pair<unsigned, int64_t>;
+
+  Place placeOf(AccessOpInterface access) {
+    Polynomial offset = forms.formOf(access.getOffset());
+    Integer position = Interval::ofSigned(32).contains({offset.constantTerm(), offset.constantTerm()})
+                           ? offset.constantTerm()
+                           : Integer(0);
+    Run run{access.getBase(), access.getScalarType(), offset - position};
+    auto [entry, isNew] = runNumbers[{run.base, run.type}].try_emplace(run.start, runs.size());
+    if (isNew)
+      runs.push_back(run);
+    return {entry->second, int64_t(position)};
+  }
+
+  /// Neighbouring points read each other's elements through offsets that are equal but not identical.
+  void reuseLoads(Block &block) {
+    SmallVector<Key> added;
+    for (Operation &op : block) {
+      for (Region &region : op.getRegions())
+        for (Block &nested : region)
+          reuseLoads(nested);
+      auto load = dyn_cast<LoadOp>(op);
+      if (!load || !load.getInvariant())
+        continue;
+      auto [run, position] = placeOf(load);
+      auto [earlier, isNew] = loaded.try_emplace({run, position}, load);
+      if (isNew)
+        added.push_back(earlier->first);
+      else
+        load.replaceAllUsesWith(earlier->second);
+    }
+    for (Key key : added)
+      loaded.erase(key);
+  }
+
+  void combineIn(Block &block) {
+    // By run and by whether they store; a group ends when a position comes up again.
+    llvm::MapVector<std::pair<unsigned, unsigned>, std::map<int64_t, Operation *>> groups;
+    for (Operation &op : llvm::make_early_inc_range(block)) {
+      auto access = dyn_cast<AccessOpInterface>(op);
+      bool isCandidate = isa<StoreOp>(op) || (isa<LoadOp>(op) && !op.use_empty());
+      if (!isCandidate || !isa<PointerType>(access.getBase().getType()) || access.getBase().getDefiningOp<LocalOp>())
+        continue;
+      auto [run, position] = placeOf(access);
+      std::map<int64_t, Operation *> &group = groups[{run, isa<StoreOp>(op)}];
+      if (group.contains(position))
+        combineGroup(runs[run], std::exchange(group, {}));
+      group[position] = &op;
+    }
+    for (auto &[key, group] : groups)
+      combineGroup(runs[key.first], std::move(group));
+  }
+
+  void combineGroup(const Run &run, std::map<int64_t, Operation *> group) {
+    int64_t size = array::byteSize(run.type);
+    for (int64_t count = wideBytes / size; count >= 2 && count * size >= 4; count /= 2) {
+      std::optional<SmallVector<Value>> strides = conditionsForFactor(forms, run.start, count, scope);
+      for (auto first = group.begin(); strides && first != group.end();) {
+        SmallVector<Operation *> parts;
+        for (auto next = first; next != group.end() && int64_t(parts.size()) < count &&
+                                next->first == first->first + int64_t(parts.size());
+             ++next)
+          parts.push_back(next->second);
+        if (first->first % count != 0 || int64_t(parts.size()) < count || !combine(parts)) {
+          ++first;
+          continue;
+        }
+        first = group.erase(first, std::next(first, count));
+        require(run.base, count * size);
+        for (Value stride : *strides)
+          require(stride, count);
+      }
+    }
+  }
+
+  void require(Value value, int64_t multiple) {
+    if (!value.getDefiningOp<StoragePointerOp>())
+      alignments[value] = std::max(alignments[value], multiple);
+  }
+
+  /// Loads move up to the first of them, and stores down to the last.
+  bool combine(ArrayRef<Operation *> parts) {
+    auto [first, last] = std::ranges::minmax(parts, [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+    bool isLoad = isa<LoadOp>(first);
+    if (!llvm::all_of(
+            parts, [&](Operation *part) { return isLoad ? canCross(part, first, part) : canCross(part, part, last); }))
+      return false;
+
+    auto anchor = cast<AccessOpInterface>(isLoad ? first : last);
+    IndexBuilder builder(anchor);
+    Value offset = builder.add(anchor.getOffset(), -(llvm::find(parts, anchor) - parts.begin()));
+    if (isLoad) {
+      SmallVector<Type> types(parts.size(), anchor.getScalarType());
+      auto wide = WideLoadOp::create(builder, types, anchor.getBase(), offset, cast<LoadOp>(first).getInvariant());
+      for (auto [part, value] : llvm::zip(parts, wide.getValues()))
+        part->getResult(0).replaceAllUsesWith(value);
+    } else {
+      auto values = llvm::map_to_vector(parts, [](Operation *part) { return cast<StoreOp>(part).getValue(); });
+      WideStoreOp::create(builder, values, anchor.getBase(), offset);
+      for (Operation *part : parts)
+        part->erase();
+    }
+    return true;
+  }
+
+  /// Whether an access may change places with every op from `first` to `last`.
+  bool canCross(Operation *moved, Operation *first, Operation *last) {
+    int distance = 0;
+    for (Operation &between : llvm::make_range(first->getIterator(), std::next(last->getIterator()))) {
+      auto visit = [&](Operation *op) {
+        return ++distance > maxDistance || (op != moved && mustStayInOrder(moved, op)) ? WalkResult::interrupt()
+                                                                                       : WalkResult::advance();
+      };
+      if (between.walk(visit).wasInterrupted())
+        return false;
+    }
+    return true;
+  }
+
+  bool mustStayInOrder(Operation *moved, Operation *other) {
+    auto load = dyn_cast<LoadOp>(moved);
+    if (isa<array::CheckOp>(other))
+      return load != nullptr;
+    auto access = dyn_cast<AccessOpInterface>(other);
+    if (!access || (load && (load.getInvariant() || isa<LoadOp, WideLoadOp>(other))))
+      return false;
+    return mayOverlap(cast<AccessOpInterface>(moved), access);
+  }
+
+  bool mayOverlap(AccessOpInterface scalar, AccessOpInterface other) {
+    auto isAddressed = [](Value base) {
+      return !isa<PointerType>(base.getType()) || llvm::any_of(base.getUsers(), llvm::IsaPred<AddressOp>);
+    };
+    if (scalar.getBase() != other.getBase())
+      return isAddressed(scalar.getBase()) && isAddressed(other.getBase());
+    Place a = placeOf(scalar), b = placeOf(other);
+    auto wideStore = dyn_cast<WideStoreOp>(*other);
+    int64_t count = wideStore ? int64_t(wideStore.getValues().size()) : std::max<int64_t>(other->getNumResults(), 1);
+    return a.run != b.run || (a.position >= b.position && a.position < b.position + count);
+  }
+
+  scf::IfOp scope;
+  AffineForms forms;
+  std::deque<Run> runs;
+  DenseMap<std::pair<Value, Type>, std::map<Polynomial, unsigned>> runNumbers;
+  DenseMap<Key, Value> loaded;
+  llvm::MapVector<Value, int64_t> alignments;
+};
+
+void settle(AlignedOp placeholder, const llvm::MapVector<Value, int64_t> &alignments) {
+  IndexBuilder builder(placeholder);
+  Value excess = builder.constant(0, builder.getI32Type());
+  for (auto [value, multiple] : alignments) {
+    Value number = value;
+    if (isa<PointerType>(value.getType())) {
+      number = AddressOp::create(builder, builder.getI64Type(), value);
+      number.getDefiningOp()->setAttr(alignmentOnlyMark, builder.getUnitAttr());
+    }
+    Value low = builder.cast(number, builder.getI32Type());
+    excess = builder.either(excess, builder.both(low, builder.constant(multiple - 1, low.getType())));
+  }
+  placeholder.replaceAllUsesWith(builder.named(builder.isZero(excess), "aligned"));
+  placeholder.erase();
+}
+
+struct CombineAccesses : impl::CombineAccessesBase<CombineAccesses> {
+  void runOnOperation() override {
+    for (AlignedOp placeholder : llvm::to_vector(getOperation().getOps<AlignedOp>()))
+      settle(placeholder, Combiner(cast<scf::IfOp>(*placeholder->user_begin())).run());
+  }
+};
+
+} // namespace
+} // namespace kernelc::machine

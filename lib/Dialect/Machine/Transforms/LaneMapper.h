@@ -1,0 +1,79 @@
+/// Rewrites the code of one grid point into code for a SIMD register's worth of them.
+///
+/// A uniform or strided value stays a scalar, that of the first lane, and a varying one becomes a vector. A mask says
+/// which lanes are at work, and a null mask that all are. Code is skipped when no lane would run it, so uniform loads,
+/// stores, checks and divisions need no mask. Idle lanes compute rubbish, and touch no memory.
+#pragma once
+
+#include "kernelc/Analysis/Uniformity.h"
+#include "kernelc/Dialect/Array/IR/IndexBuilder.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace kernelc::machine {
+
+class LaneMapper {
+public:
+  using Value = mlir::Value;
+  using Values = llvm::SmallVector<Value>;
+
+  /// Every `scf.for` in the code must have uniform bounds.
+  LaneMapper(IndexBuilder &builder, const Uniformity &uniformity, int64_t lanes)
+      : builder(builder), uniformity(uniformity), lanes(lanes) {}
+
+  /// Emits a loop's body, at the builder's place, for the points from `first` on.
+  void mapPoints(mlir::scf::ForOp loop, Value first, Value mask);
+
+  /// The mask of the first `count` lanes, where that is at most all of them.
+  Value firstLanes(Value count);
+
+private:
+  void mapBlock(mlir::Block &block, Value mask);
+  void mapOp(mlir::Operation *op, Value mask);
+  void mapScalar(mlir::Operation *op, Value mask);
+  void mapElementwise(mlir::Operation *op);
+  void mapLaneByLane(mlir::Operation *op, Value mask);
+  void mapCheck(array::CheckOp check, Value mask);
+
+  // Memory.
+  struct Place {
+    Value base;
+    Value offset;
+    int64_t stride = 1;
+  };
+  Place placeOf(AccessOpInterface access);
+  void mapLoad(LoadOp load, Value mask);
+  void mapStore(StoreOp store, Value mask);
+  void mapAdd(AddOp add, Value mask);
+
+  // Control flow.
+  void mapUniformBranch(mlir::scf::IfOp branch, Value mask);
+  void mapDivergentBranch(mlir::scf::IfOp branch, Value mask);
+  Values mapSideIfAny(mlir::scf::IfOp branch, mlir::Block &side, Value mask);
+  void mapFor(mlir::scf::ForOp loop, Value mask);
+  void mapWhile(mlir::scf::WhileOp loop, Value mask);
+  /// The sources, each as a scalar or a vector according to what its target is.
+  Values passedTo(mlir::ValueRange targets, mlir::ValueRange sources);
+  void bind(mlir::ValueRange originals, mlir::ValueRange replacements);
+
+  // Values.
+  mlir::VectorType vectorType(mlir::Type scalar) const { return mlir::VectorType::get(lanes, scalar); }
+  Value scalarOf(Value value) { return mapping.lookupOrDefault(value); }
+  Value vectorOf(Value value);
+  Value broadcast(Value scalar);
+  Value zeros(mlir::Type scalar);
+  Value laneNumbers(mlir::Type type, int64_t stride = 1);
+  Value orAllLanes(Value mask);
+  Value narrow(Value mask, Value condition, bool holds = true);
+  Value any(Value mask);
+  Value zeroWhereIdle(Value value, Value mask);
+
+  IndexBuilder &builder;
+  const Uniformity &uniformity;
+  int64_t lanes;
+  mlir::IRMapping mapping;
+};
+
+} // namespace kernelc::machine

@@ -1,0 +1,78 @@
+#include "kernelc/Analysis/Alignment.h"
+#include "kernelc/Analysis/Size.h"
+#include "kernelc/Analysis/Uniformity.h"
+#include "kernelc/Dialect/Array/IR/Cloning.h"
+#include "kernelc/Dialect/Array/IR/IndexBuilder.h"
+#include "kernelc/Dialect/Machine/Transforms/Passes.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace kernelc::machine {
+
+#define GEN_PASS_DEF_UNROLLSTREAMS
+#include "kernelc/Dialect/Machine/Transforms/Passes.h.inc"
+
+namespace {
+
+constexpr int64_t maxUnrolledSize = 800;
+
+/// How many trips it takes for the loop's contiguous loads to fill wide ones.
+int64_t tripsToCombine(scf::ForOp loop) {
+  if (loop->hasAttr(unrollMark) || !matchPattern(loop.getStep(), m_One()) || loop.getUnsignedCmp() ||
+      containsLoop(loop) || contains<array::CheckOp>(loop))
+    return 1;
+
+  Uniformity alongLoop(cast<BlockArgument>(loop.getInductionVar()));
+  int64_t trips = 1;
+  for (LoadOp load : loop.getOps<LoadOp>()) {
+    int64_t bytes = alongLoop.strideOf(load.getOffset()).value_or(0) * array::byteSize(load.getType());
+    if (load.getInvariant() && isa<PointerType>(load.getBase().getType()) && bytes > 0)
+      trips = std::max(trips, wideBytes / std::gcd(bytes, wideBytes));
+  }
+  while (trips * sizeOf(loop) > maxUnrolledSize && trips > 1)
+    trips /= 2;
+  return std::min(trips, knownFactor(loop.getLowerBound()));
+}
+
+/// The loop itself stays for the last few trips.
+void unroll(scf::ForOp loop, int64_t trips) {
+  IndexBuilder builder(loop);
+  Value lower = loop.getLowerBound();
+  Value middle = builder.named(builder.roundDown(builder.max(loop.getUpperBound(), lower), trips), "unrolled_end");
+  auto unrolled =
+      scf::ForOp::create(builder, lower, middle, builder.constant(trips, lower.getType()), loop.getInitArgs());
+  for (auto [argument, original] : llvm::zip(unrolled.getBody()->getArguments(), loop.getBody()->getArguments()))
+    argument.setLoc(original.getLoc());
+
+  // More copies keep more loads in flight.
+  int64_t furtherCopies = std::min<int64_t>(4, llvm::bit_floor<uint64_t>(maxUnrolledSize / (trips * sizeOf(loop))));
+  unrolled->setAttr(unrollMark, builder.getI32IntegerAttr(int32_t(furtherCopies)));
+  builder.setInsertionPointToStart(unrolled.getBody());
+  SmallVector<Value> carried(unrolled.getRegionIterArgs());
+  for (int64_t trip = 0; trip < trips; ++trip) {
+    carried.insert(carried.begin(), builder.add(unrolled.getInductionVar(), trip));
+    carried = cloneBlock(builder, *loop.getBody(), carried);
+  }
+  if (!carried.empty())
+    scf::YieldOp::create(builder, carried);
+
+  loop.setLowerBound(middle);
+  loop.getInitArgsMutable().assign(unrolled.getResults());
+  loop->setAttr(unrollMark, builder.getI32IntegerAttr(1));
+}
+
+struct UnrollStreams : impl::UnrollStreamsBase<UnrollStreams> {
+  void runOnOperation() override {
+    getOperation().walk([](AlignedOp aligned) {
+      cast<scf::IfOp>(*aligned->user_begin()).getThenRegion().walk([](scf::ForOp loop) {
+        if (int64_t trips = tripsToCombine(loop); trips > 1)
+          unroll(loop, trips);
+      });
+    });
+  }
+};
+
+} // namespace
+} // namespace kernelc::machine

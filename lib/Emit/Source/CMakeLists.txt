@@ -1,0 +1,15 @@
+kernelc_library(KernelcEmitSource MLIR
+  SOURCES
+    CppPrinter.cpp
+    CudaPrinter.cpp
+    Expressions.cpp
+    FunctionPrinter.cpp
+    MemoryPrinter.cpp
+    Names.cpp
+    Spelling.cpp
+  DEPENDS KernelcAnalysis
+)
+
+foreach(prelude common cpu cuda simd types)
+  kernelc_embed(KernelcEmitSource Prelude/${prelude}.prelude)
+endforeach()

@@ -1,0 +1,267 @@
+#include "FunctionPrinter.h"
+
+#include "Spelling.h"
+#include "kernelc/Analysis/Locations.h"
+#include "kernelc/Analysis/Size.h"
+#include "kernelc/Emit/Source/SourcePrinters.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <kernelc/abi.h>
+
+using namespace mlir;
+
+namespace kernelc {
+
+using Binding = Expression::Binding;
+
+/// Longer expressions get a variable of their own.
+constexpr size_t maxInlinedLength = 60;
+
+FunctionPrinter::FunctionPrinter(machine::FuncOp function, const FileScope &file)
+    : function(function), file(file), names(&file.names) {
+  bool canFault = contains<array::CheckOp>(function);
+  for (BlockArgument argument : function.getBody()->getArguments())
+    if (!argument.use_empty() || (canFault && argument.getArgNumber() <= KC_SLOT_FAULT_TAG))
+      addParameter(argument);
+}
+
+void FunctionPrinter::addParameter(BlockArgument argument) {
+  std::string type = spellType(argument.getType());
+  if (isa<machine::PointerType>(argument.getType()) && !argument.use_empty()) {
+    if (llvm::all_of(argument.getUsers(), llvm::IsaPred<machine::LoadOp, machine::WideLoadOp, machine::AddressOp>))
+      type.insert(0, "const ");
+    auto letsEscape = [](Operation *user) {
+      return isa<machine::AddressOp>(user) && !user->hasAttr(machine::alignmentOnlyMark);
+    };
+    if (function.getFast() && llvm::none_of(argument.getUsers(), letsEscape))
+      type += "__restrict__";
+  }
+  parameters.push_back({argument, type, nameFor(argument)});
+}
+
+std::string FunctionPrinter::print(StringRef head) {
+  auto declarations = llvm::map_range(parameters, [](const Parameter &parameter) {
+    return fmt::format("\n    {}{}{}", parameter.type, parameter.type.back() == '*' ? "" : " ", parameter.name);
+  });
+  line("{}({}) {{", head.str(), llvm::join(declarations, ","));
+  if (function.getFastmath() && !file.cuda)
+    line("#pragma clang fp reassociate(on) reciprocal(on)");
+  indented([&] { printBlock(*function.getBody()); });
+  line("}}");
+  return std::move(out);
+}
+
+void FunctionPrinter::indented(function_ref<void()> printInside) {
+  ++depth;
+  printInside();
+  --depth;
+}
+
+std::string FunctionPrinter::nameFor(Value value, StringRef otherwise) {
+  StringRef wish = userName(value.getLoc());
+  std::string name = names.claim(wish.empty() ? otherwise : wish);
+  expressions[value] = {name};
+  return name;
+}
+
+void FunctionPrinter::define(Value value, const std::string &initializer, StringRef otherwise) {
+  if (value.use_empty())
+    line("{};", initializer);
+  else
+    line("const {} {} = {};", spellType(value.getType()), nameFor(value, otherwise), initializer);
+}
+
+SmallVector<std::string> FunctionPrinter::declareVariables(ValueRange values, ValueRange initialValues) {
+  SmallVector<std::string> variables;
+  for (auto [number, value] : llvm::enumerate(values)) {
+    variables.push_back(nameFor(value));
+    line("{} {} = {};", spellType(value.getType()), variables.back(),
+         initialValues.empty() ? "{}" : textOf(initialValues[number]));
+  }
+  return variables;
+}
+
+/// All at once: a value may be one of the variables.
+void FunctionPrinter::assign(ArrayRef<std::string> variables, ValueRange values) {
+  SmallVector<std::string> sources;
+  llvm::StringSet<> overwritten;
+  for (auto [variable, value] : llvm::zip_equal(variables, values)) {
+    sources.push_back(textOf(value));
+    if (overwritten.contains(sources.back())) {
+      sources.back() = names.claim("old_" + textOf(value));
+      line("const {} {} = {};", spellType(value.getType()), sources.back(), textOf(value));
+    }
+    overwritten.insert(variable);
+  }
+  for (auto [variable, source] : llvm::zip(variables, sources))
+    if (variable != source)
+      line("{} = {};", variable, source);
+}
+
+static bool isLiteral(Operation *op) {
+  if (auto broadcast = dyn_cast<vector::BroadcastOp>(op))
+    return matchPattern(broadcast.getSource(), m_Constant());
+  return isa<arith::ConstantOp>(op) && !isa<VectorType>(op->getResult(0).getType());
+}
+
+/// Variables change only at the end of a loop's body, so up to there an expression may wait for its one use.
+static bool canWaitForUse(Operation *op) {
+  if (!op->hasOneUse() || !userName(op->getLoc()).empty())
+    return false;
+  Operation *user = *op->user_begin();
+  bool passesToLoop = user->hasTrait<OpTrait::IsTerminator>() && isa<scf::ForOp, scf::WhileOp>(user->getParentOp());
+  return user->getBlock() == op->getBlock() && !passesToLoop;
+}
+
+bool FunctionPrinter::printAsExpression(Operation *op) {
+  auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) { return expressions.at(operand); });
+  std::optional<Expression> expression = spellExpression(op, operands, {file.cuda, function.getFastmath()});
+  if (!expression)
+    return false;
+  if (isLiteral(op) || (canWaitForUse(op) && expression->text.size() <= maxInlinedLength))
+    expressions[op->getResult(0)] = *expression;
+  else if (!op->use_empty())
+    define(op->getResult(0), expression->text);
+  return true;
+}
+
+void FunctionPrinter::printBlock(Block &block) {
+  for (Operation &op : block)
+    if (!op.hasTrait<OpTrait::IsTerminator>())
+      printOp(&op);
+}
+
+void FunctionPrinter::printOp(Operation *op) {
+  TypeSwitch<Operation *>(op)
+      .Case([&](scf::IfOp branch) { printIf(branch); })
+      .Case([&](scf::ForOp loop) { printFor(loop); })
+      .Case([&](scf::WhileOp loop) { printWhile(loop); })
+      .Case([&](machine::EachLaneOp each) { printEachLane(each); })
+      .Case([&](array::CheckOp check) { printCheck(check); })
+      .Case([&](array::PrintOp print) { printPrint(print); })
+      .Default([&](Operation *) {
+        if (printMemoryOp(op) || printAsExpression(op))
+          return;
+        op->emitError() << "internal error: no source code for " << op->getName();
+        declareVariables(op->getResults());
+      });
+}
+
+void FunctionPrinter::printIf(scf::IfOp branch) {
+  SmallVector<std::string> results = declareVariables(branch.getResults());
+  auto printSide = [&](Block &side) {
+    indented([&] {
+      printBlock(side);
+      assign(results, side.getTerminator()->getOperands());
+    });
+  };
+  line("if ({}) {{", textOf(branch.getCondition()));
+  printSide(*branch.thenBlock());
+  if (Block *side = branch.elseBlock(); side && (!results.empty() || !side->without_terminator().empty())) {
+    line("}} else {{");
+    printSide(*side);
+  }
+  line("}}");
+}
+
+void FunctionPrinter::printFor(scf::ForOp loop) {
+  SmallVector<std::string> carried = declareVariables(loop.getRegionIterArgs(), loop.getInitArgs());
+  if (auto copies = loop->getAttrOfType<IntegerAttr>(machine::unrollMark))
+    line("#pragma unroll {}", copies.getInt());
+
+  std::string counter = nameFor(loop.getInductionVar(), "step");
+  std::string limit = expressions.at(loop.getUpperBound()).within(Binding::Sum), step = textOf(loop.getStep());
+  std::string advance = loop.getUnsignedCmp()
+                            ? fmt::format("kc::u({0}) < kc::u({1}); {0} = kc::add({0}, {2})", counter, limit, step)
+                            : fmt::format("{0} < {1}; {0} += {2}", counter, limit, step);
+  line("for ({} {} = {}; {}) {{", spellType(loop.getInductionVar().getType()), counter, textOf(loop.getLowerBound()),
+       advance);
+  indented([&] {
+    printBlock(*loop.getBody());
+    assign(carried, loop.getYieldedValues());
+  });
+  line("}}");
+  for (auto [result, variable] : llvm::zip(loop.getResults(), carried))
+    expressions[result] = {variable};
+}
+
+void FunctionPrinter::printWhile(scf::WhileOp loop) {
+  SmallVector<Value> usedResults, finalValues;
+  scf::ConditionOp test = loop.getConditionOp();
+  for (auto [result, passed] : llvm::zip(loop.getResults(), test.getArgs())) {
+    if (!result.use_empty()) {
+      usedResults.push_back(result);
+      finalValues.push_back(passed);
+    }
+  }
+  SmallVector<std::string> results = declareVariables(usedResults);
+  SmallVector<std::string> carried = declareVariables(loop.getBeforeArguments(), loop.getInits());
+  line("while (true) {{");
+  indented([&] {
+    printBlock(*loop.getBeforeBody());
+    line("if (!{}) {{", expressions.at(test.getCondition()).within(Binding::Primary));
+    indented([&] {
+      assign(results, finalValues);
+      line("break;");
+    });
+    line("}}");
+    for (auto [argument, passed] : llvm::zip(loop.getAfterArguments(), test.getArgs()))
+      expressions[argument] = Expression(expressions.at(passed));
+    printBlock(*loop.getAfterBody());
+    assign(carried, loop.getYieldOp().getOperands());
+  });
+  line("}}");
+}
+
+void FunctionPrinter::printEachLane(machine::EachLaneOp each) {
+  SmallVector<std::string> results = declareVariables(each.getResults());
+  std::string lanes = names.claim("lanes");
+  line("for (uint32_t {0} = simd::lanes_of({1}); {0} != 0; {0} &= {0} - 1) {{", lanes, textOf(each.getMask()));
+  indented([&] {
+    Value lane = each.getBody()->getArgument(0);
+    line("const int32_t {} = __builtin_ctz({});", nameFor(lane), lanes);
+    printBlock(*each.getBody());
+    for (auto [result, value] : llvm::zip(results, each.getBody()->getTerminator()->getOperands()))
+      line("{}[{}] = {};", result, textOf(lane), textOf(value));
+  });
+  line("}}");
+}
+
+void FunctionPrinter::printCheck(array::CheckOp check) {
+  Block *body = function.getBody();
+  SmallVector<std::string> arguments = {textOf(body->getArgument(KC_SLOT_FAULT_RECORD)),
+                                        textOf(body->getArgument(KC_SLOT_FAULT_TAG)),
+                                        std::to_string(check->getAttrOfType<IntegerAttr>(faultSiteMark).getInt())};
+  for (Value value : check.getValues())
+    arguments.push_back(textOf(value));
+  line("if (!{}) // Line {}.", expressions.at(check.getCondition()).within(Binding::Primary),
+       sourcePosition(check.getLoc()).line);
+  indented([&] { line("return kc::fault({});", llvm::join(arguments, ", ")); });
+}
+
+void FunctionPrinter::printPrint(array::PrintOp print) {
+  std::string format, arguments;
+  for (auto [number, text] : llvm::enumerate(print.getTexts().getAsValueRange<StringAttr>())) {
+    format += spellFormatText(text);
+    if (number == print.getValues().size())
+      break;
+    Value value = print.getValues()[number];
+    arguments += ", " + expressions.at(value).within(Binding::Sum);
+    if (value.getType().isInteger(1)) {
+      format += "%s";
+      arguments += R"( ? "true" : "false")";
+    } else if (value.getType().isInteger()) {
+      format += print.getIsUnsigned()[number] ? "%lu" : "%ld";
+    } else {
+      format += value.getType().isF32() ? "%.7g" : "%.15g";
+    }
+  }
+  line(R"(KC_PRINT("{}\n"{});)", format, arguments);
+}
+
+} // namespace kernelc

@@ -1,0 +1,85 @@
+/// Prints one `machine.func`, statement by statement. It serves both targets, whose preludes share their names.
+#pragma once
+
+#include "Expressions.h"
+#include "Names.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+#include <fmt/format.h>
+
+namespace kernelc {
+
+/// What the functions of one source file share.
+struct FileScope {
+  bool cuda = false;
+  Names names;
+  /// By symbol.
+  llvm::StringMap<std::string> storageNames;
+};
+
+class FunctionPrinter {
+public:
+  struct Parameter {
+    mlir::BlockArgument argument;
+    std::string type;
+    std::string name;
+  };
+
+  FunctionPrinter(machine::FuncOp function, const FileScope &file);
+
+  /// The arguments that the function uses.
+  llvm::ArrayRef<Parameter> getParameters() const { return parameters; }
+
+  /// `head`, the parameter list and the body.
+  std::string print(llvm::StringRef head);
+
+private:
+  // Values.
+  void addParameter(mlir::BlockArgument argument);
+  const std::string &textOf(mlir::Value value) const { return expressions.at(value).text; }
+  std::string nameFor(mlir::Value value, llvm::StringRef otherwise = "t");
+  void define(mlir::Value value, const std::string &initializer, llvm::StringRef otherwise = "t");
+  llvm::SmallVector<std::string> declareVariables(mlir::ValueRange values, mlir::ValueRange initialValues = {});
+  void assign(llvm::ArrayRef<std::string> variables, mlir::ValueRange values);
+  bool printAsExpression(mlir::Operation *op);
+
+  // Statements.
+  void printBlock(mlir::Block &block);
+  void printOp(mlir::Operation *op);
+  void printIf(mlir::scf::IfOp branch);
+  void printFor(mlir::scf::ForOp loop);
+  void printWhile(mlir::scf::WhileOp loop);
+  void printEachLane(machine::EachLaneOp each);
+  void printCheck(array::CheckOp check);
+  void printPrint(array::PrintOp print);
+
+  // Memory, in MemoryPrinter.cpp.
+  bool printMemoryOp(mlir::Operation *op);
+  std::string pointerOf(machine::AccessOpInterface access) const;
+  std::string addressOf(machine::AccessOpInterface access) const;
+  std::string placeOfLanes(machine::AccessOpInterface access) const;
+  std::string spellLoad(machine::LoadOp load) const;
+  void printStore(machine::StoreOp store);
+  void printWideLoad(machine::WideLoadOp load);
+  std::string valueNameFor(machine::AccessOpInterface load) const;
+
+  template <typename... Arguments>
+  void line(fmt::format_string<Arguments...> format, Arguments &&...arguments) {
+    out.append(2 * depth, ' ');
+    out += fmt::format(format, std::forward<Arguments>(arguments)...);
+    out += '\n';
+  }
+  void indented(llvm::function_ref<void()> printInside);
+
+  machine::FuncOp function;
+  const FileScope &file;
+  Names names;
+  llvm::SmallVector<Parameter> parameters;
+  llvm::DenseMap<mlir::Value, Expression> expressions;
+  std::string out;
+  size_t depth = 0;
+};
+
+} // namespace kernelc

@@ -1,0 +1,123 @@
+// The part of FunctionPrinter that prints storage, accesses and sums.
+
+#include "FunctionPrinter.h"
+#include "Spelling.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace kernelc {
+
+using Binding = Expression::Binding;
+
+static bool isVector(Value value) { return isa<VectorType>(value.getType()); }
+
+static std::string atomicFunction(array::AtomicKind kind, Type type) {
+  bool isExtreme = kind == array::AtomicKind::Min || kind == array::AtomicKind::Max;
+  StringRef suffix = kind == array::AtomicKind::Exchange ? "" : halfSuffix(type);
+  return fmt::format("kc::atomic_{}{}{}", isExtreme && isa<FloatType>(type) ? "f" : "", stringifyEnum(kind).str(),
+                     suffix.str());
+}
+
+static std::string addFunction(machine::AddOp add) {
+  if (!halfSuffix(add.getScalarType()).empty())
+    return atomicFunction(array::AtomicKind::Add, add.getScalarType());
+  return add.getSharing() == array::Sharing::Unknown ? "kc::accumulate" : "kc::accumulate_together";
+}
+
+std::string FunctionPrinter::pointerOf(machine::AccessOpInterface access) const {
+  Value base = access.getBase();
+  auto pointer = dyn_cast<machine::PointerType>(base.getType());
+  if (pointer && pointer.getElementType() == access.getScalarType() && !base.getDefiningOp<machine::StoragePointerOp>())
+    return textOf(base);
+  return fmt::format("(({} *){})", spellType(access.getScalarType()), expressions.at(base).within(Binding::Primary));
+}
+
+std::string FunctionPrinter::addressOf(machine::AccessOpInterface access) const {
+  return fmt::format("&{}[{}]", pointerOf(access), textOf(access.getOffset()));
+}
+
+std::string FunctionPrinter::placeOfLanes(machine::AccessOpInterface access) const {
+  return (isVector(access.getBase()) ? textOf(access.getBase()) : pointerOf(access)) + ", " +
+         textOf(access.getOffset());
+}
+
+std::string FunctionPrinter::valueNameFor(machine::AccessOpInterface load) const {
+  return isa<machine::PointerType>(load.getBase().getType()) ? textOf(load.getBase()) + "_value" : "value";
+}
+
+std::string FunctionPrinter::spellLoad(machine::LoadOp load) const {
+  std::string mask = load.getMask() ? ", " + textOf(load.getMask()) : "";
+  if (isVector(load.getOffset()))
+    return fmt::format("simd::gather<{}>({}{})", spellType(load.getScalarType()), placeOfLanes(load), mask);
+  if (auto vector = dyn_cast<VectorType>(load.getType())) {
+    std::string stride = load.getStride() == 1 ? "" : fmt::format(", {}", int64_t(load.getStride()));
+    return fmt::format("simd::load<{}{}>({}{})", vector.getNumElements(), stride, addressOf(load), mask);
+  }
+  // The CUDA compiler works this out for parameters, but knows nothing of an address.
+  if (file.cuda && load.getInvariant() && !isa<machine::PointerType>(load.getBase().getType()))
+    return fmt::format("__ldg({})", addressOf(load));
+  return addressOf(load).substr(1);
+}
+
+void FunctionPrinter::printStore(machine::StoreOp store) {
+  std::string value = textOf(store.getValue()), mask = store.getMask() ? ", " + textOf(store.getMask()) : "";
+  std::string stride = store.getStride() == 1 ? "" : fmt::format("<{}>", int64_t(store.getStride()));
+  if (isVector(store.getOffset()))
+    line("simd::scatter({}, {}{});", placeOfLanes(store), value, mask);
+  else if (isVector(store.getValue()))
+    line("simd::store{}({}, {}{});", stride, addressOf(store), value, mask);
+  else
+    line("{} = {};", addressOf(store).substr(1), value);
+}
+
+void FunctionPrinter::printWideLoad(machine::WideLoadOp load) {
+  std::string name = names.claim(valueNameFor(load) + "s");
+  line("const auto {} = kc::load{}<{}>({});", name, load.getInvariant() ? "_invariant" : "", load.getNumResults(),
+       addressOf(load));
+  for (OpResult value : load.getValues())
+    expressions[value] = {fmt::format("{}.at[{}]", name, value.getResultNumber())};
+}
+
+bool FunctionPrinter::printMemoryOp(Operation *op) {
+  bool printed = true;
+  TypeSwitch<Operation *>(op)
+      .Case([&](machine::StoragePointerOp pointer) {
+        expressions[pointer] = {file.storageNames.at(pointer.getStorage())};
+      })
+      .Case([&](machine::LocalOp local) {
+        Type element = local.getType().getElementType();
+        int64_t count = std::max<int64_t>(int64_t(local.getBytes()) / array::byteSize(element), 1);
+        line("alignas({}) {} {}[{}] = {{}};", file.cuda ? 8 : 64, spellType(element), nameFor(local, "local"), count);
+      })
+      .Case([&](machine::LoadOp load) { define(load, spellLoad(load), valueNameFor(load)); })
+      .Case([&](machine::StoreOp store) { printStore(store); })
+      .Case([&](machine::WideLoadOp load) { printWideLoad(load); })
+      .Case([&](machine::WideStoreOp store) {
+        auto values = llvm::map_range(store.getValues(), [&](Value value) { return textOf(value); });
+        line("kc::store({}, {});", addressOf(store), llvm::join(values, ", "));
+      })
+      .Case([&](machine::AddOp add) { line("{}({}, {});", addFunction(add), addressOf(add), textOf(add.getValue())); })
+      .Case([&](machine::AtomicOp atomic) {
+        std::string function = atomicFunction(atomic.getKind(), atomic.getType());
+        define(atomic, fmt::format("{}({}, {})", function, addressOf(atomic), textOf(atomic.getValue())), "old");
+      })
+      .Case([&](machine::CompareAndSwapOp swap) {
+        define(swap,
+               fmt::format("kc::compare_and_swap({}, {}, {})", addressOf(swap), textOf(swap.getExpected()),
+                           textOf(swap.getValue())),
+               "old");
+      })
+      .Case([&](machine::SumOp sum) { line("{} {} = 0;", spellType(sum.getType().getElementType()), nameFor(sum)); })
+      .Case([&](machine::IncreaseOp increase) {
+        Value sum = increase.getSum(), value = increase.getValue();
+        line("{} = {};", textOf(sum), spellSum(expressions.at(sum), expressions.at(value), value.getType()).text);
+      })
+      .Case([&](machine::TotalOp total) { define(total, textOf(total.getSum()), "total"); })
+      .Default([&](Operation *) { printed = false; });
+  return printed;
+}
+
+} // namespace kernelc

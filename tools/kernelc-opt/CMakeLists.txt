@@ -1,0 +1,1 @@
+kernelc_executable(kernelc-opt MLIR SOURCES kernelc-opt.cpp DEPENDS KernelcBackend)
