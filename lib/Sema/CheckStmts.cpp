@@ -122,8 +122,7 @@ void Checker::checkStmt(const syntax::If &branch, const syntax::Stmt &stmt, Bloc
     arms.push_back({condition, checkBlock(arm.body), {}});
   }
   Block otherwise = checkBlock(branch.otherwise);
-  splice(block, arms.size() <= maxNestedArms ? nestArms(arms, std::move(otherwise))
-                                             : flattenArms(stmt.loc, arms, std::move(otherwise)));
+  splice(block, arms.size() <= maxNestedArms ? nestArms(arms, otherwise) : flattenArms(stmt.loc, arms, otherwise));
 }
 
 Block Checker::nestArms(llvm::MutableArrayRef<If> arms, Block otherwise) {
@@ -141,7 +140,7 @@ Block Checker::nestArms(llvm::MutableArrayRef<If> arms, Block otherwise) {
 ///     var pending = true;
 ///     if pending { pending = false; if a { … } else if b { … } else { pending = true; } }
 ///     if pending { pending = false; if c { … } else if d { … } else { … } }
-Block Checker::flattenArms(SourceLoc loc, llvm::MutableArrayRef<If> arms, Block otherwise) {
+Block Checker::flattenArms(SourceLoc loc, llvm::MutableArrayRef<If> arms, const Block &otherwise) {
   Flow flow = otherwise.flow;
   for (const If &arm : arms)
     flow = flow.either(arm.whenTrue.flow);

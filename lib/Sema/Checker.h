@@ -223,7 +223,7 @@ private:
   const Expr *checkLocalArray(const syntax::Declaration &declaration, const Annotation &annotation, SourceLoc loc);
   const Expr *coerceToAnnotation(const Expr *value, const Annotation &annotation);
   Block nestArms(llvm::MutableArrayRef<If> arms, Block otherwise);
-  Block flattenArms(SourceLoc loc, llvm::MutableArrayRef<If> arms, Block otherwise);
+  Block flattenArms(SourceLoc loc, llvm::MutableArrayRef<If> arms, const Block &otherwise);
   /// Returns how control leaves the whole loop.
   Flow checkLoopBody(Loop &loop, const syntax::Block &body);
 
