@@ -8,7 +8,7 @@ import pytest
 @pytest.fixture
 def gpu(m):
     try:
-        kernelc.Module.load(m, "cuda:0")
+        m.load("cuda:0")
     except kernelc.Error as error:
         pytest.skip(str(error))
 

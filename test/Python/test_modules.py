@@ -65,17 +65,17 @@ def test_kernels_describe_themselves(m):
 
 
 def test_names_that_python_or_the_loader_use(m):
-    kernelc.Module.load(m, "cpu")
-    m.load(self=1, device=2, **{"lambda": 3})
+    assert kernelc.Module.global_address(m, "hits")[1] == 16
+    m.global_address(self=1, device=2, **{"lambda": 3})
     assert m.read_global("hits")[0] == 123
-    m.load.on("cpu")(4, 5, 6)
+    m.global_address.on("cpu")(4, 5, 6)
     assert m.read_global("hits")[0] == 456
 
 
 def test_globals(m):
     m.write_global("hits", [10, 20, 30, 40])
     m.hit(6)
-    assert m.read_global("hits").tolist() == [12, 22, 31, 41] and m.global_address("hits")[1] == 16
+    assert m.read_global("hits").tolist() == [12, 22, 31, 41]
     for values in (2**31, 1.5, [1, 2]):
         with pytest.raises(kernelc.Error, match="cannot set 'hits'"):
             m.write_global("hits", values)
