@@ -73,6 +73,7 @@ class Expressions:
         self.table = tree.ArrayParameter(self.pick(TYPES), "table", [TABLE_LENGTH])
         self.own = tree.ArrayParameter(self.pick(INTEGERS), "own", self.extents, is_output=True)
         self.functions = []
+        self.mirrored = {name for name in ("a", "own", "digest") if self.chance(0.25)}
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -81,7 +82,10 @@ class Expressions:
         return self.random.choices(list(weights), list(weights.values()))[0]
 
     def own_element(self, array):
-        return Element(array.type, array.name, [axis.index for axis in self.axes])
+        indices = [axis.index for axis in self.axes]
+        if array.name in self.mirrored:
+            indices[-1] = Operation("-", Operation("-", self.extents[-1], i32(1)), indices[-1])
+        return Element(array.type, array.name, indices)
 
     def number(self, type):
         if type in FLOATS:
@@ -236,7 +240,7 @@ class Generator(Expressions):
         scalars = [Name("i32", "p"), Name(self.pick(INTEGERS), "q")]
         context = Context([*scalars, *self.extents, TABLE_LENGTH, *[axis.index for axis in self.axes] * 2])
         statements = [self.declare(context, "var", self.own_element(array)) for array in self.inputs]
-        statements += self.statements(context, self.random.randint(2, 5), depth=self.pick((1, 2, 2, 3)))
+        statements += self.statements(context, self.random.randint(3, 6), depth=self.pick((1, 2, 2, 3)))
         statements.append(Assignment(self.own_element(self.digest), self.mix(context, "u64")))
         arrays = [*self.inputs, self.table, self.own, self.digest, *self.sums]
         return tree.Program(self.name, scalars, arrays, self.axes, self.functions, Block(statements))
