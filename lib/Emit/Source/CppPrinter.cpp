@@ -1,3 +1,4 @@
+#include "Preludes.h"
 #include "Storage.h"
 #include "kernelc/Analysis/Locations.h"
 #include "kernelc/Emit/Source/SourcePrinters.h"
@@ -8,16 +9,6 @@ using namespace mlir;
 
 namespace kernelc {
 namespace {
-
-constexpr StringLiteral scalarPrelude =
-#include "common.prelude.inc"
-#include "cpu.prelude.inc"
-#include "types.prelude.inc"
-    ;
-
-constexpr StringLiteral vectorPrelude =
-#include "simd.prelude.inc"
-    ;
 
 struct InstructionSet {
   const char *level;
@@ -40,7 +31,7 @@ public:
                            "and then the kernels\n"
                            "// for each instruction set.\n\n#pragma clang diagnostic ignored \"-Wpsabi\"\n\nnamespace "
                            "kc_generated {{\n\n{}",
-                           scalarPrelude.str());
+                           std::string(prelude::types) + prelude::cpu + prelude::common);
     if (!modules.empty()) {
       code.cpp += printStorage(modules.front().module, file, "[[maybe_unused]] static");
       for (auto &[name, global] : code.globals)
@@ -67,7 +58,7 @@ namespace x86_64_{0} {{
 
 {6})",
                             set.level, 8 * set.registerBytes, set.registerBytes, set.abiLetter, set.registerBytes / 4,
-                            set.registerBytes / 8, vectorPrelude.str());
+                            set.registerBytes / 8, prelude::simd);
     Names names(&file.names);
     for (auto function : cpu.module.getOps<machine::FuncOp>()) {
       CpuEntry entry{fmt::format("kc_generated::x86_64_{}::{}", set.level, printFunction(function, names)), cpu.arch};

@@ -38,7 +38,7 @@ public:
 private:
   // Values.
   void addParameter(mlir::BlockArgument argument);
-  const std::string &textOf(mlir::Value value) const { return expressions.at(value).text; }
+  std::string textOf(mlir::Value value) const { return expressions.at(value).text; }
   std::string nameFor(mlir::Value value, llvm::StringRef otherwise = "t");
   void define(mlir::Value value, const std::string &initializer, llvm::StringRef otherwise = "t");
   llvm::SmallVector<std::string> declareVariables(mlir::ValueRange values, mlir::ValueRange initialValues = {});

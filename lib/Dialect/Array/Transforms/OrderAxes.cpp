@@ -11,6 +11,13 @@ namespace kernelc::array {
 
 namespace {
 
+/// A scatter costs more than a gather. An add counts least: along another axis it may become a reduction.
+int weightOf(AccessOpInterface access) {
+  if (isa<StoreOp>(access))
+    return 4;
+  return isa<LoadOp>(access) ? 2 : 1;
+}
+
 /// Weighs the accesses that neighbours along an axis make to neighbouring elements.
 int contiguityAlong(BlockArgument axis) {
   Uniformity uniformity(axis);
@@ -22,7 +29,7 @@ int contiguityAlong(BlockArgument axis) {
       indices = indices.drop_back();
     if (!indices.empty() && uniformity.isUniform(access.getView()) && uniformity.areUniform(indices.drop_back()) &&
         uniformity.strideOf(indices.back()) == 1)
-      score += isa<LoadOp>(access) ? 1 : 2;
+      score += weightOf(access);
   });
   return score;
 }
