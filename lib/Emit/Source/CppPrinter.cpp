@@ -15,10 +15,12 @@ struct InstructionSet {
   unsigned registerBytes;
   /// Its letter in the names of glibc's vector functions.
   char abiLetter;
+  const char *loadInstruction;
+  const char *registerPrefix;
 };
 
 const InstructionSet &describe(CpuArch arch) {
-  static constexpr InstructionSet sets[] = {{"v2", 16, 'b'}, {"v3", 32, 'd'}, {"v4", 64, 'e'}};
+  static constexpr InstructionSet sets[] = {{"v2", 16, 'b', "movups", "xmm"}, {"v3", 32, 'd', "vmovups", "ymm"}, {"v4", 64, 'e', "vmovups", "zmm"}};
   return sets[unsigned(arch)];
 }
 
@@ -55,10 +57,11 @@ namespace x86_64_{0} {{
 #define KC_REGISTER_BYTES {2}
 #define KC_FLOATS_ABI "_ZGV{3}N{4}"
 #define KC_DOUBLES_ABI "_ZGV{3}N{5}"
+#define KC_LOAD(address, number) "{7} (%" #address "), %{8}" #number
 
 {6})",
                             set.level, 8 * set.registerBytes, set.registerBytes, set.abiLetter, set.registerBytes / 4,
-                            set.registerBytes / 8, prelude::simd);
+                            set.registerBytes / 8, prelude::simd, set.loadInstruction, set.registerPrefix);
     Names names(&file.names);
     for (auto function : cpu.module.getOps<machine::FuncOp>()) {
       CpuEntry entry{fmt::format("kc_generated::x86_64_{}::{}", set.level, printFunction(function, names)), cpu.arch};
@@ -71,6 +74,7 @@ namespace x86_64_{0} {{
 #undef KC_REGISTER_BYTES
 #undef KC_FLOATS_ABI
 #undef KC_DOUBLES_ABI
+#undef KC_LOAD
 }} // namespace x86_64_{}
 #pragma clang attribute pop
 )",
