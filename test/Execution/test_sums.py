@@ -108,7 +108,7 @@ def test_the_fields_of_a_struct_are_shared_differently(m):
 @pytest.mark.parametrize("shift", [0, 1, 64])
 def test_arguments_that_overlap(once, shift):
     cells, expected = to_device(np.zeros(LONG + shift, "i4")), np.zeros(LONG + shift)
-    once.two_arrays(cells[:LONG], cells[shift:], cells[5:6].reshape(()))
+    once.raw.two_arrays(cells[:LONG], cells[shift:], cells[5:6].reshape(()))
     expected[:LONG] += 1
     expected[shift:] += 10
     expected[5] += 100 * LONG
@@ -118,7 +118,7 @@ def test_arguments_that_overlap(once, shift):
 def test_a_stride_of_zero_makes_all_points_share(once):
     cell = to_device(np.zeros(1, "i4"))
     repeated = array_library().lib.stride_tricks.as_strided(cell, (LONG,), (0,))
-    once.two_arrays(repeated, np.zeros(LONG, "i4"), np.zeros((), "i4"))
+    once.raw.two_arrays(repeated, to_device(np.zeros(LONG, "i4")), to_device(np.zeros((), "i4")))
     assert to_host(cell) == LONG
 
 

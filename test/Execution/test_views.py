@@ -105,10 +105,10 @@ def test_a_view_of_another_type_may_overlap_an_argument(once):
 
 
 def test_the_address_of_a_slice_follows_the_strides(once):
-    a, out = to_device(np.zeros((N, 10), "i2")), np.zeros(N, "u8")
+    a, out = to_device(np.zeros((N, 10), "i2")), to_device(np.zeros(N, "u8"))
     for step in (1, 2):
-        once.addresses(a[:, ::step], out)
-        assert_array_equal(out, address_of(a) + 20 * np.arange(N) + 4 * step)
+        once.raw.addresses(a[:, ::step], out)
+        assert_array_equal(to_host(out), address_of(a) + 20 * np.arange(N) + 4 * step)
 
 
 def test_bf16_in_memory(once):
@@ -120,5 +120,5 @@ def test_bf16_in_memory(once):
 
 def test_offsets_in_a_view_have_64_bits(m):
     last_row, out = to_device(whole(N, "u1", 0, 256)), np.zeros(N, "u1")
-    m.far_apart(address_of(last_row) - 5 * 2**30, 6, 2**30, out)
+    m.far_apart(wrap(address_of(last_row) - 5 * 2**30, "u64"), 6, 2**30, out)
     assert_array_equal(out, to_host(last_row))
