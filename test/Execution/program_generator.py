@@ -147,7 +147,8 @@ class Expressions:
         if self.chance(0.3):
             bits = Operation("&", convert(left, "i32"), i32(self.pick((1, 2, 3, 5))))
             return Condition(self.pick(("==", "!=")), bits, i32(0))
-        return Condition(self.pick(list(COMPARISONS)), left, self.expression(context, left.type, depth))
+        right = self.expression(context, left.type, depth)
+        return Condition(self.pick(list(COMPARISONS)), left, self.number(left.type) if right == left else right)
 
     def load(self, context, type, depth):
         places = {lambda: self.any_element(context, self.table, self.table.extents, depth): 3}
@@ -321,7 +322,7 @@ class Generator(Expressions):
             place = self.any_element(context, array, array.extents, 1)
         else:
             place = self.element(array, [(axis.index, None) for axis in self.axes if axis.extent in array.extents])
-        return self.store(context, *place, operators="++-")
+        return self.store(context, *place, operators=("+", "+", "-"))
 
     def jump(self, context):
         if context.loop_depth and self.chance(0.8):

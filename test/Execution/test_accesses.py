@@ -182,3 +182,12 @@ def test_any_strides(once, source):
         once.raw.copy(read(to_device(values), array_library()), write(target))
         write(expected)[...] = read(values, np)
         assert_array_equal(to_host(target), expected, name)
+
+
+def test_an_array_of_more_than_four_gigabytes(once):
+    # On the CPU, only the pages that are touched take memory.
+    a = array_library().zeros((4097, 2**20), "u1")
+    once.raw.last_row(a, 100)
+    once.raw.last_bytes(a.reshape(-1), 100)
+    assert to_host(a[-1, -101:]).tolist() == [0, *range(157, 256), 0]
+    assert not to_host(a[0]).any()

@@ -79,6 +79,19 @@ def test_code_that_is_not_reached_never_faults(m):
             m.unreached(trips, stop, k, divisor, a, out)
 
 
+def test_a_load_does_not_leave_a_loop_without_its_check(m):
+    a, out = np.arange(5, 10, dtype="i4"), np.zeros(20, "i4")
+    m.growing_slice(a, np.zeros(20, "i8"), out)
+    assert_array_equal(out, 20)
+    with m.faulting("a[0..j]", f"index {2**45} is out of bounds"):
+        m.growing_slice(a, np.full(20, 2**45), out)
+
+
+def test_a_failed_assertion_keeps_the_rest_of_a_loop_from_faulting(m):
+    with m.faulting("k is too large"):
+        m.asserted_first(whole(5), 5, np.zeros(20, "i4"))
+
+
 def test_a_fault_ends_a_loop_that_would_go_on(m):
     with m.faulting("next[at]", "index 9 "):
         m.endless(np.array([0, 0, 1, 9], "i4"), whole(100, low=0, high=4))
