@@ -1,12 +1,12 @@
 """The trees of random programs. A node prints as source text, and evaluates itself for one grid point.
 
-A scope maps names to numbers, and to NumPy arrays of Python numbers.
+A scope maps names to numbers and arrays.
 """
 
 from dataclasses import dataclass
+from itertools import product
 from textwrap import indent
 
-import numpy as np
 from arithmetic import COMPARISONS, DIVISIONS, INTEGERS, apply, saturate, wrap
 
 
@@ -24,6 +24,14 @@ class Continue(Exception):
 
 class Return(Exception):
     """Its argument is the result."""
+
+
+class Array(dict):
+    """Elements by position, in row-major order."""
+
+    def __init__(self, shape, make_element):
+        super().__init__((position, make_element()) for position in product(*map(range, shape)))
+        self.shape = shape
 
 
 def listed(items):
@@ -244,7 +252,7 @@ class LocalArray:
         return f"var {self.name}: {self.type}[{self.length}];"
 
     def run(self, scope):
-        scope[self.name] = np.zeros(self.length, object)
+        scope[self.name] = Array([self.length], lambda: 0)
 
 
 @dataclass
@@ -346,7 +354,7 @@ class Program:
 
     def run(self, scope):
         """The scope holds the arguments and their extents. No point reads what another writes, so any order will do."""
-        for point in np.ndindex(*(max(scope[axis.extent.name] - 2 * axis.margin, 0) for axis in self.axes)):
+        for point in product(*(range(axis.margin, axis.extent.evaluate(scope) - axis.margin) for axis in self.axes)):
             for axis, position in zip(self.axes, point, strict=True):
-                axis.index.assign(scope, position + axis.margin)
+                axis.index.assign(scope, position)
             self.body.run_to_return(scope)

@@ -1,6 +1,7 @@
 """Random programs give what a plain evaluation of their trees gives, and fault exactly when it does."""
 
 import random
+from functools import partial
 
 import kernelc
 import numpy as np
@@ -26,18 +27,20 @@ def random_scope(rng, tree, extents):
     for scalar in tree.scalars:
         scope[scalar.name] = random_value(rng, scalar.type, edge_rate)
     for array in tree.arrays:
-        values = scope[array.name] = np.zeros([scope[extent.name] for extent in array.extents], object)
-        values.flat = [random_value(rng, array.type, edge_rate) for _ in range(values.size)]
+        shape = [scope[extent.name] for extent in array.extents]
+        scope[array.name] = program_tree.Array(shape, partial(random_value, rng, array.type, edge_rate))
     return scope
 
 
 def arrays_in(scope, tree):
-    return {array.name: scope[array.name].astype(DTYPE[array.type]) for array in tree.arrays}
+    def to_numpy(elements, type):
+        return np.array(list(elements.values()), DTYPE[type]).reshape(elements.shape)
+
+    return {array.name: to_numpy(scope[array.name], array.type) for array in tree.arrays}
 
 
-def expected_arrays(scope, tree):
-    """None where a fault is due."""
-    scope = {name: value.copy() if isinstance(value, np.ndarray) else value for name, value in scope.items()}
+def evaluate(scope, tree):
+    """Gives the arrays afterwards, or None where a fault is due."""
     try:
         tree.run(scope)
     except program_tree.Fault:
@@ -45,16 +48,15 @@ def expected_arrays(scope, tree):
     return arrays_in(scope, tree)
 
 
-def check(kernels, tree, scope, expected):
-    arrays = arrays_in(scope, tree)
-    arguments = [*(scope[scalar.name] for scalar in tree.scalars), *arrays.values()]
+def check(kernels, name, scalars, before, expected):
+    arrays = {parameter: array.copy() for parameter, array in before.items()}
     if expected is None:
         with pytest.raises(kernelc.Fault):
-            kernels[tree.name](*arguments)
+            kernels[name](*scalars, *arrays.values())
         return
-    kernels[tree.name](*arguments)
-    for name, array in arrays.items():
-        np.testing.assert_array_equal(array, expected[name], f"'{name}', {kernels.layout.value}")
+    kernels[name](*scalars, *arrays.values())
+    for parameter, array in arrays.items():
+        np.testing.assert_array_equal(array, expected[parameter], f"'{parameter}', {kernels.layout.value}")
 
 
 def test_program(seed):
@@ -62,6 +64,7 @@ def test_program(seed):
     print(tree)  # pytest shows it if the test fails.
     for extents in EXTENTS[len(tree.axes)]:
         scope = random_scope(rng, tree, extents)
-        expected = expected_arrays(scope, tree)
+        scalars, before = [scalar.evaluate(scope) for scalar in tree.scalars], arrays_in(scope, tree)
+        expected = evaluate(scope, tree)
         for layout in Layout:
-            check(Kernels(*module_of(seed), layout), tree, scope, expected)
+            check(Kernels(*module_of(seed), layout), tree.name, scalars, before, expected)
