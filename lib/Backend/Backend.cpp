@@ -2,6 +2,7 @@
 
 #include "KernelDescription.h"
 #include "kernelc/Backend/Pipelines.h"
+#include "kernelc/Dialect/Grad/IR/GradOps.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
 #include "kernelc/Emit/Source/SourcePrinters.h"
 
@@ -16,7 +17,7 @@ using namespace mlir;
 namespace kernelc {
 
 void registerDialects(DialectRegistry &registry) {
-  registry.insert<array::ArrayDialect, machine::MachineDialect, arith::ArithDialect, func::FuncDialect,
+  registry.insert<array::ArrayDialect, grad::GradDialect, machine::MachineDialect, arith::ArithDialect, func::FuncDialect,
                   math::MathDialect, scf::SCFDialect, vector::VectorDialect>();
 }
 

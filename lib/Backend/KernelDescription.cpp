@@ -39,9 +39,15 @@ static void describeMemoryUse(array::KernelOp kernel, GeneratedKernel &descripti
     ArrayUse &use = description.arrays[number++];
     use.touched |= memory.of(shaped).isTouched();
     use.written |= memory.of(shaped).isWritten;
+    for (array::AccessOpInterface access : memory.of(shaped).accesses) {
+      use.read |= !isa<array::StoreOp, array::AccumulateOp>(access);
+      use.assigned |= !isa<array::LoadOp, array::AccumulateOp>(access);
+    }
+    use.optional = !use.touched || llvm::any_of(shaped->getUsers(), llvm::IsaPred<array::PresentOp>);
     if (kernel.getFast())
       use.packedFrom = packedFrom(shaped);
   }
+  kernel.walk([&](array::FromAddressOp view) { description.writesPointerViews |= memory.of(view).isWritten; });
   kernel.walk([&](array::StorageViewOp view) {
     if (!view.lookUp().getBytes())
       description.globals[view.getStorage().str()] |= memory.of(view).isWritten;
@@ -59,6 +65,7 @@ GeneratedCode describeKernels(ModuleOp module) {
     SmallVector<int32_t> axes = kernel.getUserAxes();
     description.axisOrder.assign(axes.begin(), axes.end());
     description.cost = costOf(kernel.getGrid());
+    description.hasResiduals = !kernel.getOps<array::DemandOp>().empty();
     describeMemoryUse(kernel, description);
     numberFaultSites(kernel, description.faultSites);
   }

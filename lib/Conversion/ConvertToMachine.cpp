@@ -72,7 +72,7 @@ public:
   void run() {
     // The launcher has seen to these.
     for (Operation &op : llvm::make_early_inc_range(*slots.function.getBody()))
-      if (isa<array::CheckOp, array::PreferOp>(op))
+      if (isa<array::CheckOp, array::PreferOp, array::DemandOp>(op))
         op.erase();
 
     for (SlotFunction::Array &argument : slots.arrays)
@@ -106,6 +106,11 @@ private:
       convertAccess(builder, op, placeOf(builder, access.getView(), access.getIndices()));
     } else if (auto address = dyn_cast<array::AddressOfOp>(op)) {
       address.replaceAllUsesWith(addressOf(builder, address.getView()));
+    } else if (auto present = dyn_cast<array::PresentOp>(op)) {
+      Value base = layouts.at(array::rootOf(present.getView())).base;
+      if (isa<machine::PointerType>(base.getType()))
+        base = machine::AddressOp::create(builder, builder.getI64Type(), base, /*only_tested=*/true);
+      present.replaceAllUsesWith(builder.compare(arith::CmpIPredicate::ne, base, builder.constant(0, base.getType())));
     } else if (op->getNumResults() == 1 && isa<array::ViewType>(op->getResult(0).getType())) {
       layOutRoot(builder, op);
     } else {
@@ -121,7 +126,7 @@ private:
       layouts[given] = {given.getAddress(), rowMajorStrides(builder, view, given.getExtents(), builder.getI64Type())};
     } else if (auto local = dyn_cast<array::LocalOp>(op)) {
       int64_t bytes = llvm::product_of(local.getShape()) * view.getElementSize();
-      layouts[local] = {machine::LocalOp::create(builder, op->getLoc(), pointer, bytes),
+      layouts[local] = {machine::LocalOp::create(builder, op->getLoc(), pointer, bytes, local.getUninitialized()),
                         rowMajorStrides(builder, view, local.getShape(), builder.getI32Type())};
     } else if (auto stored = dyn_cast<array::StorageViewOp>(op)) {
       ArrayRef<int64_t> shape = stored.lookUp().getShape();

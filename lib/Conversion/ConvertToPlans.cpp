@@ -39,6 +39,10 @@ void convertToPlan(array::KernelOp kernel) {
   for (SlotFunction::Array &argument : plan.arrays)
     for (Value extent : argument.shaped.getExtents())
       results.push_back(builder.cast(extent, wide));
+  for (auto demand : llvm::make_early_inc_range(body->getOps<array::DemandOp>())) {
+    results.push_back(demand.getBytes());
+    demand.erase();
+  }
 
   Value pointer = builder.named(body->addArgument(machine::PointerType::get(wide), kernel.getLoc()), "results");
   for (auto [position, result] : llvm::enumerate(results))

@@ -25,6 +25,7 @@ SlotFunction::SlotFunction(array::KernelOp kernel, const Twine &name, Type strid
   addSlot(machine::PointerType::get(builder.getI8Type()), "fault_record");
   addSlot(builder.getI64Type(), "fault_tag");
   isSeparate = addSlot(builder.getI1Type(), "separate");
+  isExclusive = addSlot(builder.getI1Type(), "exclusive");
   for (BlockArgument argument : kernel.getBody()->getArguments()) {
     if (isa<array::ViewType>(argument.getType()))
       addArray(argument, strideType);

@@ -17,6 +17,7 @@ struct SlotFunction {
 
   machine::FuncOp function;
   mlir::Value isSeparate;
+  mlir::Value isExclusive;
   llvm::SmallVector<Array> arrays;
 
 private:

@@ -4,6 +4,8 @@ kernelc_library(KernelcDialect MLIR
     Array/IR/ArrayFolds.cpp
     Array/IR/ArrayOps.cpp
     Array/IR/Views.cpp
+    Grad/IR/GradDialect.cpp
+    Grad/IR/Transposes.cpp
     Machine/IR/MachineDialect.cpp
 )
 

@@ -32,6 +32,7 @@ std::vector<Slot> slotsOf(const KernelInterface &kernel, const ModuleInterface &
   slots[KC_SLOT_FAULT_RECORD].role = Slot::Role::FaultRecord;
   slots[KC_SLOT_FAULT_TAG].role = Slot::Role::FaultTag;
   slots[KC_SLOT_SEPARATE].role = Slot::Role::Separate;
+  slots[KC_SLOT_EXCLUSIVE].role = Slot::Role::Exclusive;
 
   for (const ParameterInterface &parameter : kernel.parameters) {
     if (parameter.kind == ParameterInterface::Kind::Value) {

@@ -261,6 +261,7 @@ kc_status kci_prepare_call(kci_call *call, kc_stream *stream, const kc_kernel_in
   }
   note_globals(&binding, global_addresses);
   call->slots[KC_SLOT_SEPARATE] = binding.separate;
+  call->slots[KC_SLOT_EXCLUSIVE] = 0;
   call->fast = binding.separate && binding.packed;
   return run_plan(call, arguments);
 }

@@ -29,6 +29,10 @@ kernelc_dialect(Machine)
 kernelc_tablegen(Machine/IR/MachineOps.td Machine/IR/MachineInterfaces.h.inc -gen-op-interface-decls)
 kernelc_tablegen(Machine/IR/MachineOps.td Machine/IR/MachineInterfaces.cpp.inc -gen-op-interface-defs)
 
+kernelc_dialect(Grad)
+kernelc_tablegen(Grad/IR/GradOps.td Grad/IR/GradInterfaces.h.inc -gen-op-interface-decls)
+kernelc_tablegen(Grad/IR/GradOps.td Grad/IR/GradInterfaces.cpp.inc -gen-op-interface-defs)
+
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/Array/Transforms ${CMAKE_CURRENT_BINARY_DIR}/Machine/Transforms)
 kernelc_tablegen(Array/Transforms/Passes.td Array/Transforms/Passes.h.inc -gen-pass-decls -name Array)
 kernelc_tablegen(Machine/Transforms/Passes.td Machine/Transforms/Passes.h.inc -gen-pass-decls -name Machine)

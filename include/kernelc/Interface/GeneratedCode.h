@@ -22,6 +22,14 @@ struct FaultSite {
 struct ArrayUse {
   bool touched = false;
   bool written = false;
+  /// Its values are used: by a load, an atomic or native code.
+  bool read = false;
+  /// It is written other than by `+=`.
+  bool assigned = false;
+  /// The kernel copes with its absence.
+  bool optional = false;
+  /// As `KC_USE_SHARED_ADDS`.
+  bool sharedAdds = false;
   unsigned packedFrom = 0;
   bool alignedOnCuda = false;
 };
@@ -58,6 +66,11 @@ struct GeneratedKernel {
   std::vector<FaultSite> faultSites;
   /// As in `kc_kernel_info`.
   unsigned cost = 1;
+  /// As in `kc_kernel_info`; none if there is no such bound.
+  std::optional<unsigned> addReach;
+  /// Whether the plan has a last result with the bytes of residuals.
+  bool hasResiduals = false;
+  bool writesPointerViews = false;
 
   /// Empty where the CPU is no target. The general entry is built for the lowest instruction set alone.
   std::vector<CpuEntry> cpuFast;
@@ -80,7 +93,7 @@ struct GeneratedCode {
   std::string cpp;
   /// Includes no header.
   std::string cuda;
-  /// By name.
+  /// By name. A record kernel is missing where there are no residuals: its primal serves.
   std::map<std::string, GeneratedKernel> kernels;
   std::map<std::string, GeneratedGlobal> globals;
 };

@@ -60,7 +60,8 @@ struct ExtentInterface {
 };
 
 struct ParameterInterface {
-  enum class Kind : uint8_t { Value, Array };
+  /// The residuals are a `kc_buffer` in C, and their address, an i64, in the IR.
+  enum class Kind : uint8_t { Value, Array, Residuals };
   Kind kind = Kind::Value;
   std::string name;
   SourcePosition position;
@@ -69,6 +70,8 @@ struct ParameterInterface {
   bool isMutable = false;
   /// Without the axes of a vector or matrix.
   std::vector<ExtentInterface> extents;
+  /// Of a gradient buffer or a tangent: the number of the parameter that it belongs to.
+  std::optional<unsigned> derivativeOf;
 };
 
 /// `name in begin..end`, with the bounds spelled like `ExtentInterface::text`.
@@ -86,6 +89,15 @@ struct KernelInterface {
   std::vector<ParameterInterface> parameters;
   std::vector<AxisInterface> grid;
   bool index64 = false;
+  /// The user's `@block`.
+  std::optional<unsigned> block;
+
+  /// `@grad` adds the kernels `f_record` (parameters, residuals) and `f_grad` (parameters, residuals, `adj_` buffers)
+  /// after `f`, and `@jvp` adds `f_jvp` (parameters, `tan_` tangents).
+  enum class Role : uint8_t { Primal, Record, Grad, Jvp };
+  Role role = Role::Primal;
+  /// Of those: the name of `f`.
+  std::string primal;
 };
 
 struct GlobalInterface {
@@ -103,7 +115,7 @@ struct ModuleInterface {
   std::vector<StructInterface> structs;
   /// Each has an `array.storage` of its name.
   std::vector<GlobalInterface> globals;
-  /// Each has an `array.kernel` of its name.
+  /// Each has an `array.kernel` of its name, except that passes make a record kernel, and only if it is needed.
   std::vector<KernelInterface> kernels;
 };
 

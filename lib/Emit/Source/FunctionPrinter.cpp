@@ -35,10 +35,7 @@ void FunctionPrinter::addParameter(BlockArgument argument) {
   if (isa<machine::PointerType>(argument.getType()) && !argument.use_empty()) {
     if (llvm::all_of(argument.getUsers(), llvm::IsaPred<machine::LoadOp, machine::WideLoadOp, machine::AddressOp>))
       type.insert(0, "const ");
-    auto letsEscape = [](Operation *user) {
-      return isa<machine::AddressOp>(user) && !user->hasAttr(machine::alignmentOnlyMark);
-    };
-    if (function.getFast() && llvm::none_of(argument.getUsers(), letsEscape))
+    if (function.getFast() && !machine::escapes(argument))
       type += "__restrict__";
   }
   parameters.push_back({argument, type, nameFor(argument)});

@@ -90,7 +90,7 @@ bool FunctionPrinter::printMemoryOp(Operation *op) {
       .Case([&](machine::LocalOp local) {
         Type element = local.getType().getElementType();
         int64_t count = std::max<int64_t>(int64_t(local.getBytes()) / array::byteSize(element), 1);
-        line("alignas({}) {} {}[{}] = {{}};", file.cuda ? 8 : 64, spellType(element), nameFor(local, "local"), count);
+        line("alignas({}) {} {}[{}]{};", file.cuda ? 8 : 64, spellType(element), nameFor(local, "local"), count, local.getUninitialized() ? "" : " = {}");
       })
       .Case([&](machine::LoadOp load) { define(load, spellLoad(load), valueNameFor(load)); })
       .Case([&](machine::StoreOp store) { printStore(store); })

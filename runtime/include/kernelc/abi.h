@@ -26,6 +26,7 @@ typedef enum kc_slot {
   KC_SLOT_FAULT_RECORD, /* A kc_fault_record on the device that runs the kernel. If null, faults go unreported. */
   KC_SLOT_FAULT_TAG,    /* Copied into the record: the runtime passes the address of the kc_kernel_info. */
   KC_SLOT_SEPARATE,     /* 1 if no memory that the kernel writes overlaps other memory that it touches, or itself. */
+  KC_SLOT_EXCLUSIVE,    /* On the CPU: 1 if no other thread can add to what this call adds to in a KC_USE_SHARED_ADDS array. */
   KC_SLOT_FIRST_PARAMETER
 } kc_slot;
 

@@ -1,5 +1,6 @@
 #include "kernelc/Dialect/Array/IR/Views.h"
 
+#include "mlir/Interfaces/ViewLikeInterface.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -54,6 +55,7 @@ Value buildExtent(OpBuilder &builder, Location loc, Value view, unsigned axis, T
         Value whenFalse = ExtentOp::create(builder, loc, type, op.getFalseValue(), axis);
         return builder.createOrFold<arith::SelectOp>(loc, op.getCondition(), whenTrue, whenFalse);
       })
+      .Case([&](ViewLikeOpInterface op) { return of(op.getViewSource(), axis); })
       .Default(opaque);
 }
 

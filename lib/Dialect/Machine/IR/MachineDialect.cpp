@@ -30,3 +30,10 @@ void LoadOp::getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &effects)
   if (!getInvariant())
     effects.emplace_back(MemoryEffects::Read::get());
 }
+
+bool kernelc::machine::escapes(Value pointer) {
+  return llvm::any_of(pointer.getUsers(), [](Operation *user) {
+    auto address = dyn_cast<AddressOp>(user);
+    return address && !address.getOnlyTested();
+  });
+}

@@ -180,7 +180,7 @@ private:
 
   bool mayOverlap(AccessOpInterface scalar, AccessOpInterface other) {
     auto isAddressed = [](Value base) {
-      return !isa<PointerType>(base.getType()) || llvm::any_of(base.getUsers(), llvm::IsaPred<AddressOp>);
+      return !isa<PointerType>(base.getType()) || escapes(base);
     };
     if (scalar.getBase() != other.getBase())
       return isAddressed(scalar.getBase()) && isAddressed(other.getBase());
@@ -203,10 +203,8 @@ void settle(AlignedOp placeholder, const llvm::MapVector<Value, int64_t> &alignm
   Value excess = builder.constant(0, builder.getI32Type());
   for (auto [value, multiple] : alignments) {
     Value number = value;
-    if (isa<PointerType>(value.getType())) {
-      number = AddressOp::create(builder, builder.getI64Type(), value);
-      number.getDefiningOp()->setAttr(alignmentOnlyMark, builder.getUnitAttr());
-    }
+    if (isa<PointerType>(value.getType()))
+      number = AddressOp::create(builder, builder.getI64Type(), value, /*only_tested=*/true);
     Value low = builder.cast(number, builder.getI32Type());
     excess = builder.either(excess, builder.both(low, builder.constant(multiple - 1, low.getType())));
   }

@@ -88,4 +88,12 @@ def Array_Sharing : I32EnumAttr<"Sharing", "which grid points add to one element
   let cppNamespace = "::kernelc::array";
 }
 
+def Array_Section : I32EnumAttr<"Section", "which text of a native function runs", [
+  I32EnumAttrCase<"Body", 0, "body">,
+  I32EnumAttrCase<"Replay", 1, "replay">,
+  I32EnumAttrCase<"Adjoint", 2, "adjoint">
+]> {
+  let cppNamespace = "::kernelc::array";
+}
+
 #endif

@@ -21,10 +21,10 @@ def Array_KernelOp : Array_Op<"kernel", [IsolatedFromAbove, Symbol, SingleBlock,
     A check that fails in the prologue refuses the launch.
 
     `fast` marks the variant that may take its arrays to be packed and separate; its name ends in `.fast`. Once a pass has
-    moved grid axes, `axis_order` has the user's number for each.
+    moved grid axes, `axis_order` has the user's number for each. `block` is the user's `@block`.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, UnitAttr:$fastmath, UnitAttr:$unchecked, UnitAttr:$fast,
-                       OptionalAttr<DenseI32ArrayAttr>:$axis_order);
+                       OptionalAttr<DenseI32ArrayAttr>:$axis_order, OptionalAttr<I32Attr>:$block);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$sym_name attr-dict-with-keyword $region";
   let hasRegionVerifier = 1;
@@ -85,8 +85,8 @@ def Array_StorageViewOp : Array_Op<"storage_view", [Pure]> {
 }
 
 def Array_LocalOp : Array_Op<"local"> {
-  let summary = "A local array, zeroed each time the op runs";
-  let arguments = (ins DenseI64ArrayAttr:$shape);
+  let summary = "A local array, zeroed each time the op runs unless it is `uninitialized`";
+  let arguments = (ins DenseI64ArrayAttr:$shape, UnitAttr:$uninitialized);
   let results = (outs Res<Array_ViewType, "", [MemAlloc]>:$result);
   let assemblyFormat = "$shape attr-dict `:` qualified(type($result))";
   let hasVerifier = 1;
@@ -141,6 +141,13 @@ def Array_ExtentOp : Array_Op<"extent", [Pure]> {
   let assemblyFormat = "$view `axis` $axis attr-dict `:` qualified(type($view)) `->` type($result)";
   let hasVerifier = 1;
   let hasCanonicalizeMethod = 1;
+}
+
+def Array_PresentOp : Array_Op<"present", [Pure]> {
+  let summary = "Whether an array that may be absent was given. An absent one has its extents, and the address zero";
+  let arguments = (ins Array_ViewType:$view);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$view attr-dict `:` qualified(type($view))";
 }
 
 def Array_AddressOfOp : Array_Op<"address_of", [Pure]> {
@@ -245,6 +252,12 @@ def Array_AssumeOp : Array_Op<"assume"> {
   let hasCanonicalizeMethod = 1;
 }
 
+def Array_DemandOp : Array_Op<"demand", [HasParent<"KernelOp">]> {
+  let summary = "In the prologue: the launcher refuses a residual buffer of fewer bytes";
+  let arguments = (ins I64:$bytes);
+  let assemblyFormat = "$bytes attr-dict";
+}
+
 def Array_PreferOp : Array_Op<"prefer", [HasParent<"KernelOp">]> {
   let summary = "In the prologue of a fast variant: the launcher takes the general one unless the condition holds";
   let arguments = (ins I1:$condition);
@@ -284,5 +297,7 @@ def Array_PrintOp : Array_Op<"print"> {
   let assemblyFormat = "$texts (`(` $values^ `:` type($values) `)`)? attr-dict";
   let hasVerifier = 1;
 }
+
+include "kernelc/Dialect/Array/IR/NativeOps.td"
 
 #endif

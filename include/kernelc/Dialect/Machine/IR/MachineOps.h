@@ -16,6 +16,9 @@
 
 namespace kernelc::machine {
 
+/// Whether memory may be reached through the address of a pointer as well.
+bool escapes(mlir::Value pointer);
+
 /// The widest access of a GPU thread, and so the alignment that is worth asking for.
 constexpr int64_t wideBytes = 16;
 
@@ -27,8 +30,6 @@ constexpr llvm::StringLiteral rowLoopMark = "machine.row";
 constexpr llvm::StringLiteral pointLoopMark = "machine.points";
 /// On a loop: how many times the CUDA compiler is to unroll it.
 constexpr llvm::StringLiteral unrollMark = "machine.unroll";
-/// On a `machine.address` that is only tested for alignment, so that nothing is reached through it.
-constexpr llvm::StringLiteral alignmentOnlyMark = "machine.alignment_only";
 /// On a math op whose operand is never subnormal.
 constexpr llvm::StringLiteral normalOperandMark = "machine.normal_operand";
 

@@ -63,15 +63,15 @@ def Machine_StoragePointerOp : Machine_Op<"storage_pointer", [Pure]> {
 }
 
 def Machine_LocalOp : Machine_Op<"local"> {
-  let summary = "Zeroed bytes on the stack";
-  let arguments = (ins I64Attr:$bytes);
+  let summary = "Bytes on the stack, zeroed unless `uninitialized`";
+  let arguments = (ins I64Attr:$bytes, UnitAttr:$uninitialized);
   let results = (outs Res<Machine_PointerType, "", [MemAlloc]>:$result);
   let assemblyFormat = "$bytes attr-dict `:` qualified(type($result))";
 }
 
 def Machine_AddressOp : Machine_Op<"address", [Pure]> {
-  let summary = "A pointer as a number";
-  let arguments = (ins Machine_PointerType:$pointer);
+  let summary = "A pointer as a number. If that is `only_tested`, no memory is reached through it";
+  let arguments = (ins Machine_PointerType:$pointer, UnitAttr:$only_tested);
   let results = (outs I64:$result);
   let assemblyFormat = "$pointer attr-dict `:` qualified(type($pointer))";
 }
