@@ -1,4 +1,4 @@
 kernelc_library(KernelcIRGen MLIR
-  SOURCES EmitArrays.cpp EmitExprs.cpp EmitFunction.cpp EmitLoops.cpp EmitModule.cpp EmitPlaces.cpp EmitStmts.cpp
-          Frontend.cpp ScalarBuilder.cpp Slots.cpp
+  SOURCES EmitArrays.cpp EmitDerivatives.cpp EmitExprs.cpp EmitFunction.cpp EmitLoops.cpp EmitModule.cpp EmitPlaces.cpp
+          EmitStmts.cpp Frontend.cpp ScalarBuilder.cpp Slots.cpp
   DEPENDS KernelcDialect KernelcSema)

@@ -91,7 +91,7 @@ Values FunctionEmitter::emitLeaf(const Expr &expr, const sema::Shaped &shaped) {
   return {view};
 }
 
-Values FunctionEmitter::emitLeaf(const Expr &expr, const sema::FromAddress &) {
+Values FunctionEmitter::emitLeaf(const Expr &expr, const sema::FromAddress &node) {
   llvm::SmallVector<Values> operands = emitOperands(expr);
   Values extents;
   for (auto [values, operand] : llvm::drop_begin(llvm::zip_equal(operands, expr.operands))) {
@@ -104,9 +104,9 @@ Values FunctionEmitter::emitLeaf(const Expr &expr, const sema::FromAddress &) {
     checkFitsIndex(extent, what);
     extents.push_back(builder.convert(extent, indexKind).value);
   }
-  for (int64_t size : componentShape(expr.type))
-    extents.push_back(builder.constant(indexKind, size).value);
-  return {array::FromAddressOp::create(builder, builder.viewType(expr.type), operands.front().front(), extents)};
+  appendComponentExtents(extents, expr.type);
+  Value view = array::FromAddressOp::create(builder, builder.viewType(expr.type), operands.front().front(), extents);
+  return {node.gradientAddress ? pairWithGradient(view, node, extents) : view};
 }
 
 Values FunctionEmitter::emitLeaf(const Expr &expr, const sema::AddressOf &) {

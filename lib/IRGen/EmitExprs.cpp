@@ -74,7 +74,7 @@ Values FunctionEmitter::emitLeaf(const Expr &expr, const sema::Constant &constan
 }
 
 Values FunctionEmitter::emitLeaf(const Expr &expr, const sema::StorageRef &ref) {
-  return {array::StorageViewOp::create(builder, builder.viewType(expr.type), ref.storage->name)};
+  return {array::StorageViewOp::create(builder, builder.viewType(expr.type), ModuleEmitter::symbolOf(*ref.storage))};
 }
 
 Values FunctionEmitter::emitLeaf(const Expr &expr, const sema::Compose &) {
@@ -87,7 +87,7 @@ Values FunctionEmitter::emitLeaf(const Expr &expr, const sema::Compose &) {
 Values FunctionEmitter::emitLeaf(const Expr &expr, const sema::Call &node) {
   llvm::SmallVector<Values> arguments = emitOperands(expr);
   if (!node.isPerElement)
-    return call(*node.callee, arguments);
+    return callGradient(*node.callee, arguments, node.gradientOrder);
   Values results;
   for (unsigned index = 0; index < expr.type->scalarCount(); ++index) {
     auto element = [&](const Values &argument) { return Values{elementOf(argument, index)}; };

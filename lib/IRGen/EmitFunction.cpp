@@ -1,6 +1,7 @@
 // Signatures: parameters and their extents, a kernel's prologue, and calls.
 
 #include "Emitter.h"
+#include "kernelc/Dialect/Grad/IR/GradOps.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -14,11 +15,12 @@ Slot FunctionEmitter::declare(const sema::Variable &variable) {
 }
 
 void FunctionEmitter::declareArguments(mlir::Block &block, const sema::Variable &variable) {
-  Slot slot = declare(variable);
-  for (mlir::Type type : builder.flatTypes(variable.type)) {
-    slots.write(slot, block.addArgument(type, slots.named(slot, builder.locate(variable.loc))));
-    ++slot;
-  }
+  addArguments(block, declare(variable), variable.type, variable.loc);
+}
+
+void FunctionEmitter::addArguments(mlir::Block &block, Slot first, sema::Type type, SourceLoc loc) {
+  for (auto [offset, flat] : llvm::enumerate(builder.flatTypes(type)))
+    slots.write(first + offset, block.addArgument(flat, slots.named(first + offset, builder.locate(loc))));
 }
 
 void FunctionEmitter::bindExtentNames(const sema::Function &owner) {
@@ -79,33 +81,61 @@ void FunctionEmitter::checkFitsIndex(Scalar value, const llvm::Twine &what) {
     require(Op::GreaterEqual, llvm::minIntN(sema::bitWidth(indexKind)));
 }
 
-void FunctionEmitter::emitKernel(const sema::Kernel &kernel) {
+void FunctionEmitter::emitKernel(const sema::Kernel &kernel, const sema::Derivative *derivative) {
   builder.moveTo(kernel.loc);
-  auto op = array::KernelOp::create(builder, kernel.name);
+  auto op = array::KernelOp::create(builder, derivative ? llvm::StringRef(derivative->name) : kernel.name);
   op.setFastmath(kernel.attributes.fastmath);
   op.setUnchecked(kernel.attributes.unchecked);
+  op.setBlock(kernel.block);
   mlir::OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToEnd(op.getBody());
   for (const sema::Parameter &parameter : kernel.parameters)
     declareArguments(*op.getBody(), *parameter.variable);
-  bindExtentNames(kernel);
-
-  for (const sema::Parameter &parameter : kernel.parameters) {
-    const sema::Variable &variable = *parameter.variable;
-    if (!variable.type->isArray())
-      continue;
-    Values extents = emitParameterExtents(parameter);
-    builder.moveTo(variable.loc);
-    for (int64_t size : componentShape(variable.type))
-      extents.push_back(builder.constant(indexKind, size).value);
-    Slot slot = variables.lookup(&variable);
-    Value shaped = array::ShapedOp::create(builder, slots.read(slot), extents);
-    slots.bind(slot, shaped);
-    declaredExtents[shaped] = extents;
+  llvm::ArrayRef<sema::Derivative::Shadow> shadows;
+  llvm::SmallVector<Slot> shadowSlots;
+  if (derivative) {
+    bool isReverse = derivative->mode == sema::Derivative::Mode::Reverse;
+    op->setAttr(isReverse ? grad::reverseMark : grad::forwardMark, builder.getUnitAttr());
+    shadows = derivative->shadows;
+    shadowSlots = declareShadows(*op.getBody(), *derivative);
   }
 
+  bindExtentNames(kernel);
+  for (const sema::Parameter &parameter : kernel.parameters)
+    shapeParameter(parameter);
+  for (auto [shadow, slot] : llvm::zip_equal(shadows, shadowSlots))
+    shapeShadow(shadow, slot);
+
   builder.setInsertionPointToEnd(emitGrid(kernel));
+  for (auto [shadow, slot] : llvm::zip_equal(shadows, shadowSlots))
+    joinShadow(shadow, slot);
   emitBody();
+}
+
+void FunctionEmitter::shapeParameter(const sema::Parameter &parameter) {
+  const sema::Variable &variable = *parameter.variable;
+  if (!variable.type->isArray())
+    return;
+  Values extents = emitParameterExtents(parameter);
+  builder.moveTo(variable.loc);
+  appendComponentExtents(extents, variable.type);
+  Slot slot = variables.lookup(&variable);
+  Value shaped = array::ShapedOp::create(builder, slots.read(slot), extents);
+  slots.bind(slot, shaped);
+  declaredExtents[shaped] = extents;
+}
+
+void FunctionEmitter::appendComponentExtents(Values &extents, sema::Type array) {
+  for (int64_t size : componentShape(array))
+    extents.push_back(builder.constant(indexKind, size).value);
+}
+
+void FunctionEmitter::checkWholeBlocks(const sema::Kernel::Axis &axis, Value end, unsigned block) {
+  Scalar zero = builder.constant(indexKind, 0);
+  Scalar points = builder.apply(Op::Max, {{end, indexKind}, zero});
+  Scalar rest = builder.apply(Op::Rem, {points, builder.constant(indexKind, block)});
+  builder.check(array::CheckKind::Shape, builder.apply(Op::Equal, {rest, zero}).value,
+                "'" + axis.endText + "' is {}, but @block needs a multiple of " + llvm::Twine(block), points);
 }
 
 mlir::Block *FunctionEmitter::emitGrid(const sema::Kernel &kernel) {
@@ -116,6 +146,8 @@ mlir::Block *FunctionEmitter::emitGrid(const sema::Kernel &kernel) {
     upper.push_back(emitLaunchValue(*axis.end, axis.endText).value);
   }
   builder.moveTo(kernel.loc);
+  if (kernel.block)
+    checkWholeBlocks(kernel.grid.front(), upper.front(), *kernel.block);
   mlir::Block *body = array::GridOp::create(builder, lower, upper).getBody();
   for (auto [axis, index] : llvm::zip_equal(kernel.grid, body->getArguments())) {
     Slot slot = declare(*axis.index);
@@ -158,10 +190,22 @@ void FunctionEmitter::emitBody() {
 
 Values FunctionEmitter::call(const sema::Function &callee, llvm::ArrayRef<Values> arguments) {
   checkArgumentExtents(callee, arguments);
+  return callee.adjoint && order.usesAdjoints() ? callWithAdjoint(callee, arguments) : callBody(callee, arguments);
+}
+
+Values FunctionEmitter::callBody(const sema::Function &callee, llvm::ArrayRef<Values> arguments) {
   Values flat;
-  for (const Values &argument : arguments)
+  llvm::SmallVector<bool> writes;
+  for (auto [parameter, argument] : llvm::zip_equal(callee.parameters, arguments)) {
     flat.append(argument);
-  return mlir::func::CallOp::create(builder, module.symbolOf(callee), builder.flatTypes(callee.result), flat)
+    writes.append(argument.size(), parameter.variable->type->isMutable);
+  }
+  mlir::StringAttr symbol = module.symbolOf(callee, order);
+  llvm::SmallVector<mlir::Type> results = builder.flatTypes(callee.result);
+  if (!callee.isNative)
+    return mlir::func::CallOp::create(builder, symbol, results, flat).getResults();
+  return array::NativeCallOp::create(builder, results, symbol.getValue(), array::Section::Body, flat, writes,
+                                     mlir::ValueRange(), mlir::ValueRange())
       .getResults();
 }
 

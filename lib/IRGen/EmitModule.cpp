@@ -27,7 +27,24 @@ void ModuleEmitter::emitStorage(const sema::Storage &storage) {
     contents = builder.getDenseI8ArrayAttr(bytes);
   }
   builder.moveTo(storage.loc);
-  array::StorageOp::create(builder, storage.name, builder.viewType(type), fullShape(type), contents);
+  array::StorageOp::create(builder, symbolOf(storage), builder.viewType(type), fullShape(type), contents);
+}
+
+void ModuleEmitter::emitKernels(const sema::Kernel &kernel) {
+  FunctionEmitter(*this, builder, kernel).emitKernel(kernel, nullptr);
+  for (const std::optional<sema::Derivative> *derivative : {&kernel.grad, &kernel.jvp})
+    if (*derivative)
+      FunctionEmitter(*this, builder, kernel).emitKernel(kernel, &**derivative);
+}
+
+void ModuleEmitter::emitNative(const sema::Function &function, mlir::StringAttr symbol) {
+  builder.moveTo(function.loc);
+  bool hasReplay = function.hasSection(Section::Kind::Replay);
+  bool isReplayEmpty = hasReplay && llvm::all_of(function.sections, [](const Section &section) {
+                         return section.kind != Section::Kind::Replay || section.isBlank();
+                       });
+  array::NativeOp::create(builder, symbol.getValue(), function.hasSection(Section::Kind::Adjoint), hasReplay,
+                          isReplayEmpty, nullptr, nullptr);
 }
 
 mlir::OwningOpRef<mlir::ModuleOp> ModuleEmitter::emit(const sema::Module &module, llvm::StringRef fileName) {
@@ -37,17 +54,28 @@ mlir::OwningOpRef<mlir::ModuleOp> ModuleEmitter::emit(const sema::Module &module
   for (const sema::Storage &storage : module.storages)
     emitStorage(storage);
   for (const sema::Kernel &kernel : module.kernels)
-    FunctionEmitter(*this, builder, kernel).emitKernel(kernel);
+    emitKernels(kernel);
   // Emitting a function may add others.
   for (size_t index = 0; index < symbols.size(); ++index) {
-    auto [function, symbol] = symbols.getArrayRef()[index];
-    FunctionEmitter(*this, builder, *function).emitFunction(symbol);
+    auto [instance, symbol] = symbols.getArrayRef()[index];
+    auto [function, order] = instance;
+    if (function->isNative)
+      emitNative(*function, symbol);
+    else
+      FunctionEmitter(*this, builder, *function, {order}).emitFunction(symbol);
   }
   return result;
 }
 
-mlir::StringAttr ModuleEmitter::symbolOf(const sema::Function &function) {
-  mlir::StringAttr &symbol = symbols[&function];
+std::string ModuleEmitter::symbolOf(const sema::Storage &storage) {
+  // Only a table can have the name of a derived kernel, as it is not exported.
+  bool mayClash =
+      !storage.type->isMutable && llvm::is_contained({"grad", "record", "jvp"}, storage.name.rsplit('_').second);
+  return storage.name.str() + (mayClash ? ".table" : "");
+}
+
+mlir::StringAttr ModuleEmitter::symbolOf(const sema::Function &function, sema::DerivativeOrder order) {
+  mlir::StringAttr &symbol = symbols[{&function, function.isNative ? 0 : order.count}];
   // The number tells instances apart, and a built-in from a user's item of the same name.
   if (!symbol)
     symbol = builder.getStringAttr(function.name + "." + llvm::Twine(instanceCounts[function.name]++));

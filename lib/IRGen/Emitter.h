@@ -17,17 +17,21 @@ public:
   mlir::OwningOpRef<mlir::ModuleOp> emit(const sema::Module &module, llvm::StringRef fileName);
 
   /// Also sees to it that the function is emitted.
-  mlir::StringAttr symbolOf(const sema::Function &function);
+  mlir::StringAttr symbolOf(const sema::Function &function, sema::DerivativeOrder order);
+  static std::string symbolOf(const sema::Storage &storage);
   /// Counts the values that are passed through branches and loops. Past the limits, reports an error and says no.
   bool admitRegion(SourceLoc loc, int64_t depth, size_t values);
   bool hasFailed() const { return diagnostics.hasErrors(); }
 
 private:
   void emitStorage(const sema::Storage &storage);
+  void emitKernels(const sema::Kernel &kernel);
+  void emitNative(const sema::Function &function, mlir::StringAttr symbol);
 
   DiagnosticEngine &diagnostics;
   ScalarBuilder builder;
-  llvm::MapVector<const sema::Function *, mlir::StringAttr> symbols;
+  /// By function and `DerivativeOrder::count`.
+  llvm::MapVector<std::pair<const sema::Function *, unsigned>, mlir::StringAttr> symbols;
   llvm::StringMap<unsigned> instanceCounts;
   int64_t regionValues = 0;
 };
@@ -59,11 +63,14 @@ inline Value elementOf(const Values &values, size_t index) { return values[value
 class FunctionEmitter {
 public:
   /// Starts at the insertion point of `builder`.
-  FunctionEmitter(ModuleEmitter &module, ScalarBuilder &builder, const sema::Function &function)
-      : module(module), builder(builder), function(function), slots(builder), indexKind(function.indexType->scalar) {}
+  FunctionEmitter(ModuleEmitter &module, ScalarBuilder &builder, const sema::Function &function,
+                  sema::DerivativeOrder order = {})
+      : module(module), builder(builder), function(function), order(order), slots(builder),
+        indexKind(function.indexType->scalar) {}
 
   void emitFunction(mlir::StringAttr symbol);
-  void emitKernel(const sema::Kernel &kernel);
+  /// With a derivative, emits the kernel from which passes make that one.
+  void emitKernel(const sema::Kernel &kernel, const sema::Derivative *derivative);
 
 private:
   using Emit = llvm::function_ref<void()>;
@@ -92,6 +99,10 @@ private:
   // EmitFunction.cpp
   Slot declare(const sema::Variable &variable);
   void declareArguments(mlir::Block &block, const sema::Variable &variable);
+  void addArguments(mlir::Block &block, Slot first, sema::Type type, SourceLoc loc);
+  void shapeParameter(const sema::Parameter &parameter);
+  void appendComponentExtents(Values &extents, sema::Type array);
+  void checkWholeBlocks(const sema::Kernel::Axis &axis, Value end, unsigned block);
   void bindExtentNames(const sema::Function &owner);
   Values emitParameterExtents(const sema::Parameter &parameter);
   Scalar emitLaunchValue(const sema::Expr &expr, llvm::StringRef text);
@@ -101,8 +112,21 @@ private:
   mlir::Block *emitGrid(const sema::Kernel &kernel);
   void emitBody();
   Values call(const sema::Function &callee, llvm::ArrayRef<Values> arguments);
+  /// Checks no extents, and ignores an `adjoint fn`.
+  Values callBody(const sema::Function &callee, llvm::ArrayRef<Values> arguments);
   void checkArgumentExtents(const sema::Function &callee, llvm::ArrayRef<Values> arguments);
   void checkExtent(Value view, unsigned axis, const sema::Expr &wanted, const llvm::Twine &what);
+
+  // EmitDerivatives.cpp
+  /// Adds the derivative's own arguments, and returns the slot of each shadow.
+  llvm::SmallVector<Slot> declareShadows(mlir::Block &block, const sema::Derivative &derivative);
+  void shapeShadow(const sema::Derivative::Shadow &shadow, Slot slot);
+  /// From here on, the parameter is seen together with its shadow.
+  void joinShadow(const sema::Derivative::Shadow &shadow, Slot slot);
+  Value pairWithGradient(Value view, const sema::FromAddress &node, mlir::ValueRange extents);
+  Values emitLeaf(const sema::Expr &expr, const sema::Detach &);
+  Values callWithAdjoint(const sema::Function &callee, llvm::ArrayRef<Values> arguments);
+  Values callGradient(const sema::Function &callee, llvm::ArrayRef<Values> arguments, unsigned times);
 
   // EmitExprs.cpp
   Values emit(const sema::Expr &expr);
@@ -129,7 +153,7 @@ private:
   Values emitLeaf(const sema::Expr &expr, const sema::Subscript &subscript);
   Values emitLeaf(const sema::Expr &expr, const sema::Extent &extent);
   Values emitLeaf(const sema::Expr &expr, const sema::Shaped &shaped);
-  Values emitLeaf(const sema::Expr &expr, const sema::FromAddress &);
+  Values emitLeaf(const sema::Expr &expr, const sema::FromAddress &node);
   Values emitLeaf(const sema::Expr &expr, const sema::AddressOf &);
   Values emitLeaf(const sema::Expr &expr, const sema::LocalArray &);
   Values emitLeaf(const sema::Expr &expr, const sema::Atomic &atomic);
@@ -190,6 +214,7 @@ private:
   ModuleEmitter &module;
   ScalarBuilder &builder;
   const sema::Function &function;
+  sema::DerivativeOrder order;
   Slots slots;
   ScalarKind indexKind;
   llvm::DenseMap<const sema::Variable *, Slot> variables;

@@ -26,8 +26,11 @@ public:
       : checker(checker), types(checker.types), builtin(builtin), call(std::move(call)), values(this->call.values) {}
 
   const Expr *run() {
-    if (builtin.check == &BuiltinChecker::unsupported)
-      return unsupported();
+    if (builtin.check == &BuiltinChecker::bareGrad)
+      return bareGrad();
+    if (builtin.check == &BuiltinChecker::view && !call.arguments.empty() &&
+        call.arguments.back().label.text == "adjoint")
+      gradientAddress = call.arguments.consume_back().value;
     if (!checker.checkPositional(call))
       return checker.invalid();
     if (call.generics.size() != builtin.generics)
@@ -40,7 +43,14 @@ public:
     return Checker::anyInvalid(values) ? checker.invalid() : (this->*builtin.check)();
   }
 
-  const Expr *unsupported() { return checker.report(call.loc, diag::NotSupported, ("'" + call.name + "'").str()); }
+  /// `grad(f)` that is not called in turn.
+  const Expr *bareGrad() { return checker.report(call.loc, diag::MisusedGrad); }
+
+  const Expr *detach() {
+    Type type = values.front()->type;
+    return require(!type->isArray() && !type->isNothing(), "values") ? checker.detach(call.loc, values.front())
+                                                                     : checker.invalid();
+  }
 
   /// An operation whose value depends on the width of its type, so that it cannot be folded on literals.
   const Expr *bitCount() { return checker.operation(call, op(), builtin.domain, values); }
@@ -176,7 +186,13 @@ public:
         return checker.invalid();
       shape.push_back(*size);
     }
-    return checker.make(call.loc, types.array(element, shape, isMutable), FromAddress{}, values);
+    Type type = types.array(element, shape, isMutable);
+    if (!gradientAddress)
+      return checker.make(call.loc, type, FromAddress{}, values);
+    if (!type->hasFloat())
+      return checker.report(gradientAddress->loc(), diag::NothingToDifferentiate, element);
+    const Expr *address = checker.coerce(checker.check(gradientAddress), types.numeric(ScalarKind::U64));
+    return checker.make(call.loc, type, FromAddress{address, checker.derivativeType(type)}, values);
   }
 
   const Expr *addressOf() {
@@ -288,6 +304,8 @@ private:
   const Builtin &builtin;
   CallSyntax call;
   Operands &values;
+  /// The `adjoint:` of a view, which is taken off the arguments.
+  const syntax::Expr *gradientAddress = nullptr;
 };
 
 static const Builtin *findBuiltin(llvm::StringRef name) {
@@ -374,8 +392,8 @@ static const Builtin *findBuiltin(llvm::StringRef name) {
       {"print", &Check::print, 1, Builtin::unbounded},
       {"assert", &Check::assertion, 1, 2},
       // Derivatives
-      {"grad", &Check::unsupported},
-      {"detach", &Check::unsupported},
+      {"grad", &Check::bareGrad},
+      {"detach", &Check::detach},
   };
   const Builtin *found = std::ranges::find(table, name, [](const Builtin &row) -> llvm::StringRef { return row.name; });
   return found == std::end(table) ? nullptr : found;

@@ -19,27 +19,33 @@ public:
   explicit CallGraphChecker(DiagnosticEngine &diagnostics) : diagnostics(diagnostics) {}
 
   /// `callers` is how deep the walk is. After an error, the totals that it was about start from zero again.
-  Totals visit(const Function &function, int64_t callers) {
-    auto [entry, isNew] = known.try_emplace(&function);
+  Totals visit(const Function &function, DerivativeOrder order, int64_t callers) {
+    std::pair key(&function, order.count);
+    auto [entry, isNew] = known.try_emplace(key);
     if (!isNew)
       return entry->second;
     Totals totals{true, 0, function.operations, ownLocalBytes(function)};
     int64_t ownBytes = totals.localBytes;
-    for (const Function::CallSite &call : function.calls) {
-      Totals callee = visitCallee(call, callers);
+    auto addCall = [&](const Function::CallSite &call, DerivativeOrder calleeOrder) {
+      Totals callee = visitCallee(call, calleeOrder, callers);
       totals.depth = std::max(totals.depth, callee.depth + 1);
       totals.operations = std::min(totals.operations + callee.operations * call.count, limits::operations + 1);
       if (ownBytes + callee.localBytes > limits::localArrayBytes)
         diagnostics.emit(call.loc, diag::LocalArraysTooLarge, ownBytes + callee.localBytes, limits::localArrayBytes);
       else
         totals.localBytes = std::max(totals.localBytes, ownBytes + callee.localBytes);
-    }
-    return known[&function] = totals;
+    };
+    for (const Function::CallSite &call : function.calls)
+      addCall(call, order.inGradient(call.gradientOrder));
+    if (function.adjoint && order.usesAdjoints())
+      addCall({function.adjoint, function.adjoint->loc, 1, 0}, order.inAdjoint());
+    return known[key] = totals;
   }
 
 private:
-  Totals visitCallee(const Function::CallSite &call, int64_t callers) {
-    Totals callee = callers < limits::callDepth ? visit(*call.callee, callers + 1) : Totals{true, limits::callDepth};
+  Totals visitCallee(const Function::CallSite &call, DerivativeOrder order, int64_t callers) {
+    Totals callee =
+        callers < limits::callDepth ? visit(*call.callee, order, callers + 1) : Totals{true, limits::callDepth};
     if (!callee.isComplete)
       diagnostics.emit(call.loc, diag::Recursion, call.callee->name);
     if (callee.depth < limits::callDepth)
@@ -62,7 +68,7 @@ private:
   }
 
   DiagnosticEngine &diagnostics;
-  llvm::DenseMap<const Function *, Totals> known;
+  llvm::DenseMap<std::pair<const Function *, unsigned>, Totals> known;
   bool isTooDeep = false;
 };
 
@@ -72,12 +78,12 @@ void checkCallGraph(const Module &module, DiagnosticEngine &diagnostics) {
   CallGraphChecker checker(diagnostics);
   int64_t operations = 0;
   for (const Kernel &kernel : module.kernels) {
-    operations += checker.visit(kernel, 0).operations;
+    operations += checker.visit(kernel, {}, 0).operations;
     if (operations > limits::operations && !diagnostics.hasErrors())
       diagnostics.emit(kernel.loc, diag::ProgramTooLarge, limits::operations);
   }
   for (const Function &function : module.functions)
-    checker.visit(function, 0);
+    checker.visit(function, {}, 0);
 }
 
 } // namespace kernelc::sema

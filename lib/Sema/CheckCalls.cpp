@@ -9,6 +9,8 @@ namespace kernelc::sema {
 const Expr *Checker::checkNode(const syntax::Call &written, const syntax::Expr &syntax) {
   if (const auto *member = written.callee->as<syntax::Member>())
     return checkMethodCall(*member);
+  if (asGradient(*written.callee))
+    return checkGradientCall(written, syntax.loc());
   const auto *name = written.callee->as<syntax::Name>();
   if (!name || context->scope.find(name->text)) {
     const Expr *callee = check(written.callee);
@@ -66,10 +68,6 @@ bool Checker::matchArguments(CallSyntax &call, llvm::ArrayRef<llvm::StringRef> n
 
 bool Checker::checkPositional(const CallSyntax &call) {
   for (const syntax::Argument &argument : call.arguments) {
-    if (call.name == "view" && argument.label.text == "adjoint") {
-      report(argument.label.loc, diag::NotSupported, "'adjoint:'");
-      return false;
-    }
     if (!argument.label.text.empty()) {
       report(argument.label.loc, diag::UnknownLabel, call.name, argument.label.text);
       return false;
@@ -89,7 +87,9 @@ const Expr *Checker::callFunction(Entity &entity, CallSyntax call) {
     return invalid();
 
   // In `square(0.1)`, where the result is a `T` that only literals speak for, the context chooses `T`.
-  llvm::StringRef resultName = definition.result ? definition.result->bareName() : "";
+  bool isGradient = call.gradientOrder > 0 && !definition.parameters.empty();
+  const syntax::Expr *result = isGradient ? definition.parameters.front().type : definition.result;
+  llvm::StringRef resultName = result ? result->bareName() : "";
   std::optional<size_t> open;
   for (auto [index, name, argument] : llvm::enumerate(definition.generics, *generics)) {
     if (argument.type && argument.type->isLiteral() && name.text == resultName)
@@ -114,12 +114,14 @@ const Expr *Checker::callInstance(Entity &entity, const std::vector<GenericArgum
     value = coerce(value, parameter.variable->type);
   if (!anyInvalid(call.values))
     checkKnownExtents(*callee, call.values);
+  if (call.gradientOrder > 0)
+    return makeGradient(*callee, std::move(call));
   return makeCall(call.loc, Call{callee}, callee->result, std::move(call.values));
 }
 
 const Expr *Checker::makeCall(SourceLoc loc, Call call, Type type, Operands arguments) {
   if (function)
-    function->calls.push_back({call.callee, loc, call.isPerElement ? type->scalarCount() : 1});
+    function->calls.push_back({call.callee, loc, call.isPerElement ? type->scalarCount() : 1, call.gradientOrder});
   // The caller checks the extents, with its own copy of their expressions.
   for (const Parameter &parameter : call.callee->parameters)
     for (const Parameter::Extent &extent : parameter.extents)

@@ -36,7 +36,10 @@ void Checker::checkKernel(const Entity &entity) {
   for (const Parameter &parameter : kernel.parameters)
     if (parameter.variable->type->isTuple())
       report(parameter.variable->loc, diag::NotStorable, "a kernel's parameter", parameter.variable->type);
+  checkDerivativeRequests(kernel);
   checkGrid(kernel, definition);
+  if (definition.attributes.block)
+    checkPinnedBlock(kernel, *definition.attributes.block);
 }
 
 void Checker::checkGrid(Kernel &kernel, const syntax::Kernel &syntax) {
@@ -116,10 +119,15 @@ const Function *Checker::instantiate(Entity &entity, const std::vector<GenericAr
   own.callable = item.as<syntax::Function>();
   own.caller = function ? context : nullptr;
   own.origin = originOf(entity, generics, callLoc);
-  for (auto [name, argument] : llvm::zip_equal(item.as<syntax::Function>()->generics, generics))
+  for (auto [name, argument] : llvm::zip_equal(item.as<syntax::Function>()->generics, generics)) {
     own.generics[name.text] = argument;
+    instance.generics.emplace_back(name.text, argument.type, argument.size);
+  }
   known = instancesByFunction[&instance] = &own;
   checkSignature(own, *item.as<syntax::Function>());
+  const Function *adjoint = entity.adjoint ? instantiate(*entity.adjoint, generics, callLoc) : nullptr;
+  if (adjoint && checkAdjointSignature(instance, *adjoint))
+    instance.adjoint = adjoint;
   return &instance;
 }
 
@@ -133,6 +141,8 @@ void Checker::checkSignature(Context &instance, const syntax::Function &definiti
   instance.result = definition.result ? resolveAnnotation(*definition.result) : Annotation{types.nothing(), {}};
   function->result = instance.result.type;
   instance.isDeclared = true;
+  if (definition.kind == syntax::Function::Kind::Native)
+    checkNative(definition);
 }
 
 /// In three rounds, since an extent may use a name that a later parameter has or binds.

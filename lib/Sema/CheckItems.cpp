@@ -49,8 +49,13 @@ void Checker::enter(Context *next) {
 }
 
 void Checker::declareItems(const syntax::Program &program) {
+  std::vector<const syntax::Item *> adjoints;
   for (const std::unique_ptr<syntax::Tree> &tree : program.trees) {
     for (const syntax::Item &item : tree->items) {
+      if (item.as<syntax::Function>() && item.as<syntax::Function>()->kind == syntax::Function::Kind::Adjoint) {
+        adjoints.push_back(&item);
+        continue;
+      }
       bool isKernel = item.as<syntax::Kernel>();
       if (isKernel && tree != program.trees.front())
         continue;
@@ -63,6 +68,8 @@ void Checker::declareItems(const syntax::Program &program) {
       (isKernel ? kernelEntities : userEntities)[name] = &entities.emplace_back(Entity{.item = &item});
     }
   }
+  for (const syntax::Item *adjoint : adjoints)
+    attachAdjoint(*adjoint);
 }
 
 void Checker::applyOverrides(const syntax::Program &program) {

@@ -29,6 +29,8 @@ struct Entity {
   /// Of an alias or a struct.
   Type type = nullptr;
   bool isCalled = false;
+  /// Of a function.
+  Entity *adjoint = nullptr;
 };
 
 /// A type, or where that is null a size.
@@ -70,6 +72,8 @@ struct CallSyntax : Use {
   llvm::ArrayRef<const syntax::Expr *> generics;
   llvm::ArrayRef<syntax::Argument> arguments;
   Operands values;
+  /// As in `Call`.
+  unsigned gradientOrder = 0;
 };
 
 /// Refuses recursion, and what is too large only once callees are counted.
@@ -171,6 +175,28 @@ private:
   const Expr *constructFromOne(Type type, const CallSyntax &call);
   const Expr *constructFromParts(Type type, const CallSyntax &call);
 
+  // CheckDerivatives.cpp
+  /// Of gradients and tangents: the same, but f32 for half floats.
+  Type derivativeType(Type type);
+  void checkDerivativeRequests(Kernel &kernel);
+  Derivative checkDerivative(const Kernel &kernel, const syntax::DerivativeRequest &request, Derivative::Mode mode);
+  /// Refuses a kernel or global that has the name of a C function of the derivative.
+  void checkNameIsFree(const Kernel &kernel, llvm::StringRef suffix);
+  /// Refuses a parameter that has the name of the gradient or tangent of `owner`.
+  void checkShadowNameIsFree(llvm::StringRef prefix, llvm::StringRef owner);
+  void attachAdjoint(const syntax::Item &item);
+  bool checkAdjointSignature(const Function &primal, const Function &adjoint);
+  /// Null unless this is `grad(…)`, with the built-in `grad`.
+  const syntax::Call *asGradient(const syntax::Expr &syntax);
+  const Expr *checkGradientCall(const syntax::Call &written, SourceLoc loc);
+  const Expr *makeGradient(const Function &callee, CallSyntax call);
+  const Expr *detach(SourceLoc loc, const Expr *value);
+
+  // CheckNative.cpp
+  void checkNative(const syntax::Function &definition);
+  void checkNativeGradientNames();
+  void checkPinnedBlock(Kernel &kernel, const syntax::Expr &size);
+
   // Deduction.cpp
   /// A type that only literals speak for comes back as that of a literal.
   std::optional<std::vector<GenericArgument>> deduceGenerics(const syntax::Function &definition,
@@ -232,6 +258,7 @@ private:
   llvm::StringMap<Entity *> kernelEntities;
   llvm::StringMap<Entity *> builtinEntities;
   std::deque<Entity> entities;
+  std::deque<Entity> adjointEntities;
   std::deque<Context> instances;
   std::map<std::tuple<const Entity *, Type, std::vector<GenericArgument>>, Context *> instancesByKey;
   llvm::DenseMap<const Function *, Context *> instancesByFunction;

@@ -19,8 +19,19 @@ public:
     for (const Storage &storage : module.storages)
       if (storage.type->isMutable)
         result.globals.push_back(describeGlobal(storage));
-    for (const Kernel &kernel : module.kernels)
-      result.kernels.push_back(describeKernel(kernel));
+    for (const Kernel &kernel : module.kernels) {
+      KernelInterface primal = describeKernel(kernel);
+      result.kernels.push_back(primal);
+      if (kernel.grad) {
+        KernelInterface record = describeRecord(primal, *kernel.grad);
+        result.kernels.push_back(record);
+        result.kernels.push_back(describeDerivative(std::move(record), *kernel.grad));
+      }
+      if (kernel.jvp) {
+        primal.primal = primal.name;
+        result.kernels.push_back(describeDerivative(std::move(primal), *kernel.jvp));
+      }
+    }
     return result;
   }
 
@@ -62,14 +73,18 @@ private:
     return {kind, extent.text, binders.lookup(name).str()};
   }
 
-  ParameterInterface describeParameter(const Parameter &parameter) const {
-    Type type = parameter.variable->type;
+  ParameterInterface describeParameter(llvm::StringRef name, Type type) const {
     ParameterInterface result;
     result.kind = type->isArray() ? ParameterInterface::Kind::Array : ParameterInterface::Kind::Value;
-    result.name = parameter.variable->name;
-    result.position = positionOf(parameter.variable->loc);
+    result.name = name;
     result.type = describeType(type->isArray() ? type->element : type);
     result.isMutable = type->isMutable;
+    return result;
+  }
+
+  ParameterInterface describeParameter(const Parameter &parameter) const {
+    ParameterInterface result = describeParameter(parameter.variable->name, parameter.variable->type);
+    result.position = positionOf(parameter.variable->loc);
     for (const Parameter::Extent &extent : parameter.extents)
       result.extents.push_back(describeExtent(extent));
     return result;
@@ -81,6 +96,7 @@ private:
     result.doc = kernel.doc;
     result.position = positionOf(kernel.loc);
     result.index64 = kernel.attributes.index64;
+    result.block = kernel.block;
     for (const Parameter &parameter : kernel.parameters)
       for (const Parameter::Extent &extent : parameter.extents)
         if (extent.binds)
@@ -89,6 +105,38 @@ private:
       result.parameters.push_back(describeParameter(parameter));
     for (const Kernel::Axis &axis : kernel.grid)
       result.grid.push_back({axis.index->name.empty() ? "_" : axis.index->name.str(), axis.beginText, axis.endText});
+    return result;
+  }
+
+  static KernelInterface describeRecord(KernelInterface kernel, const Derivative &derivative) {
+    kernel.role = KernelInterface::Role::Record;
+    kernel.primal = std::exchange(kernel.name, kernel.name + "_record");
+    ParameterInterface &residuals = kernel.parameters.emplace_back();
+    residuals.kind = ParameterInterface::Kind::Residuals;
+    residuals.name = derivative.residualsName;
+    residuals.position = kernel.position;
+    residuals.type.scalar = ScalarKind::U64;
+    return kernel;
+  }
+
+  KernelInterface describeDerivative(KernelInterface kernel, const Derivative &derivative) const {
+    bool isReverse = derivative.mode == Derivative::Mode::Reverse;
+    kernel.role = isReverse ? KernelInterface::Role::Grad : KernelInterface::Role::Jvp;
+    kernel.name = derivative.name;
+    for (const Derivative::Shadow &shadow : derivative.shadows)
+      kernel.parameters.push_back(describeShadow(kernel.parameters[shadow.parameter], shadow));
+    return kernel;
+  }
+
+  ParameterInterface describeShadow(const ParameterInterface &primal, const Derivative::Shadow &shadow) const {
+    ParameterInterface result = describeParameter(shadow.name, shadow.type);
+    result.position = primal.position;
+    result.derivativeOf = shadow.parameter;
+    for (auto [axis, extent] : llvm::enumerate(primal.extents)) {
+      bool isUnnamed = extent.kind == ExtentInterface::Kind::Any;
+      std::string text = isUnnamed ? primal.name + ".shape[" + std::to_string(axis) + "]" : extent.text;
+      result.extents.push_back({ExtentInterface::Kind::Fixed, std::move(text), primal.name});
+    }
     return result;
   }
 

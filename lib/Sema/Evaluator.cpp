@@ -62,7 +62,8 @@ Evaluator::Result Evaluator::evaluateLeaf(const Expr &expr) {
     bool isNamed = array.as<VariableRef>() || array.as<StorageRef>();
     return isNamed && value != dynamicExtent ? Scalars{static_cast<uint64_t>(value)} : fail(expr);
   }
-  if (!expr.as<Compose>() && !expr.as<LocalArray>() && !expr.as<Field>() && !expr.as<Component>() && !expr.as<Call>())
+  if (!expr.as<Compose>() && !expr.as<LocalArray>() && !expr.as<Field>() && !expr.as<Component>() && !expr.as<Call>() &&
+      !expr.as<Detach>())
     return fail(expr);
 
   std::vector<Scalars> operands;
@@ -137,7 +138,7 @@ Evaluator::Result Evaluator::evaluateElement(const Expr &expr, const Subscript &
 }
 
 Evaluator::Result Evaluator::evaluateCall(const Expr &expr, const Call &call, llvm::ArrayRef<Scalars> operands) {
-  if (!prepare(*call.callee))
+  if (call.gradientOrder > 0 || !prepare(*call.callee))
     return fail(expr);
   if (!call.isPerElement)
     return invoke(expr, *call.callee, operands);

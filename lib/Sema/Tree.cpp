@@ -26,6 +26,10 @@ bool Function::constrainsExtents() const {
   });
 }
 
+bool Function::hasSection(Section::Kind kind) const {
+  return llvm::any_of(sections, [&](const Section &section) { return section.kind == kind; });
+}
+
 Flow Flow::then(Flow next) const {
   if (!fallsThrough)
     return *this;

@@ -76,6 +76,8 @@ bool TypeInfo::hasLiteral() const {
          (isTuple() && llvm::any_of(members, [](const Member &part) { return part.type->hasLiteral(); }));
 }
 
+bool TypeInfo::hasFloat() const { return llvm::any_of(isArray() ? element->scalars : scalars, isFloat); }
+
 int64_t TypeInfo::arrayBytes() const {
   uint64_t bytes = element->size;
   for (int64_t extent : shape)

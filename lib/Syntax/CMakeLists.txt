@@ -1,3 +1,3 @@
 kernelc_library(KernelcSyntax
-  SOURCES GenericBrackets.cpp Lexer.cpp Loader.cpp ParseExpr.cpp ParseItem.cpp ParseStmt.cpp Parser.cpp
+  SOURCES GenericBrackets.cpp Lexer.cpp Loader.cpp ParseAttributes.cpp ParseExpr.cpp ParseItem.cpp ParseStmt.cpp Parser.cpp
   DEPENDS KernelcSupport)

@@ -111,7 +111,11 @@ private:
   /// Only a raw string can end well here, as closed comments are trivia.
   TokenKind lexUntil(StringRef closer, SourceLoc start, StringRef what) {
     take(rest.find(closer));
-    return rest.consume_front(closer) ? TokenKind::RawString : fail(start, diag::Unterminated, what);
+    if (!rest.consume_front(closer))
+      return fail(start, diag::Unterminated, what);
+    // The text may itself end in a quote, as an `#include` does.
+    rest = rest.ltrim('"');
+    return TokenKind::RawString;
   }
 
   TokenKind lexString(SourceLoc start) {

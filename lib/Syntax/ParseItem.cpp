@@ -1,7 +1,5 @@
 #include "Parser.h"
 
-#include "llvm/ADT/StringSwitch.h"
-
 namespace kernelc::syntax {
 
 static bool startsDefinition(TokenKind kind) {
@@ -50,7 +48,7 @@ void Parser::parseItem() {
   if (item.doc.empty())
     item.doc = docHere();
   const Token *modifier = atModifier() ? &take() : nullptr;
-  if (first.kind == TokenKind::At && !modifier && !at(TokenKind::Kernel) && startsDefinition(peek().kind))
+  if (first.kind == TokenKind::At && !at(TokenKind::Kernel) && startsDefinition(peek().kind))
     diagnostics.emit(first.loc, diag::MisplacedAttribute);
   if (!modifier && at(TokenKind::Import))
     return parseImport();
@@ -59,25 +57,32 @@ void Parser::parseItem() {
 
   const Token &keyword = take();
   item.name = expectName();
-  if (modifier)
-    fail(modifier->loc, diag::NotSupported, ("'" + modifier->text() + " " + keyword.text() + "'").str());
-  Item::Node node = parseDefinition(keyword.kind, attributes);
+  Function::Kind kind = functionKind(modifier, keyword);
+  Item::Node node = parseDefinition(keyword.kind, kind, std::move(attributes));
   if (!failed)
     item.node = std::move(node);
-  // An adjoint has the name of another function.
-  if (!item.name.text.empty() && !(modifier && modifier->text() == "adjoint"))
+  // A broken adjoint would seem to define its function a second time.
+  if (!item.name.text.empty() && !(failed && kind == Function::Kind::Adjoint))
     tree.items.push_back(std::move(item));
 }
 
-Item::Node Parser::parseDefinition(TokenKind keyword, KernelAttributes attributes) {
+Function::Kind Parser::functionKind(const Token *modifier, const Token &keyword) {
+  if (modifier && keyword.kind == TokenKind::Fn && modifier->text() != "tile")
+    return modifier->text() == "native" ? Function::Kind::Native : Function::Kind::Adjoint;
+  if (modifier)
+    fail(modifier->loc, diag::NotSupported, ("'" + modifier->text() + " " + keyword.text() + "'").str());
+  return Function::Kind::Plain;
+}
+
+Item::Node Parser::parseDefinition(TokenKind keyword, Function::Kind functionKind, KernelAttributes attributes) {
   Item::Node node;
   switch (keyword) {
   case TokenKind::Struct:
     return Struct{parseTypedNames(TokenKind::LeftBrace, TokenKind::RightBrace)};
   case TokenKind::Fn:
-    return parseFunction();
+    return parseFunction(functionKind);
   case TokenKind::Kernel:
-    return parseKernel(attributes);
+    return parseKernel(std::move(attributes));
   case TokenKind::Const: {
     const Expr *type = accept(TokenKind::Colon) ? parseType() : nullptr;
     expect(TokenKind::Assign);
@@ -97,30 +102,6 @@ Item::Node Parser::parseDefinition(TokenKind keyword, KernelAttributes attribute
   return node;
 }
 
-KernelAttributes Parser::parseAttributes() {
-  KernelAttributes attributes;
-  while (at(TokenKind::At)) {
-    SourceLoc loc = take().loc;
-    llvm::StringRef name = expectName().text;
-    bool *flag = llvm::StringSwitch<bool *>(name)
-                     .Case("fastmath", &attributes.fastmath)
-                     .Case("unchecked", &attributes.unchecked)
-                     .Case("index64", &attributes.index64)
-                     .Default(nullptr);
-    if (flag) {
-      *flag = true;
-      continue;
-    }
-    if (llvm::is_contained({"grad", "jvp", "block", "warps", "stages"}, name))
-      diagnostics.emit(loc, diag::NotSupported, ("'@" + name + "'").str());
-    else if (!failed)
-      diagnostics.emit(loc, diag::UnknownAttribute, name);
-    if (at(TokenKind::LeftParen))
-      parseArguments();
-  }
-  return attributes;
-}
-
 void Parser::parseImport() {
   take();
   if (!at(TokenKind::String))
@@ -130,20 +111,53 @@ void Parser::parseImport() {
   expect(TokenKind::Semicolon);
 }
 
-Function Parser::parseFunction() {
+Function Parser::parseFunction(Function::Kind kind) {
   Function function;
+  function.kind = kind;
   if (at(TokenKind::Less))
     parseList(TokenKind::Less, TokenKind::Greater, [&] { function.generics.push_back(expectName()); });
   function.parameters = parseTypedNames(TokenKind::LeftParen, TokenKind::RightParen);
   if (accept(TokenKind::Arrow))
     function.result = parseType();
-  function.body = parseBody();
+  if (kind == Function::Kind::Native)
+    function.sections = parseSections();
+  else
+    function.body = parseBody();
   return function;
+}
+
+std::vector<Section> Parser::parseSections() {
+  std::vector<Section> sections;
+  expect(TokenKind::LeftBrace);
+  while (!failed && !accept(TokenKind::RightBrace))
+    sections.push_back(parseSection());
+  return sections;
+}
+
+Section Parser::parseSection() {
+  Section section;
+  section.keywordLoc = peek().loc;
+  if (atWord("cpu") || atWord("cuda"))
+    section.target = take().text() == "cpu" ? Target::Cpu : Target::Cuda;
+  const auto *keyword = llvm::find(Section::keywords, peek().text());
+  if (keyword == std::end(Section::keywords))
+    expected("'body', 'adjoint', 'replay' or 'prelude'");
+  take();
+  if (!at(TokenKind::RawString)) {
+    expected("C++ in triple quotes");
+    return section;
+  }
+  constexpr unsigned quotes = 3;
+  const Token &string = take();
+  section.kind = static_cast<Section::Kind>(keyword - std::begin(Section::keywords));
+  section.text = string.text().drop_front(quotes).drop_back(quotes);
+  section.loc = {string.loc.file, string.loc.offset + quotes};
+  return section;
 }
 
 Kernel Parser::parseKernel(KernelAttributes attributes) {
   Kernel kernel;
-  kernel.attributes = attributes;
+  kernel.attributes = std::move(attributes);
   kernel.parameters = parseTypedNames(TokenKind::LeftParen, TokenKind::RightParen);
   if (accept(TokenKind::For)) {
     do

@@ -91,14 +91,21 @@ private:
   bool atItemOnlyKeyword() const;
   bool atModifier() const;
   void parseItem();
-  Item::Node parseDefinition(TokenKind keyword, KernelAttributes attributes);
-  KernelAttributes parseAttributes();
+  Function::Kind functionKind(const Token *modifier, const Token &keyword);
+  Item::Node parseDefinition(TokenKind keyword, Function::Kind functionKind, KernelAttributes attributes);
   void parseImport();
-  Function parseFunction();
+  Function parseFunction(Function::Kind kind);
+  std::vector<Section> parseSections();
+  Section parseSection();
   Kernel parseKernel(KernelAttributes attributes);
   std::vector<TypedName> parseTypedNames(TokenKind open, TokenKind close);
   std::optional<Block> parseBody();
   void skipItem(size_t start);
+
+  // ParseAttributes.cpp
+  KernelAttributes parseAttributes();
+  void parseAttribute(Identifier name, KernelAttributes &attributes);
+  DerivativeRequest parseDerivativeRequest();
 
   Tree &tree;
   DiagnosticEngine &diagnostics;

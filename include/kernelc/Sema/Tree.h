@@ -150,7 +150,11 @@ struct Shaped {
 };
 
 /// Operands: the address, then the extents.
-struct FromAddress {};
+struct FromAddress {
+  /// From `adjoint:`; both are null without it.
+  const Expr *gradientAddress = nullptr;
+  Type gradientType = nullptr;
+};
 
 struct AddressOf {};
 
@@ -161,7 +165,11 @@ struct Call {
   const Function *callee;
   /// Whether a function of scalars is applied per element, like an `Operation`.
   bool isPerElement = false;
+  /// How many `grad(…)` stand around the callee.
+  unsigned gradientOrder = 0;
 };
+
+struct Detach {};
 
 /// Operands: a place in memory, the expected value of a `CompareAndSwap`, and the value.
 struct Atomic {
@@ -183,7 +191,7 @@ using Operands = llvm::SmallVector<const Expr *, 3>;
 struct Expr {
   using Node = std::variant<Invalid, Literal, Deferred, Constant, VariableRef, StorageRef, Operation, Reduction,
                             Shuffle, Compose, Conditional, Field, Component, Subscript, Extent, Shaped, FromAddress,
-                            AddressOf, LocalArray, Call, Atomic, Print, Assert>;
+                            AddressOf, LocalArray, Call, Detach, Atomic, Print, Assert>;
 
   SourceLoc loc;
   Type type;
@@ -302,6 +310,20 @@ struct Parameter {
   std::vector<Extent> extents;
 };
 
+/// How often code may yet be differentiated in reverse. An adjoint may call its own function, which has that adjoint,
+/// and so on; the chain ends where no derivative is left to need it.
+struct DerivativeOrder {
+  /// Code grows by a factor with each derivative, so only recursion gets this far.
+  static constexpr unsigned highest = 32;
+
+  /// A kernel starts at one whether it has `@grad` or not, so that its derivative is made from the same code.
+  unsigned count = 1;
+
+  DerivativeOrder inGradient(unsigned times = 1) const { return {std::min(count + times, highest)}; }
+  DerivativeOrder inAdjoint() const { return {count - 1}; }
+  bool usesAdjoints() const { return count > 0; }
+};
+
 /// An instance of a `fn`, or the common part of a kernel.
 struct Function {
   struct CallSite {
@@ -309,6 +331,7 @@ struct Function {
     SourceLoc loc;
     /// More than one for a call per element.
     int64_t count;
+    unsigned gradientOrder;
   };
   struct Local {
     SourceLoc loc;
@@ -323,6 +346,13 @@ struct Function {
   Type indexType = nullptr;
   Block body;
   bool isBuiltin = false;
+  /// A native function has sections in place of a body.
+  bool isNative = false;
+  llvm::ArrayRef<Section> sections;
+  /// Its `adjoint fn`.
+  const Function *adjoint = nullptr;
+  /// What each generic parameter is: a type, or where that is null a size.
+  std::vector<std::tuple<llvm::StringRef, Type, int64_t>> generics;
 
   std::vector<CallSite> calls;
   std::vector<Local> localArrays;
@@ -331,6 +361,26 @@ struct Function {
 
   /// Whether a caller has to check the extents of an argument.
   bool constrainsExtents() const;
+  /// For any target.
+  bool hasSection(Section::Kind kind) const;
+};
+
+/// What `@grad` or `@jvp` adds to a kernel.
+struct Derivative {
+  enum class Mode : uint8_t { Reverse, Forward };
+
+  /// A gradient buffer or a tangent.
+  struct Shadow {
+    unsigned parameter;
+    std::string name;
+    Type type;
+  };
+
+  Mode mode;
+  std::string name;
+  std::vector<Shadow> shadows;
+  /// Differs from the names of all parameters.
+  std::string residualsName;
 };
 
 struct Kernel : Function {
@@ -346,6 +396,9 @@ struct Kernel : Function {
   llvm::StringRef doc;
   syntax::KernelAttributes attributes;
   std::vector<Axis> grid;
+  std::optional<unsigned> block;
+  std::optional<Derivative> grad;
+  std::optional<Derivative> jvp;
 };
 
 /// Owns a typed tree. Names and doc comments point into the source text and the syntax trees.

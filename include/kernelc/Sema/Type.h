@@ -96,6 +96,8 @@ struct TypeInfo {
   bool holdsFloats() const { return (isNumeric() || isLiteral()) && isFloat(scalar); }
   /// Whether it is a literal, or a tuple with one in it.
   bool hasLiteral() const;
+  /// Whether any of its scalars, or of those of its elements, is a float.
+  bool hasFloat() const;
 
   unsigned rank() const { return shape.size(); }
   unsigned scalarCount() const { return scalars.size(); }

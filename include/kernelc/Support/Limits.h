@@ -13,6 +13,8 @@ constexpr int64_t nesting = 256;
 constexpr int64_t tokenLength = 1024;
 constexpr int64_t arrayRank = 6;
 constexpr int64_t gridAxes = 6;
+/// Of `@block`.
+constexpr int64_t blockThreads = 1024;
 constexpr int64_t localArrayBytes = 16 << 10;
 /// Of all globals together.
 constexpr int64_t globalBytes = 1 << 30;

@@ -2,6 +2,7 @@
 /// `Index` of a `Name`.
 #pragma once
 
+#include "kernelc/Support/Section.h"
 #include "kernelc/Syntax/Token.h"
 
 #include "llvm/ADT/ArrayRef.h"
@@ -216,19 +217,33 @@ struct Global {
 /// What a `fn` and a `kernel` have in common.
 struct Callable {
   std::vector<TypedName> parameters;
-  /// Absent if it holds a syntax error.
+  /// Absent if it holds a syntax error, or is written in C++.
   std::optional<Block> body;
 };
 
 struct Function : Callable {
+  enum class Kind : uint8_t { Plain, Native, Adjoint };
+
+  Kind kind = Kind::Plain;
   std::vector<Identifier> generics;
   const Expr *result = nullptr;
+  /// Of a native function.
+  std::vector<Section> sections;
+};
+
+/// `@grad` or `@jvp`.
+struct DerivativeRequest {
+  /// Empty for all float parameters.
+  std::vector<Identifier> listed;
 };
 
 struct KernelAttributes {
   bool fastmath = false;
   bool unchecked = false;
   bool index64 = false;
+  std::optional<DerivativeRequest> grad;
+  std::optional<DerivativeRequest> jvp;
+  const Expr *block = nullptr;
 };
 
 struct Kernel : Callable {
