@@ -1,18 +1,23 @@
 add_library(KernelcRuntimeObjects OBJECT
+  src/add.c
   src/array.c
   src/call.c
   src/copy.c
   src/cpu_launch.c
+  src/cpu_private_adds.c
+  src/cpu_run.c
   src/cpu_stream.c
   src/cuda_driver.c
   src/cuda_geometry.c
   src/cuda_launch.c
   src/cuda_module.c
   src/cuda_stream.c
+  src/derivative.c
   src/dlpack.c
   src/error.c
   src/memory.c
   src/module.c
+  src/overlap.c
   src/pool.c
   src/stream.c
 )

@@ -40,6 +40,10 @@ std::vector<Slot> slotsOf(const KernelInterface &kernel, const ModuleInterface &
         slots.push_back({Slot::Role::Value, &parameter, scalar.offset});
       continue;
     }
+    if (parameter.kind == ParameterInterface::Kind::Residuals) {
+      slots.push_back({Slot::Role::Residuals, &parameter});
+      continue;
+    }
     slots.push_back({Slot::Role::Address, &parameter});
     for (Slot::Role role : {Slot::Role::Extent, Slot::Role::Stride})
       for (unsigned axis = 0; axis < fullRank(parameter); ++axis)

@@ -63,6 +63,8 @@ std::string spell(const ValueType &type, const ModuleInterface &module) {
 }
 
 std::string spellType(const ParameterInterface &parameter, const ModuleInterface &module) {
+  if (parameter.kind == ParameterInterface::Kind::Residuals)
+    return "bytes";
   std::string element = spell(parameter.type, module);
   if (parameter.kind == ParameterInterface::Kind::Value)
     return element;

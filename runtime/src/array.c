@@ -84,6 +84,53 @@ kc_status kci_measure(kci_subject subject, const kc_array *array, int rank, size
   return KC_OK;
 }
 
+kci_range kci_range_of(const kc_array *array) {
+  kci_range range = {0, 0};
+  kci_measure((kci_subject){"", ""}, array, array->rank, kci_element_size(array), &range);
+  return range;
+}
+
+kc_status kci_check_array(kci_subject subject, const kc_array *array, kci_range *range) {
+  KCI_TRY(kci_check_description(subject, array));
+  return kci_measure(subject, array, array->rank, kci_element_size(array), range);
+}
+
+kc_status kci_check_alike(kci_subject subject, const kc_array *array, const char *model_name, const kc_array *model) {
+  if (array->dtype != model->dtype)
+    return kci_refuse(KC_ERROR_TYPE, subject, "has %s elements, but '%s' has %s", kci_dtype_name(array->dtype),
+                      model_name, kci_dtype_name(model->dtype));
+  if (kci_element_size(array) != kci_element_size(model))
+    return kci_refuse(KC_ERROR_TYPE, subject, "has structs of %u bytes, but those of '%s' have %u", array->struct_size,
+                      model_name, model->struct_size);
+  if (array->rank != model->rank)
+    return kci_refuse(KC_ERROR_RANK, subject, "has rank %d, but '%s' has rank %d", array->rank, model_name,
+                      model->rank);
+  for (int i = 0; i < array->rank; ++i) {
+    if (array->shape[i] != model->shape[i])
+      return kci_refuse(KC_ERROR_SHAPE, subject, "has extent %" PRId64 " on axis %d, but '%s' has %" PRId64,
+                        array->shape[i], i, model_name, model->shape[i]);
+  }
+  return KC_OK;
+}
+
+kc_array kci_packed_like(const void *data, const kc_array *like) {
+  return like->dtype == KC_STRUCT ? kc_array_of_structs(data, like->struct_size, like->rank, like->shape)
+                                  : kc_array_of(data, like->dtype, like->rank, like->shape);
+}
+
+size_t kci_packed_bytes(const kc_array *like) {
+  size_t bytes = kci_element_size(like);
+  for (int axis = 0; axis < like->rank; ++axis) {
+    if (__builtin_mul_overflow(bytes, like->shape[axis], &bytes))
+      bytes = SIZE_MAX;
+  }
+  return bytes;
+}
+
+kc_array kci_bytes_of(kc_buffer buffer) {
+  return kc_array_of(buffer.data, KC_U8, 1, &(int64_t){(int64_t)buffer.bytes});
+}
+
 bool kci_may_overlap_itself(const kc_array *array, int rank, size_t element_size) {
   /* Elements are apart if each axis steps over all that the axes with smaller steps span. */
   for (int axis = 0; axis < rank; ++axis) {

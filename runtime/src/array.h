@@ -19,6 +19,10 @@ static inline size_t kci_element_size(const kc_array *array) {
   return array->dtype == KC_STRUCT ? array->struct_size : kc_dtype_size(array->dtype);
 }
 
+static inline bool kci_is_half(kc_dtype dtype) { return dtype == KC_F16 || dtype == KC_BF16; }
+
+static inline bool kci_is_float(kc_dtype dtype) { return dtype >= KC_F16 && dtype <= KC_F64; }
+
 /* "f32", as in the language. */
 const char *kci_dtype_name(kc_dtype dtype);
 
@@ -27,6 +31,27 @@ kc_status kci_check_description(kci_subject subject, const kc_array *array);
 
 /* Checks the extents of the first `rank` axes, and finds the bytes that their elements span. */
 kc_status kci_measure(kci_subject subject, const kc_array *array, int rank, size_t element_size, kci_range *range);
+
+/* The same, for an array that has passed kci_measure. */
+kci_range kci_range_of(const kc_array *array);
+
+/* Checks the description, and measures the whole array. */
+kc_status kci_check_array(kci_subject subject, const kc_array *array, kci_range *range);
+
+/* Checks that `array` has the type and shape of `model`, which messages call `model_name`. */
+kc_status kci_check_alike(kci_subject subject, const kc_array *array, const char *model_name, const kc_array *model);
+
+/* A row-major array at `data`, with the type and shape of `like`. */
+kc_array kci_packed_like(const void *data, const kc_array *like);
+
+/* The size of such an array, or SIZE_MAX if it is too large to count. */
+size_t kci_packed_bytes(const kc_array *like);
+
+kc_array kci_bytes_of(kc_buffer buffer);
+
+/* Whether two measured arrays share a byte: columns of one matrix do not. Where strides are so irregular that the
+ * answer takes long, it is true. */
+bool kci_share_bytes(const kc_array *a, const kc_array *b);
 
 /* False only if no two elements share a byte. The array has been measured and is not empty. */
 bool kci_may_overlap_itself(const kc_array *array, int rank, size_t element_size);

@@ -90,16 +90,9 @@ static uint32_t find_packed_from(const kc_parameter_info *parameter, const kc_ar
   return axis;
 }
 
-static bool suits_fast_cuda(const kc_parameter_info *parameter, const kc_array *array, kci_range range) {
+static bool suits_fast_cuda(const kc_parameter_info *parameter, kci_range range) {
   uint64_t offset_unit = parameter->dtype == KC_STRUCT ? 1 : parameter->element_size;
-  if (range.end - range.begin >= offset_unit << 31)
-    return false;
-  if (!(parameter->use & KC_USE_ALIGNED_ON_CUDA))
-    return true;
-  uint64_t bits = (uintptr_t)array->data;
-  for (uint32_t axis = 0; axis < parameter->packed_from; ++axis)
-    bits |= array->shape[axis] > 1 ? (uint64_t)array->strides[axis] : 0;
-  return (bits & 15) == 0;
+  return range.end - range.begin < offset_unit << 31;
 }
 
 static bool conflicts(const binding *binding, access next) {
@@ -115,7 +108,7 @@ static void note_access(binding *binding, const kc_parameter_info *parameter, co
   access next = {range, (parameter->use & KC_USE_WRITTEN) != 0};
   uint32_t packed_from = find_packed_from(parameter, array);
   binding->packed &= packed_from <= parameter->packed_from;
-  binding->call->fast_for_cuda &= suits_fast_cuda(parameter, array, range);
+  binding->call->fast_for_cuda &= suits_fast_cuda(parameter, range);
   if (next.written && packed_from > 0 && kci_may_overlap_itself(array, (int)parameter->rank, parameter->element_size))
     binding->separate = false;
   binding->separate &= !conflicts(binding, next);
@@ -175,6 +168,41 @@ static kc_status bind_array(binding *binding, const kc_parameter_info *parameter
   return KC_OK;
 }
 
+/* `primal` has been bound already. It is null for the gradient of a value. */
+static kc_status bind_absent(binding *binding, const kc_parameter_info *parameter, const kc_array *primal) {
+  bool empty = false;
+  *binding->next_slot++ = 0;
+  for (uint32_t axis = 0; axis < parameter->rank; ++axis) {
+    int64_t extent = primal ? primal->shape[axis] : parameter->axes[axis].components;
+    empty |= extent == 0;
+    binding->next_slot[axis] = (uint64_t)extent;
+    binding->next_slot[parameter->rank + axis] = 0;
+  }
+  binding->next_slot += (size_t)2 * parameter->rank;
+  if (empty || (parameter->use & KC_USE_OPTIONAL))
+    return KC_OK;
+  const kc_kernel_info *kernel = binding->call->kernel;
+  return kci_refuse(KC_ERROR_NULL_POINTER, (kci_subject){kernel->name, parameter->name},
+                    "is absent, but it is required, since the kernel both reads and writes '%s'",
+                    kernel->parameters[parameter->derivative_of].name);
+}
+
+static kc_status bind_argument(binding *binding, const kc_parameter_info *parameter, const void *argument,
+                               const void *const *arguments) {
+  if (parameter->kind == KC_PARAMETER_VALUE) {
+    bind_value(binding, parameter, argument);
+    return KC_OK;
+  }
+  if (parameter->kind == KC_PARAMETER_RESIDUALS) {
+    *binding->next_slot++ = (uintptr_t)((const kc_buffer *)argument)->data;
+    return KC_OK;
+  }
+  if (!kci_is_absent(parameter, argument))
+    return bind_array(binding, parameter, argument);
+  bool of_array = binding->call->kernel->parameters[parameter->derivative_of].kind == KC_PARAMETER_ARRAY;
+  return bind_absent(binding, parameter, of_array ? arguments[parameter->derivative_of] : NULL);
+}
+
 /* The plan */
 
 __attribute__((cold)) static kc_status refuse_extent(const kc_kernel_info *kernel, const kc_parameter_info *parameter,
@@ -195,17 +223,22 @@ __attribute__((cold)) static kc_status refuse_extent(const kc_kernel_info *kerne
   return kci_refuse(KC_ERROR_SHAPE, subject, "%s, but %s is %" PRId64, found, info->text, expected);
 }
 
-static kc_status check_extents(const kc_kernel_info *kernel, const void *const *arguments, const int64_t *expected) {
+static kc_status read_plan(kci_call *call, const void *const *arguments) {
+  const kc_kernel_info *kernel = call->kernel;
+  const int64_t *expected = call->grid + kernel->grid_rank;
   for (uint32_t i = 0; i < kernel->parameter_count; ++i) {
     const kc_parameter_info *parameter = &kernel->parameters[i];
     if (parameter->kind != KC_PARAMETER_ARRAY)
       continue;
     const kc_array *array = arguments[i];
     for (uint32_t axis = 0; axis < parameter->rank; ++axis, ++expected) {
-      if (array->shape[axis] != *expected)
+      if (array->shape[axis] != *expected && !kci_is_absent(parameter, array))
         return refuse_extent(kernel, parameter, axis, array->shape[axis], *expected);
     }
   }
+  call->residual_bytes = kernel->flags & KC_KERNEL_HAS_RESIDUALS ? *expected : 0;
+  if (call->residual_bytes < 0)
+    return kci_fail(KC_ERROR_SHAPE, "%s: the residuals need 2^63 bytes or more", kernel->name);
   return KC_OK;
 }
 
@@ -234,12 +267,12 @@ static kc_status run_plan(kci_call *call, const void *const *arguments) {
     return kci_fail_with_fault(KC_ERROR_INVALID_ARGUMENT, &call->fault);
   call->fast &= call->plan_results[0] != 0;
   call->grid = call->plan_results + 1;
-  KCI_TRY(check_extents(kernel, arguments, call->grid + kernel->grid_rank));
+  KCI_TRY(read_plan(call, arguments));
   return count_points(call);
 }
 
-kc_status kci_prepare_call(kci_call *call, kc_stream *stream, const kc_kernel_info *kernel,
-                           const void *const *arguments, const uintptr_t *global_addresses) {
+kc_status kci_plan_call(kci_call *call, kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments,
+                        const uintptr_t *global_addresses) {
   call->kernel = kernel;
   call->fast_for_cuda = true;
 
@@ -254,10 +287,7 @@ kc_status kci_prepare_call(kci_call *call, kc_stream *stream, const kc_kernel_in
   for (uint32_t i = 0; i < kernel->parameter_count; ++i) {
     const kc_parameter_info *parameter = &kernel->parameters[i];
     KCI_TRY(kci_require(arguments ? arguments[i] : NULL, kernel->name, parameter->name));
-    if (parameter->kind == KC_PARAMETER_ARRAY)
-      KCI_TRY(bind_array(&binding, parameter, arguments[i]));
-    else
-      bind_value(&binding, parameter, arguments[i]);
+    KCI_TRY(bind_argument(&binding, parameter, arguments[i], arguments));
   }
   note_globals(&binding, global_addresses);
   call->slots[KC_SLOT_SEPARATE] = binding.separate;

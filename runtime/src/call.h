@@ -8,12 +8,44 @@ typedef struct kci_call {
   kc_fault_record fault; /* Of the plan, and of a run on the CPU. */
   const int64_t *grid;   /* The points along each axis. */
   int64_t point_count;
+  int64_t residual_bytes;
   bool fast;          /* The arguments suit the fast variants... */
   bool fast_for_cuda; /* ...and meet the further needs of the one for CUDA. */
   uint64_t slots[KC_MAX_SLOTS];
   int64_t plan_results[1 + KC_MAX_GRID_RANK + KC_MAX_SLOTS];
 } kci_call;
 
-/* `global_addresses` has those of the module's globals on a GPU, and is null for the CPU. */
-kc_status kci_prepare_call(kci_call *call, kc_stream *stream, const kc_kernel_info *kernel,
-                           const void *const *arguments, const uintptr_t *global_addresses);
+static inline bool kci_is_absent(const kc_parameter_info *parameter, const kc_array *array) {
+  return (parameter->use & KC_USE_DERIVATIVE) && !array->data;
+}
+
+/* An argument that has been checked, as its parameter sees it: the bytes of structs become structs. */
+static inline kc_array kci_view_as(const kc_parameter_info *parameter, const kc_array *array) {
+  kc_array view = *array;
+  view.dtype = parameter->dtype;
+  view.rank = (int32_t)parameter->rank;
+  view.struct_size = parameter->dtype == KC_STRUCT ? parameter->element_size : 0;
+  return view;
+}
+
+/* Checks each argument by itself, and runs the plan. `global_addresses` has those of the module's globals on a GPU, and
+ * is null for the CPU. */
+kc_status kci_plan_call(kci_call *call, kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments,
+                        const uintptr_t *global_addresses);
+
+/* The further checks of a planned call of a derivative: the residuals, and overlap. */
+kc_status kci_check_derivative(const kci_call *call, kc_stream *stream, const void *const *arguments);
+
+/* The check of overlap alone. It serves for a primal too, and tells whether its derivatives would be refused. */
+kc_status kci_check_overlap(const kc_kernel_info *kernel, const void *const *arguments);
+
+/* kc_residual_bytes, for a kernel that has a gradient. */
+kc_status kci_count_residual_bytes(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments,
+                                   size_t *bytes);
+
+/* All that comes before a launch. */
+static inline kc_status kci_prepare_call(kci_call *call, kc_stream *stream, const kc_kernel_info *kernel,
+                                         const void *const *arguments, const uintptr_t *global_addresses) {
+  KCI_TRY(kci_plan_call(call, stream, kernel, arguments, global_addresses));
+  return kernel->role == KC_ROLE_PRIMAL ? KC_OK : kci_check_derivative(call, stream, arguments);
+}

@@ -1,7 +1,6 @@
 /* kc_copy and kc_zero. Both reduce an array to as few and as long runs of bytes as its strides allow. */
 #include "stream.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 typedef struct axis {
@@ -128,37 +127,13 @@ static kc_status move_through_temporary(kc_stream *stream, const kc_array *to, c
   return status == KC_OK ? freed : status;
 }
 
-/* Checks */
-
-static kc_status check_array(kci_subject subject, const kc_array *array, kci_range *range) {
-  KCI_TRY(kci_check_description(subject, array));
-  return kci_measure(subject, array, array->rank, kci_element_size(array), range);
-}
-
-static kc_status check_alike(kci_subject subject, const kc_array *to, const kc_array *from) {
-  if (to->dtype != from->dtype)
-    return kci_refuse(KC_ERROR_TYPE, subject, "has %s elements, but 'source' has %s", kci_dtype_name(to->dtype),
-                      kci_dtype_name(from->dtype));
-  if (kci_element_size(to) != kci_element_size(from))
-    return kci_refuse(KC_ERROR_TYPE, subject, "has structs of %u bytes, but those of 'source' have %u", to->struct_size,
-                      from->struct_size);
-  if (to->rank != from->rank)
-    return kci_refuse(KC_ERROR_RANK, subject, "has rank %d, but 'source' has rank %d", to->rank, from->rank);
-  for (int i = 0; i < to->rank; ++i) {
-    if (to->shape[i] != from->shape[i])
-      return kci_refuse(KC_ERROR_SHAPE, subject, "has extent %" PRId64 " on axis %d, but 'source' has %" PRId64,
-                        to->shape[i], i, from->shape[i]);
-  }
-  return KC_OK;
-}
-
 kc_status kc_copy(kc_stream *stream, kc_array destination, kc_array source) {
   kci_subject to = {__func__, "destination"}, from = {__func__, "source"};
   kci_range written, read;
   KCI_TRY(kci_require(stream, __func__, "stream"));
-  KCI_TRY(check_array(to, &destination, &written));
-  KCI_TRY(check_array(from, &source, &read));
-  KCI_TRY(check_alike(to, &destination, &source));
+  KCI_TRY(kci_check_array(to, &destination, &written));
+  KCI_TRY(kci_check_array(from, &source, &read));
+  KCI_TRY(kci_check_alike(to, &destination, from.name, &source));
   if (kci_is_empty(written))
     return KC_OK;
   if (kci_is_cpu(stream)) {
@@ -173,7 +148,7 @@ kc_status kc_zero(kc_stream *stream, kc_array array) {
   kci_subject subject = {__func__, "array"};
   kci_range range;
   KCI_TRY(kci_require(stream, __func__, "stream"));
-  KCI_TRY(check_array(subject, &array, &range));
+  KCI_TRY(kci_check_array(subject, &array, &range));
   if (kci_is_empty(range))
     return KC_OK;
   KCI_TRY(kci_check_device(stream, subject, &array));

@@ -1,66 +1,31 @@
 /* Cuts a grid into chunks and runs them on the CPU. */
-#include "call.h"
+#include "cpu_run.h"
 #include "launch.h"
-#include "pool.h"
-
-#include <xmmintrin.h>
 
 enum {
-  MAX_CHUNK_POINTS = 1 << 16,  /* A kernel flushes its float sums once a chunk, which keeps them accurate. */
   MIN_PARALLEL_COST = 1 << 18, /* Less is done before another thread could join in. */
   MIN_CHUNK_COST = 1 << 15,
   HIGH_POINT_COST = 512, /* Such a point may hold a loop of unknown length, so its cost is only a guess. */
   CHUNKS_PER_THREAD = 32,
   GRAIN = 64, /* Whole SIMD steps and whole cache lines. */
   FINE_GRAIN = 32,
+  ATOMIC_SLOWDOWN = 4, /* Plain adds on a quarter of the threads still beat atomics on all. */
 };
 
-typedef struct chunked_run {
-  kc_cpu_entry *entry;
-  const kci_call *call;
-  int64_t chunk_points;
-} chunked_run;
-
-static int64_t min(int64_t a, int64_t b) { return a < b ? a : b; }
-
-static int64_t max(int64_t a, int64_t b) { return a > b ? a : b; }
-
-/* Kernels round to nearest, keep subnormals and never trap, whatever the thread was set to do. */
-static void run_points(kc_cpu_entry *entry, const kci_call *call, int64_t begin, int64_t end) {
-  unsigned state = _mm_getcsr();
-  bool is_standard = (state & ~_MM_EXCEPT_MASK) == _MM_MASK_MASK;
-  if (!is_standard)
-    _mm_setcsr(_MM_MASK_MASK);
-  entry(call->slots, begin, end);
-  if (!is_standard)
-    _mm_setcsr(state);
-}
-
-static bool run_chunk(void *closure, int64_t index) {
-  const chunked_run *run = closure;
-  if (__atomic_load_n(&run->call->fault.claimed, __ATOMIC_RELAXED))
-    return false;
-  int64_t begin = index * run->chunk_points;
-  run_points(run->entry, run->call, begin, begin + min(run->chunk_points, run->call->point_count - begin));
-  return true;
-}
-
-static void run_task(void *closure, int64_t index) { run_chunk(closure, index); }
-
 static bool is_worth_sharing(const kci_call *call) {
-  int64_t cost = max(call->kernel->cost, 1);
+  int64_t cost = kci_max(call->kernel->cost, 1);
   if (cost >= HIGH_POINT_COST)
     return call->point_count > FINE_GRAIN;
-  return min(call->point_count, MIN_PARALLEL_COST) * cost >= MIN_PARALLEL_COST;
+  return kci_min(call->point_count, MIN_PARALLEL_COST) * cost >= MIN_PARALLEL_COST;
 }
 
 static int64_t points_for_balance(const kci_call *call, int thread_count) {
-  int64_t cost = max(call->kernel->cost, 1);
+  int64_t cost = kci_max(call->kernel->cost, 1);
   int64_t points = call->point_count / thread_count / CHUNKS_PER_THREAD;
   if (cost >= HIGH_POINT_COST && points < GRAIN)
     return FINE_GRAIN;
-  points = min(max(points, MIN_CHUNK_COST / cost), MAX_CHUNK_POINTS);
-  return max(points / GRAIN, 1) * GRAIN;
+  points = kci_min(kci_max(points, MIN_CHUNK_COST / cost), KCI_MAX_POINTS_PER_CALL);
+  return kci_max(points / GRAIN, 1) * GRAIN;
 }
 
 /* A chunk that holds whole rows has no more masked tails than the rows themselves. */
@@ -71,41 +36,106 @@ static int64_t round_to_rows(const kci_call *call, int64_t points) {
   return points - points % call->grid[rank - 1];
 }
 
-static void run_grid(const kci_cpu_stream *cpu, kc_cpu_entry *entry, const kci_call *call) {
-  bool shared = (cpu->thread_count > 1 || cpu->parallel_for) && is_worth_sharing(call);
-  if (!shared && call->point_count <= MAX_CHUNK_POINTS) {
-    run_points(entry, call, 0, call->point_count);
-    return;
-  }
-  int64_t points = shared ? points_for_balance(call, cpu->thread_count) : MAX_CHUNK_POINTS;
-  chunked_run run = {entry, call, round_to_rows(call, points)};
-  int64_t chunk_count = (call->point_count - 1) / run.chunk_points + 1;
-  if (shared && cpu->parallel_for)
-    cpu->parallel_for(cpu->parallel_for_user, chunk_count, run_task, &run);
-  else
-    kci_pool_run(shared ? cpu->thread_count : 1, chunk_count, run_chunk, &run);
+static bool run_chunk(void *closure, int64_t index) {
+  const kci_run *run = closure;
+  return kci_run_chunk(run, run->call->slots, index);
 }
 
-static kc_cpu_entry *choose_entry(const kci_call *call, kc_cpu_arch best) {
-  for (int arch = (int)best; call->fast && arch >= 0; --arch) {
-    if (call->kernel->cpu_fast[arch])
-      return call->kernel->cpu_fast[arch];
+/* Slabs: chunks of whole steps along the first axis, so thick that only neighbours add to the same elements */
+
+typedef struct slab_run {
+  kci_run run;
+  int64_t phase_count; /* Slab i runs in phase i % phase_count. */
+  int64_t phase;
+} slab_run;
+
+static slab_run cut_into_slabs(kci_run run) {
+  const kci_call *call = run.call;
+  int64_t reach = call->kernel->add_reach, step_points = call->point_count / call->grid[0];
+  int64_t thickness = kci_max(kci_divide_up(run.chunk_points, step_points), reach);
+  run.chunk_points = kci_min(thickness, call->grid[0]) * step_points;
+  return (slab_run){.run = run, .phase_count = reach == 0 ? 1 : 2};
+}
+
+static bool run_slab(void *closure, int64_t index) {
+  slab_run *slabs = closure;
+  return run_chunk(&slabs->run, index * slabs->phase_count + slabs->phase);
+}
+
+/* Returns false, having done nothing, unless the slabs keep `thread_count` threads busy. */
+static bool run_in_slabs(const kci_run *run, int64_t thread_count) {
+  if (!(run->call->kernel->flags & KC_KERNEL_HAS_ADD_REACH) || run->call->kernel->grid_rank == 0)
+    return false;
+  slab_run slabs = cut_into_slabs(*run);
+  int64_t count = kci_chunk_count(&slabs.run);
+  if (count / slabs.phase_count < kci_min(thread_count, kci_chunk_count(run) / 2))
+    return false;
+  run->call->slots[KC_SLOT_EXCLUSIVE] = 1;
+  for (; slabs.phase < kci_min(slabs.phase_count, count); ++slabs.phase)
+    kci_share_out(run->cpu, kci_divide_up(count - slabs.phase, slabs.phase_count), run_slab, &slabs);
+  return true;
+}
+
+/* Launches */
+
+static bool run_without_atomics(const kci_run *run, const void *const *arguments) {
+  int thread_count = run->cpu->thread_count;
+  return run_in_slabs(run, thread_count) || kci_run_with_private_adds(run, arguments) ||
+         run_in_slabs(run, thread_count / ATOMIC_SLOWDOWN);
+}
+
+static void run_on_many_threads(kci_run run, const void *const *arguments) {
+  kci_call *call = run.call;
+  run.chunk_points = round_to_rows(call, points_for_balance(call, run.cpu->thread_count));
+  bool shares_adds = call->fast && (call->kernel->flags & KC_KERNEL_SHARES_ADDS);
+  if (!shares_adds || !run_without_atomics(&run, arguments))
+    kci_share_out(run.cpu, kci_chunk_count(&run), run_chunk, &run);
+}
+
+static void run_on_this_thread(kci_run run) {
+  kci_call *call = run.call;
+  call->slots[KC_SLOT_EXCLUSIVE] = call->fast;
+  if (call->point_count <= KCI_MAX_POINTS_PER_CALL) {
+    kci_run_points(run.entry, call->slots, 0, call->point_count);
+    return;
   }
-  return call->kernel->cpu_general;
+  run.chunk_points = round_to_rows(call, KCI_MAX_POINTS_PER_CALL);
+  kci_pool_run(1, kci_chunk_count(&run), run_chunk, &run);
+}
+
+static kc_cpu_entry *best_entry(kc_cpu_entry *const *entries, kc_cpu_arch best) {
+  for (int arch = (int)best; arch >= 0; --arch) {
+    if (entries[arch])
+      return entries[arch];
+  }
+  return NULL;
+}
+
+__attribute__((cold)) static kc_status refuse_cpu(const kc_stream *stream, const kc_kernel_info *kernel) {
+  for (kc_cpu_arch arch = stream->cpu.arch; arch < KC_CPU_ARCH_COUNT; ++arch) {
+    if (kernel->cpu_general[arch])
+      return kci_fail(KC_ERROR_NO_TARGET, "%s was compiled for %s and later, so it cannot run on %s; see --cpu-arch",
+                      kernel->name, kci_cpu_arch_name(arch), kci_cpu_arch_name(stream->cpu.arch));
+  }
+  return kci_fail_no_entry(stream, kernel);
 }
 
 kc_status kci_cpu_launch(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments) {
   kci_cpu_stream *cpu = &stream->cpu;
-  if (!kernel->cpu_general)
-    return kci_fail_no_target(stream, kernel->name);
-  if (kernel->cpu_general_arch > cpu->arch)
-    return kci_fail(KC_ERROR_NO_TARGET, "%s was compiled for %s and later, so it cannot run on %s; see --cpu-arch",
-                    kernel->name, kci_cpu_arch_name(kernel->cpu_general_arch), kci_cpu_arch_name(cpu->arch));
+  kc_cpu_entry *general = best_entry(kernel->cpu_general, cpu->arch), *fast = best_entry(kernel->cpu_fast, cpu->arch);
+  if (!general)
+    return refuse_cpu(stream, kernel);
 
   kci_call call;
   KCI_TRY(kci_prepare_call(&call, stream, kernel, arguments, NULL));
-  if (call.point_count > 0)
-    run_grid(cpu, choose_entry(&call, cpu->arch), &call);
+  if (call.point_count == 0)
+    return KC_OK;
+  call.fast &= fast != NULL;
+  kci_run run = {.cpu = cpu, .entry = call.fast ? fast : general, .call = &call};
+  if ((cpu->thread_count > 1 || cpu->parallel_for) && is_worth_sharing(&call))
+    run_on_many_threads(run, arguments);
+  else
+    run_on_this_thread(run);
   if (call.fault.claimed)
     kci_cpu_keep_fault(cpu, &call.fault);
   return KC_OK;

@@ -72,7 +72,7 @@ static uint64_t threads_for(uint64_t points, uint32_t points_per_thread) {
   return is_power_of_two ? blocks_for(points, __builtin_ctz(points_per_thread)) : (points - 1) / points_per_thread + 1;
 }
 
-kci_geometry kci_choose_geometry(const kc_cuda_entry *entry, const int64_t points[3], int multiprocessor_count) {
+static kci_geometry fit_geometry(const kc_cuda_entry *entry, const int64_t points[3], int multiprocessor_count) {
   layout layout = {.work = {threads_for(points[X], entry->points_per_thread), points[Y], points[Z]}};
   shape_block(&layout, entry->block);
   shrink_block(&layout, (uint64_t)multiprocessor_count * MIN_BLOCKS_PER_MULTIPROCESSOR);
@@ -82,6 +82,18 @@ kci_geometry kci_choose_geometry(const kc_cuda_entry *entry, const int64_t point
     geometry.threads[axis] = 1U << layout.bits[axis];
     geometry.blocks[axis] = (uint32_t)min(blocks_for(layout.work[axis], layout.bits[axis]), max_blocks[axis]);
   }
+  return geometry;
+}
+
+/* `@block` is for kernels with one axis. */
+static kci_geometry pin_geometry(const kc_cuda_entry *entry, int64_t points) {
+  uint64_t blocks = threads_for(points, entry->points_per_thread * entry->block[X]);
+  return (kci_geometry){.blocks = {(uint32_t)min(blocks, max_blocks[X]), 1, 1}, .threads = {entry->block[X], 1, 1}};
+}
+
+kci_geometry kci_choose_geometry(const kc_cuda_entry *entry, const int64_t points[3], int multiprocessor_count) {
+  kci_geometry geometry =
+      entry->pinned ? pin_geometry(entry, points[X]) : fit_geometry(entry, points, multiprocessor_count);
   if (entry->persistent)
     limit_blocks(geometry.blocks, (uint32_t)multiprocessor_count * PERSISTENT_BLOCKS_PER_MULTIPROCESSOR);
   return geometry;

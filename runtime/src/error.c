@@ -27,6 +27,8 @@ const char *kc_status_name(kc_status status) {
       NAME(KC_ERROR_ABI),
       NAME(KC_ERROR_OUT_OF_MEMORY),
       NAME(KC_ERROR_CUDA),
+      NAME(KC_ERROR_OVERLAP),
+      NAME(KC_ERROR_GRADIENT),
   };
 #undef NAME
   return (size_t)status < sizeof names / sizeof *names ? names[status] : "an unknown status";

@@ -11,3 +11,19 @@ static inline kc_status kci_fail_no_target(const kc_stream *stream, const char *
   return kci_fail(KC_ERROR_NO_TARGET, "%s was not compiled for %s, so it cannot run on %s", name,
                   kci_is_cpu(stream) ? "the CPU" : "CUDA", stream->device_name);
 }
+
+static inline bool kci_is_target(const kc_stream *stream, const kc_module_info *module) {
+  return kci_is_cpu(stream) ? module->targets_cpu != 0 : module->fatbin != NULL;
+}
+
+/* For a kernel that has no entry for the stream's kind of device. */
+static inline kc_status kci_fail_no_entry(const kc_stream *stream, const kc_kernel_info *kernel) {
+  if (!kci_is_target(stream, kernel->module))
+    return kci_fail_no_target(stream, kernel->name);
+  return kci_fail(KC_ERROR_NO_TARGET, "%s cannot run on %s: it calls native code that has no body for %s", kernel->name,
+                  stream->device_name, kci_is_cpu(stream) ? "the CPU" : "CUDA");
+}
+
+static inline kc_status kci_launch(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments) {
+  return kci_is_cpu(stream) ? kci_cpu_launch(stream, kernel, arguments) : kci_cuda_launch(stream, kernel, arguments);
+}

@@ -28,10 +28,7 @@ static kc_status allocate(kci_subject subject, kc_stream *stream, kc_array *arra
   KCI_TRY(kci_check_description(subject, like));
 
   /* Measured at a stand-in address, since an array with elements cannot be null. */
-  const void *somewhere = (const void *)1;
-  kc_array result = like->dtype == KC_STRUCT
-                        ? kc_array_of_structs(somewhere, like->struct_size, like->rank, like->shape)
-                        : kc_array_of(somewhere, like->dtype, like->rank, like->shape);
+  kc_array result = kci_packed_like((const void *)1, like);
   kci_range range;
   KCI_TRY(kci_measure(subject, &result, result.rank, kci_element_size(&result), &range));
   result.data = NULL;

@@ -1,4 +1,5 @@
 /* The functions that generated code calls. */
+#include "call.h"
 #include "cuda_module.h"
 #include "launch.h"
 
@@ -15,20 +16,22 @@ static kc_status check_module(const kc_stream *stream, const kc_module_info *mod
 kc_status kc_launch(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments) {
   KCI_TRY(kci_require(kernel, __func__, "kernel"));
   KCI_TRY(check_module(stream, kernel->module, __func__));
-  return kci_is_cpu(stream) ? kci_cpu_launch(stream, kernel, arguments) : kci_cuda_launch(stream, kernel, arguments);
+  return kci_launch(stream, kernel, arguments);
 }
 
-static bool has_cpu_code(const kc_module_info *module) {
-  for (uint32_t i = 0; i < module->kernel_count; ++i) {
-    if (module->kernels[i].cpu_general)
-      return true;
-  }
-  return module->kernel_count == 0;
+kc_status kc_residual_bytes(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments,
+                            size_t *bytes) {
+  KCI_TRY(kci_require(kernel, __func__, "kernel"));
+  KCI_TRY(check_module(stream, kernel->module, __func__));
+  KCI_TRY(kci_require(bytes, kernel->name, "bytes"));
+  if (!kernel->record)
+    return kci_fail(KC_ERROR_INVALID_ARGUMENT, "%s has no @grad", kernel->name);
+  return kci_count_residual_bytes(stream, kernel, arguments, bytes);
 }
 
 kc_status kc_module_load(kc_stream *stream, const kc_module_info *module) {
   KCI_TRY(check_module(stream, module, __func__));
-  if (kci_is_cpu(stream) ? !has_cpu_code(module) : !module->fatbin)
+  if (!kci_is_target(stream, module))
     return kci_fail_no_target(stream, module->name);
   const kci_cuda_module *loaded;
   return kci_is_cpu(stream) ? KC_OK : kci_cuda_load(&stream->cuda, module, &loaded);

@@ -22,7 +22,7 @@ function(add_runtime_test name source)
   set_tests_properties(runtime.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120)
 endfunction()
 
-foreach(name arguments geometry pool streams)
+foreach(name arguments geometry overlap pool shared_adds streams)
   add_runtime_test(${name} test_${name}.c LINK kernelc::runtime)
 endforeach()
 add_runtime_test(cuda_launch test_cuda_launch.c LINK kernelc::runtime FakeCuda)

@@ -38,7 +38,7 @@ RECORDING_ENTRY(run_v4, KC_CPU_V4)
 RECORDING_ENTRY(run_general, PROBE_GENERAL)
 
 static kc_parameter_info matrix(const char *name, const char *type, uint32_t use) {
-  static const kc_axis_info axes[] = {{"h", "x"}, {"w", "x"}};
+  static const kc_axis_info axes[] = {{"h", "x", 0}, {"w", "x", 0}};
   return (kc_parameter_info){.name = name,
                              .type = type,
                              .kind = KC_PARAMETER_ARRAY,
@@ -58,7 +58,7 @@ void probe_reset(void) {
   static const kc_fault_site sites[] = {{"", "", 0}, {"probe.kc:1:2", "index {} is outside {u} {}", 2}};
   static const uint16_t cuda_slots[] = {KC_SLOT_FAULT_RECORD, KC_SLOT_FAULT_TAG, KC_SLOT_SEPARATE, PROBE_SLOT_OUT};
   probe = (probe_state){
-      .module = {KC_ABI_VERSION, "probes", &state, "fatbin", "{}", 1, &probe.kernel, 1, &probe.global},
+      .module = {KC_ABI_VERSION, "probes", &state, "fatbin", "{}", 1, &probe.kernel, 1, &probe.global, true},
       .kernel = {.module = &probe.module,
                  .name = "probe",
                  .parameter_count = 3,
@@ -70,9 +70,9 @@ void probe_reset(void) {
                  .fault_sites = sites,
                  .plan = plan,
                  .cpu_fast = {run_v2, run_v3, run_v4},
-                 .cpu_general = run_general,
-                 .cuda_fast = {"fast", 4, cuda_slots, {64, 4, 1}, 4, 0},
-                 .cuda_general = {"general", 4, cuda_slots, {256, 1, 1}, 1, 0}},
+                 .cpu_general = {run_general},
+                 .cuda_fast = {"fast", 4, cuda_slots, {64, 4, 1}, 4, 0, 0},
+                 .cuda_general = {"general", 4, cuda_slots, {256, 1, 1}, 1, 0, 0}},
       .parameters = {{.name = "scale", .type = "i16", .scalar_count = 1, .scalars = &scale},
                      matrix("x", "f32[h, w]", KC_USE_TOUCHED),
                      matrix("out", "mut f32[h, w]", KC_USE_MUTABLE | KC_USE_TOUCHED | KC_USE_WRITTEN)},

@@ -69,9 +69,12 @@ static void test_wrong_modules(void) {
   probe.plan_faults = true;
   CHECK_FAILS(with_out(out), KC_ERROR_INVALID_ARGUMENT, "probe.kc:1:2: index 0");
   CHECK_OK(kc_sync(stream));
-  probe.kernel.cpu_general_arch = KC_CPU_V3;
+  probe.kernel.cpu_general[KC_CPU_V3] = probe.kernel.cpu_general[KC_CPU_V2];
+  probe.kernel.cpu_general[KC_CPU_V2] = NULL;
   CHECK_FAILS(with_out(out), KC_ERROR_NO_TARGET, "compiled for x86-64-v3");
-  probe.kernel.cpu_general = NULL;
+  probe.kernel.cpu_general[KC_CPU_V3] = NULL;
+  CHECK_FAILS(with_out(out), KC_ERROR_NO_TARGET, "native code that has no body for the CPU");
+  probe.module.targets_cpu = false;
   CHECK_FAILS(with_out(out), KC_ERROR_NO_TARGET, "probe was not compiled for the CPU");
   CHECK_FAILS(kc_module_load(stream, &probe.module), KC_ERROR_NO_TARGET, "probes");
   probe.module.abi_version = 999;

@@ -49,8 +49,6 @@ static void test_variants(void) {
   CHECK(runs("fast", shifted) && runs("fast", padded) && runs("general", far));
   far.strides[0] -= 32;
   CHECK(runs("fast", far));
-  probe.parameters[1].use |= KC_USE_ALIGNED_ON_CUDA;
-  CHECK(runs("fast", x) && runs("general", shifted) && runs("general", padded));
 }
 
 static void test_grids(void) {

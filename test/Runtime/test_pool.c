@@ -25,7 +25,7 @@ static kc_status launch(kc_stream *on, uint8_t *visits, int64_t rows, int64_t co
 
 static void use_entry(kc_cpu_entry *entry, uint32_t cost) {
   probe.plan_allows_fast = false;
-  probe.kernel.cpu_general = entry;
+  probe.kernel.cpu_general[KC_CPU_V2] = entry;
   probe.kernel.cost = cost;
   counter = 0;
 }

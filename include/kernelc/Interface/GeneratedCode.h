@@ -31,7 +31,6 @@ struct ArrayUse {
   /// As `KC_USE_SHARED_ADDS`.
   bool sharedAdds = false;
   unsigned packedFrom = 0;
-  bool alignedOnCuda = false;
 };
 
 struct CpuEntry {
@@ -72,10 +71,10 @@ struct GeneratedKernel {
   bool hasResiduals = false;
   bool writesPointerViews = false;
 
-  /// Empty where the CPU is no target. The general entry is built for the lowest instruction set alone.
+  /// At most one for each instruction set. Empty where the CPU is no target, or native code has no body for it.
   std::vector<CpuEntry> cpuFast;
-  std::optional<CpuEntry> cpuGeneral;
-  /// Empty where CUDA is no target.
+  std::vector<CpuEntry> cpuGeneral;
+  /// Empty where CUDA is no target, or native code has no body for it.
   std::optional<CudaEntry> cudaFast;
   std::optional<CudaEntry> cudaGeneral;
 };

@@ -17,7 +17,7 @@ std::vector<ScalarPlace> scalarsOf(const ValueType &type, const ModuleInterface 
 inline unsigned fullRank(const ParameterInterface &array) { return array.extents.size() + array.type.shape.size(); }
 
 struct Slot {
-  enum class Role : uint8_t { FaultRecord, FaultTag, Separate, Exclusive, Value, Address, Extent, Stride };
+  enum class Role : uint8_t { FaultRecord, FaultTag, Separate, Exclusive, Value, Address, Extent, Stride, Residuals };
   Role role;
   /// Null for the slots that come before the parameters.
   const ParameterInterface *parameter = nullptr;

@@ -80,12 +80,17 @@ private:
   llvm::StringSet<> taken;
 };
 
-void reportClash(const KernelInterface &kernel, const std::string &symbol, const CNames &names,
+void reportClash(const KernelInterface &kernel, const std::string &symbol, const CNames &names, const Scope &file,
                  DiagnosticEngine &diagnostics) {
-  const char *reason = symbol == names.load ? "is the function that loads the module; rename the kernel"
-                                            : "is reserved; rename the kernel, or the module with --name";
+  const char *reason = "is reserved; rename the kernel, or the module with --name";
+  if (symbol == names.load)
+    reason = "is the function that loads the module; rename the kernel";
+  else if (file.contains(symbol))
+    reason = "another kernel or derivative has; rename one of the kernels";
+  std::string subject = kernel.role == KernelInterface::Role::Primal ? "kernel '" + kernel.name
+                                                                     : "a derivative of kernel '" + kernel.primal;
   diagnostics.report(Severity::Error, kernel.position.file, kernel.position.line, kernel.position.column,
-                     "kernel '" + kernel.name + "' would have the C name '" + symbol + "', which " + reason);
+                     subject + "' would have the C name '" + symbol + "', which " + reason);
 }
 
 } // namespace
@@ -99,13 +104,19 @@ std::optional<CNames> chooseCNames(llvm::StringRef moduleName, const ModuleInter
 
   names.load = file.claimNearest(prefix + "load");
   bool clashed = false;
-  for (const KernelInterface &kernel : module.kernels) {
-    std::string &launcher = names.kernels.emplace_back().launcher;
-    launcher = prefix + kernel.name;
-    if (!file.tryClaim(launcher)) {
-      reportClash(kernel, launcher, names, diagnostics);
+  auto claimFunction = [&](const KernelInterface &kernel, const std::string &name) {
+    std::string symbol = prefix + name;
+    if (!file.tryClaim(symbol)) {
+      reportClash(kernel, symbol, names, file, diagnostics);
       clashed = true;
     }
+    return symbol;
+  };
+  for (const KernelInterface &kernel : module.kernels) {
+    CNames::Kernel &chosen = names.kernels.emplace_back();
+    chosen.launcher = claimFunction(kernel, kernel.name);
+    if (kernel.role == KernelInterface::Role::Record)
+      chosen.residualBytes = claimFunction(kernel, kernel.primal + "_residual_bytes");
   }
   if (clashed)
     return std::nullopt;
@@ -124,6 +135,7 @@ std::optional<CNames> chooseCNames(llvm::StringRef moduleName, const ModuleInter
     Scope prototype(&file);
     chosen.parameters = prototype.claimAll(kernel.parameters);
     chosen.stream = prototype.claimNearest("stream");
+    chosen.bytes = prototype.claimNearest("bytes");
   }
   return names;
 }

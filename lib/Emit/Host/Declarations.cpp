@@ -47,6 +47,8 @@ std::string wrapperType(const ValueType &type) {
 std::string parameterType(const ParameterInterface &parameter, const CNames &names) {
   if (parameter.kind == ParameterInterface::Kind::Array)
     return "kc_array";
+  if (parameter.kind == ParameterInterface::Kind::Residuals)
+    return "kc_buffer";
   if (parameter.type.structIndex)
     return names.structs[*parameter.type.structIndex].type;
   return isVectorOrMatrix(parameter.type) ? wrapperType(parameter.type) : scalarType(parameter.type.scalar);
@@ -83,6 +85,15 @@ std::string declareStruct(const StructInterface &structure, const CNames::Struct
                      assertLayout(structure, chosen));
 }
 
+/// The stream, and the kernel's first `count` parameters.
+std::string declareParameters(const KernelInterface &kernel, const CNames::Kernel &chosen, const CNames &names,
+                              size_t count) {
+  std::string text = "kc_stream *" + chosen.stream;
+  for (size_t index = 0; index < count; ++index)
+    text += fmt::format(", {} {}", parameterType(kernel.parameters[index], names), chosen.parameters[index]);
+  return text;
+}
+
 } // namespace
 
 std::string declareTypes(const ModuleInterface &module, const CNames &names) {
@@ -93,10 +104,13 @@ std::string declareTypes(const ModuleInterface &module, const CNames &names) {
 }
 
 std::string launcherPrototype(const KernelInterface &kernel, const CNames::Kernel &chosen, const CNames &names) {
-  std::string parameters = "kc_stream *" + chosen.stream;
-  for (auto [parameter, name] : llvm::zip_equal(kernel.parameters, chosen.parameters))
-    parameters += fmt::format(", {} {}", parameterType(parameter, names), name);
-  return fmt::format("kc_status {}({})", chosen.launcher, parameters);
+  return fmt::format("kc_status {}({})", chosen.launcher,
+                     declareParameters(kernel, chosen, names, kernel.parameters.size()));
+}
+
+std::string residualBytesPrototype(const KernelInterface &record, const CNames::Kernel &chosen, const CNames &names) {
+  return fmt::format("kc_status {}({}, size_t *{})", chosen.residualBytes,
+                     declareParameters(record, chosen, names, record.parameters.size() - 1), chosen.bytes);
 }
 
 std::string accessorPrototype(const std::string &accessor) {

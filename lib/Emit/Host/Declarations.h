@@ -9,6 +9,7 @@ namespace kernelc {
 std::string declareTypes(const ModuleInterface &module, const CNames &names);
 
 std::string launcherPrototype(const KernelInterface &kernel, const CNames::Kernel &chosen, const CNames &names);
+std::string residualBytesPrototype(const KernelInterface &record, const CNames::Kernel &chosen, const CNames &names);
 std::string accessorPrototype(const std::string &accessor);
 std::string loadPrototype(const CNames &names);
 std::string moduleInfoPrototype(const CNames &names);

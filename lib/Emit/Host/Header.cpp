@@ -35,12 +35,31 @@ extern "C" {{
 #endif
 )";
 
+std::string explain(const KernelInterface &kernel) {
+  switch (kernel.role) {
+  case KernelInterface::Role::Primal:
+    return kernel.doc;
+  case KernelInterface::Role::Record:
+    return fmt::format("Runs {}, and records the residuals that its gradient needs.", kernel.primal);
+  case KernelInterface::Role::Grad:
+    return fmt::format("The reverse derivative of {}. It adds to the gradients of the inputs, and zeroes those of the\n"
+                       "elements that were assigned. A gradient may be absent (a zeroed kc_array), unless the kernel\n"
+                       "both reads and writes its array.",
+                       kernel.primal);
+  case KernelInterface::Role::Jvp:
+    return fmt::format("Runs {} with its forward derivative. A tangent may be absent (a zeroed kc_array), unless the\n"
+                       "kernel both reads and writes its array.",
+                       kernel.primal);
+  }
+  llvm_unreachable("unknown role");
+}
+
 /// A `kc_array` says nothing of types and shapes, so the comment repeats the kernel's own signature.
 std::string describe(const KernelInterface &kernel, const ModuleInterface &module) {
   std::vector<std::string> parameters;
   for (const ParameterInterface &parameter : kernel.parameters)
     parameters.push_back(parameter.name + ": " + spellType(parameter, module));
-  return docComment(fmt::format("{}\n\nkernel {}({})", kernel.doc, kernel.name, fmt::join(parameters, ", ")));
+  return docComment(fmt::format("{}\n\nkernel {}({})", explain(kernel), kernel.name, fmt::join(parameters, ", ")));
 }
 
 std::string describe(const GlobalInterface &global, const ModuleInterface &module) {
@@ -52,8 +71,12 @@ std::string describe(const GlobalInterface &global, const ModuleInterface &modul
 
 std::string emitHeader(const ModuleInterface &module, const CNames &names) {
   std::string functions;
-  for (auto [kernel, chosen] : llvm::zip_equal(module.kernels, names.kernels))
+  for (auto [kernel, chosen] : llvm::zip_equal(module.kernels, names.kernels)) {
+    if (kernel.role == KernelInterface::Role::Record)
+      functions += docComment(fmt::format("Gives the size of the residuals of {}, which may be 0.", kernel.primal)) +
+                   residualBytesPrototype(kernel, chosen, names) + ";\n\n";
     functions += describe(kernel, module) + launcherPrototype(kernel, chosen, names) + ";\n\n";
+  }
   for (auto [global, accessor] : llvm::zip_equal(module.globals, names.globals))
     functions += describe(global, module) + accessorPrototype(accessor) + ";\n\n";
 

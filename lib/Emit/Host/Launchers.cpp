@@ -1,4 +1,5 @@
 #include "Declarations.h"
+#include "Derivatives.h"
 #include "RuntimeHeaders.h"
 #include "Tables.h"
 
@@ -23,6 +24,12 @@ kc_status launch(kc_stream *stream, const kc_kernel_info &kernel, const Argument
   return kc_launch(stream, &kernel, pointers);
 }}
 
+template <typename... Arguments>
+kc_status residualBytes(kc_stream *stream, const kc_kernel_info &kernel, size_t *bytes, const Arguments &...arguments) {{
+  const void *const pointers[] = {{&arguments..., nullptr}};
+  return kc_residual_bytes(stream, &kernel, pointers, bytes);
+}}
+
 }} // namespace
 }} // namespace kc_tables
 
@@ -37,13 +44,32 @@ std::string define(const std::string &prototype, const std::string &result) {
   return fmt::format("{} {{\n  return {};\n}}\n\n", prototype, result);
 }
 
-std::string defineFunctions(const ModuleInterface &module, const CNames &names) {
+std::string tableOf(const std::string &kernel, const ModuleInterface &module) {
+  return fmt::format("kc_tables::kernels[{}]", kernelNumber(module, kernel));
+}
+
+std::string defineLauncher(const KernelInterface &kernel, const CNames::Kernel &chosen, const CompiledModule &module) {
+  std::vector<std::string> arguments = {chosen.stream, tableOf(kernel.name, module.interface)};
+  llvm::append_range(arguments, chosen.parameters);
+  return define(launcherPrototype(kernel, chosen, module.names),
+                fmt::format("kc_tables::launch({})", fmt::join(arguments, ", ")));
+}
+
+std::string defineResidualBytes(const KernelInterface &record, const CNames::Kernel &chosen,
+                                const CompiledModule &module) {
+  std::vector<std::string> arguments = {chosen.stream, tableOf(record.primal, module.interface), chosen.bytes};
+  llvm::append_range(arguments, llvm::drop_end(chosen.parameters));
+  return define(residualBytesPrototype(record, chosen, module.names),
+                fmt::format("kc_tables::residualBytes({})", fmt::join(arguments, ", ")));
+}
+
+std::string defineFunctions(const CompiledModule &module) {
+  const CNames &names = module.names;
   std::string text;
-  for (auto [index, kernel, chosen] : llvm::enumerate(module.kernels, names.kernels)) {
-    std::vector<std::string> arguments = {chosen.stream, fmt::format("kc_tables::kernels[{}]", index)};
-    llvm::append_range(arguments, chosen.parameters);
-    text += define(launcherPrototype(kernel, chosen, names),
-                   fmt::format("kc_tables::launch({})", fmt::join(arguments, ", ")));
+  for (auto [kernel, chosen] : llvm::zip_equal(module.interface.kernels, names.kernels)) {
+    text += defineLauncher(kernel, chosen, module);
+    if (kernel.role == KernelInterface::Role::Record)
+      text += defineResidualBytes(kernel, chosen, module);
   }
   for (auto [index, accessor] : llvm::enumerate(names.globals))
     text += define(accessorPrototype(accessor),
@@ -60,7 +86,7 @@ std::string emitHostSource(const CompiledModule &module) {
   return module.code.cpp + fmt::format(launchersTemplate, fmt::arg("runtime", runtimeHeaders()),
                                        fmt::arg("tables", emitTables(module)),
                                        fmt::arg("types", declareTypes(module.interface, module.names)),
-                                       fmt::arg("functions", defineFunctions(module.interface, module.names)));
+                                       fmt::arg("functions", defineFunctions(module)));
 }
 
 } // namespace kernelc

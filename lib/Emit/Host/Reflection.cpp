@@ -1,3 +1,5 @@
+#include "Derivatives.h"
+#include "Tables.h"
 #include "Text.h"
 #include "kernelc/Emit/Host/HostFiles.h"
 #include "kernelc/Interface/Slots.h"
@@ -13,7 +15,11 @@ namespace {
 constexpr int formatVersion = 1;
 
 /// In the order of `Slot::Role`.
-constexpr const char *roleNames[] = {"fault_record", "fault_tag", "separate", "value", "address", "extent", "stride"};
+constexpr const char *roleNames[] = {"fault_record", "fault_tag", "separate", "exclusive", "value",
+                                     "address",      "extent",    "stride",   "residuals"};
+
+/// In the order of `ParameterInterface::Kind`.
+constexpr const char *kindNames[] = {"value", "array", "residuals"};
 
 class ReflectionWriter {
 public:
@@ -34,8 +40,11 @@ public:
               [&](const StructInterface &item, size_t index) { writeStruct(item, module.names.structs[index]); });
       objects("globals", interface.globals,
               [&](const GlobalInterface &item, size_t index) { writeGlobal(item, module.names.globals[index]); });
-      objects("kernels", interface.kernels,
-              [&](const KernelInterface &item, size_t index) { writeKernel(item, module.names.kernels[index]); });
+      json.attributeArray("kernels", [&] {
+        for (size_t number = 0; number < interface.kernels.size(); ++number)
+          if (interface.kernels[number].role == KernelInterface::Role::Primal)
+            json.object([&] { writeKernel(number); });
+      });
     });
   }
 
@@ -99,12 +108,14 @@ private:
       json.attribute("cuda_symbol", module.code.globals.at(global.name).cudaSymbol);
   }
 
-  void writeKernel(const KernelInterface &kernel, const CNames::Kernel &chosen) {
-    const GeneratedKernel &generated = module.code.kernels.at(kernel.name);
+  void writeKernel(size_t number) {
+    const KernelInterface &kernel = interface.kernels[number];
+    const GeneratedKernel &generated = codeOf(kernel, module.code);
     writeNameAndDoc(kernel);
-    json.attribute("symbol", chosen.launcher);
+    json.attribute("number", number);
+    json.attribute("symbol", module.names.kernels[number].launcher);
     json.attribute("index_type", kernel.index64 ? "i64" : "i32");
-    objects("parameters", kernel.parameters, [&](const ParameterInterface &item, size_t) { writeParameter(item); });
+    writeParameters(kernel, generated);
     objects("grid", kernel.grid, [&](const AxisInterface &axis, size_t) {
       json.attribute("name", axis.name);
       text("begin", axis.begin);
@@ -117,16 +128,40 @@ private:
     });
     if (generated.cudaGeneral)
       json.attributeObject("cuda", [&] { writeCudaEntry(kernel, generated); });
+    writeDerivatives(number);
   }
 
-  void writeParameter(const ParameterInterface &parameter) {
-    bool isArray = parameter.kind == ParameterInterface::Kind::Array;
-    json.attribute("name", parameter.name);
-    json.attribute("kind", isArray ? "array" : "value");
-    text("spelling", spellType(parameter, interface));
-    writeType(parameter.type);
-    if (!isArray)
-      return;
+  void writeDerivatives(size_t number) {
+    using Role = KernelInterface::Role;
+    const KernelInterface &kernel = interface.kernels[number];
+    if (kernel.role == Role::Record) {
+      json.attribute("has_residuals", codeOf(kernel, module.code).hasResiduals);
+      json.attribute("residual_bytes_symbol", module.names.kernels[number].residualBytes);
+    }
+    for (auto [key, role] : {std::pair{"record", Role::Record}, {"grad", Role::Grad}, {"jvp", Role::Jvp}})
+      if (std::optional<size_t> derivative = derivativeNumber(interface, kernel, role))
+        json.attributeObject(key, [&] { writeKernel(*derivative); });
+  }
+
+  void writeParameters(const KernelInterface &kernel, const GeneratedKernel &generated) {
+    auto use = generated.arrays.begin();
+    objects("parameters", kernel.parameters, [&](const ParameterInterface &parameter, size_t) {
+      json.attribute("name", parameter.name);
+      json.attribute("kind", kindNames[static_cast<int>(parameter.kind)]);
+      if (parameter.kind == ParameterInterface::Kind::Residuals)
+        return;
+      text("spelling", spellType(parameter, interface));
+      writeType(parameter.type);
+      if (parameter.derivativeOf)
+        json.attribute("derivative_of", kernel.parameters[*parameter.derivativeOf].name);
+      if (parameter.kind == ParameterInterface::Kind::Array)
+        writeArray(parameter, *use++);
+    });
+  }
+
+  void writeArray(const ParameterInterface &parameter, const ArrayUse &use) {
+    if (parameter.derivativeOf)
+      json.attribute("optional", mayBeAbsent(parameter, use));
     json.attribute("mutable", parameter.isMutable);
     list("extents",
          llvm::map_range(parameter.extents, [](const ExtentInterface &extent) { return std::string(spell(extent)); }));
@@ -135,7 +170,8 @@ private:
   void writeCudaEntry(const KernelInterface &kernel, const GeneratedKernel &generated) {
     const CudaEntry &entry = *generated.cudaGeneral;
     json.attribute("symbol", entry.symbol);
-    list("block", entry.block);
+    list("block", blockOf(kernel, entry));
+    json.attribute("block_is_pinned", kernel.block.has_value());
     list("axis_order", generated.axisOrder);
     json.attribute("points_per_thread", entry.pointsPerThread);
     json.attribute("persistent", entry.persistent);

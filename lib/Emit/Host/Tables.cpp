@@ -1,10 +1,13 @@
 #include "Tables.h"
 
+#include "Derivatives.h"
 #include "Text.h"
 #include "kernelc/Interface/Slots.h"
 #include "kernelc/Interface/Types.h"
 
 #include <fmt/format.h>
+
+#include <algorithm>
 
 namespace kernelc {
 namespace {
@@ -27,26 +30,63 @@ private:
 
 std::string literalOrNull(const std::string &text) { return text.empty() ? "nullptr" : stringLiteral(text); }
 
-std::string dtypeOf(const ValueType &type) {
-  return type.structIndex ? "KC_STRUCT" : "KC_" + llvm::StringRef(scalarName(type.scalar)).upper();
-}
+std::string dtypeOf(ScalarKind scalar) { return "KC_" + llvm::StringRef(scalarName(scalar)).upper(); }
 
-std::string useFlags(const ParameterInterface &parameter, const ArrayUse &use) {
+std::string dtypeOf(const ValueType &type) { return type.structIndex ? "KC_STRUCT" : dtypeOf(type.scalar); }
+
+std::string joinFlags(std::initializer_list<std::pair<bool, std::string_view>> candidates) {
   std::vector<std::string_view> flags;
-  for (auto [isSet, flag] : {std::pair{parameter.isMutable, "KC_USE_MUTABLE"},
-                             {use.touched, "KC_USE_TOUCHED"},
-                             {use.written, "KC_USE_WRITTEN"},
-                             {use.alignedOnCuda, "KC_USE_ALIGNED_ON_CUDA"}})
+  for (auto [isSet, flag] : candidates)
     if (isSet)
-      flags.emplace_back(flag);
+      flags.push_back(flag);
   return flags.empty() ? "0" : fmt::format("{}", fmt::join(flags, " | "));
 }
 
-std::string fastCpuEntries(const GeneratedKernel &kernel) {
+std::string useFlags(const ParameterInterface &parameter, const ArrayUse &use) {
+  return joinFlags({{parameter.isMutable, "KC_USE_MUTABLE"},
+                    {use.touched, "KC_USE_TOUCHED"},
+                    {use.written, "KC_USE_WRITTEN"},
+                    {use.read, "KC_USE_READ"},
+                    {use.assigned, "KC_USE_ASSIGNED"},
+                    {use.sharedAdds, "KC_USE_SHARED_ADDS"},
+                    {parameter.derivativeOf.has_value(), "KC_USE_DERIVATIVE"},
+                    {mayBeAbsent(parameter, use), "KC_USE_OPTIONAL"}});
+}
+
+std::string kernelFlags(const GeneratedKernel &kernel) {
+  return joinFlags({{kernel.hasResiduals, "KC_KERNEL_HAS_RESIDUALS"},
+                    {kernel.writesPointerViews, "KC_KERNEL_WRITES_VIEWS"},
+                    {std::ranges::any_of(kernel.arrays, &ArrayUse::sharedAdds), "KC_KERNEL_SHARES_ADDS"},
+                    {kernel.addReach.has_value(), "KC_KERNEL_HAS_ADD_REACH"}});
+}
+
+/// In the order of `KernelInterface::Role`.
+constexpr const char *roleNames[] = {"KC_ROLE_PRIMAL", "KC_ROLE_RECORD", "KC_ROLE_GRAD", "KC_ROLE_JVP"};
+
+std::string cpuEntries(const std::vector<CpuEntry> &entries) {
   std::vector<std::string> functions(allCpuArchs.size(), "nullptr");
-  for (const CpuEntry &entry : kernel.cpuFast)
+  for (const CpuEntry &entry : entries)
     functions[static_cast<int>(entry.arch)] = entry.function;
   return fmt::format("{{{}}}", fmt::join(functions, ", "));
+}
+
+/// As `kc_field_info`.
+struct ScalarRun {
+  int64_t offset;
+  ScalarKind scalar;
+  int64_t count;
+};
+
+void appendRuns(const ValueType &type, int64_t offset, const ModuleInterface &module, std::vector<ScalarRun> &runs) {
+  if (type.structIndex) {
+    for (const FieldInterface &field : module.structs[*type.structIndex].fields)
+      appendRuns(field.type, offset + field.offset, module, runs);
+    return;
+  }
+  int64_t size = scalarSize(type.scalar);
+  if (runs.empty() || runs.back().scalar != type.scalar || runs.back().offset + runs.back().count * size != offset)
+    runs.push_back({offset, type.scalar, 0});
+  runs.back().count += sizeOf(type, module) / size;
 }
 
 /// Each `describe` method returns an initialiser, having first written the arrays that it points to.
@@ -55,7 +95,9 @@ public:
   explicit TableWriter(const CompiledModule &module) : module(module), interface(module.interface) {}
 
   std::string write() && {
-    text += "extern const kc_module_info moduleInfo;\n\n";
+    text += "extern const kc_module_info moduleInfo;\n";
+    if (!interface.kernels.empty())
+      text += fmt::format("extern const kc_kernel_info kernels[{}];\n\n", interface.kernels.size());
     std::vector<std::string> kernels;
     for (const KernelInterface &kernel : interface.kernels)
       kernels.push_back(writeKernel(kernel));
@@ -95,6 +137,7 @@ private:
         .add("kernels", writeArray("kc_kernel_info", "kernels", kernels))
         .add("global_count", globals.size())
         .add("globals", writeArray("kc_global_info", "globals", globals))
+        .add("targets_cpu", !module.targets.cpuArchs.empty())
         .onLines();
   }
 
@@ -112,7 +155,7 @@ private:
   std::string writeKernel(const KernelInterface &kernel) {
     std::string scope = "kernel_" + kernel.name;
     text += "namespace " + scope + " {\n";
-    std::string info = describeKernel(kernel, module.code.kernels.at(kernel.name));
+    std::string info = describeKernel(kernel, codeOf(kernel, module.code));
     text += fmt::format("constexpr kc_kernel_info info = {};\n}} // namespace {}\n\n", info, scope);
     return scope + "::info";
   }
@@ -130,14 +173,19 @@ private:
         .add("global_uses", writeGlobalUses(generated))
         .add("fault_sites", writeFaultSites(generated))
         .add("plan", generated.plan)
-        .add("cpu_fast", fastCpuEntries(generated));
-    if (generated.cpuGeneral)
-      fields.add("cpu_general", generated.cpuGeneral->function)
-          .add("cpu_general_arch", static_cast<int>(generated.cpuGeneral->arch));
+        .add("cpu_fast", cpuEntries(generated.cpuFast))
+        .add("cpu_general", cpuEntries(generated.cpuGeneral));
     if (generated.cudaFast)
-      fields.add("cuda_fast", describeCudaEntry(*generated.cudaFast, "fastSlots"));
+      fields.add("cuda_fast", describeCudaEntry(kernel, *generated.cudaFast, "fastSlots"));
     if (generated.cudaGeneral)
-      fields.add("cuda_general", describeCudaEntry(*generated.cudaGeneral, "generalSlots"));
+      fields.add("cuda_general", describeCudaEntry(kernel, *generated.cudaGeneral, "generalSlots"));
+    fields.add("flags", kernelFlags(generated))
+        .add("add_reach", generated.addReach.value_or(0))
+        .add("role", roleNames[static_cast<int>(kernel.role)]);
+    if (std::optional<size_t> record = derivativeNumber(interface, kernel, KernelInterface::Role::Record))
+      fields.add("record", fmt::format("&kernels[{}]", *record));
+    if (std::optional<size_t> grad = derivativeNumber(interface, kernel, KernelInterface::Role::Grad))
+      fields.add("grad", fmt::format("&kernels[{}]", *grad));
     return fields.onLines();
   }
 
@@ -149,8 +197,10 @@ private:
       fields.add("name", stringLiteral(parameter.name)).add("type", stringLiteral(spellType(parameter, interface)));
       if (parameter.kind == ParameterInterface::Kind::Array)
         addArrayFields(fields, parameter, *use++);
-      else
+      else if (parameter.kind == ParameterInterface::Kind::Value)
         addValueFields(fields, parameter);
+      else
+        fields.add("kind", "KC_PARAMETER_RESIDUALS");
       parameters.push_back(fields.onOneLine());
     }
     return writeArray("kc_parameter_info", "parameters", parameters);
@@ -169,9 +219,9 @@ private:
     const ValueType &type = parameter.type;
     std::vector<std::string> axes;
     for (const ExtentInterface &extent : parameter.extents)
-      axes.push_back(fmt::format("{{{}, {}}}", stringLiteral(spell(extent)), literalOrNull(extent.boundBy)));
+      axes.push_back(fmt::format("{{{}, {}, 0}}", stringLiteral(spell(extent)), literalOrNull(extent.boundBy)));
     for (int64_t extent : type.shape)
-      axes.push_back(fmt::format("{{\"{}\", nullptr}}", extent));
+      axes.push_back(fmt::format("{{\"{0}\", nullptr, {0}}}", extent));
     fields.add("kind", "KC_PARAMETER_ARRAY")
         .add("dtype", dtypeOf(type))
         .add("rank", axes.size())
@@ -180,6 +230,20 @@ private:
         .add("use", useFlags(parameter, use))
         .add("packed_from", use.packedFrom)
         .add("axes", writeArray("kc_axis_info", "axes_of_" + parameter.name, axes));
+    if (parameter.derivativeOf)
+      fields.add("derivative_of", *parameter.derivativeOf);
+    if (type.structIndex)
+      addStructFields(fields, parameter);
+  }
+
+  void addStructFields(Fields &fields, const ParameterInterface &parameter) {
+    std::vector<ScalarRun> runs;
+    appendRuns(parameter.type, 0, interface, runs);
+    std::vector<std::string> described;
+    for (ScalarRun run : runs)
+      described.push_back(fmt::format("{{{}, {}, {}}}", run.offset, dtypeOf(run.scalar), run.count));
+    fields.add("field_count", runs.size())
+        .add("fields", writeArray("kc_field_info", "fields_of_" + parameter.name, described));
   }
 
   std::string writeGlobalUses(const GeneratedKernel &generated) {
@@ -198,7 +262,7 @@ private:
     return writeArray("kc_fault_site", "faultSites", sites);
   }
 
-  std::string describeCudaEntry(const CudaEntry &entry, const std::string &slotsName) {
+  std::string describeCudaEntry(const KernelInterface &kernel, const CudaEntry &entry, const std::string &slotsName) {
     std::vector<std::string> slots;
     for (const CudaEntry::Parameter &parameter : entry.parameters)
       slots.push_back(std::to_string(parameter.slot));
@@ -206,9 +270,10 @@ private:
         .add("symbol", stringLiteral(entry.symbol))
         .add("parameter_count", slots.size())
         .add("parameter_slots", writeArray("uint16_t", slotsName, slots))
-        .add("block", fmt::format("{{{}}}", fmt::join(entry.block, ", ")))
+        .add("block", fmt::format("{{{}}}", fmt::join(blockOf(kernel, entry), ", ")))
         .add("points_per_thread", entry.pointsPerThread)
         .add("persistent", entry.persistent)
+        .add("pinned", kernel.block.has_value())
         .onOneLine();
   }
 

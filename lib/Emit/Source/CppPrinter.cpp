@@ -68,7 +68,7 @@ namespace x86_64_{0} {{
       if (function.getFast())
         kernelOf(function).cpuFast.push_back(entry);
       else
-        kernelOf(function).cpuGeneral = entry;
+        kernelOf(function).cpuGeneral.push_back(entry);
     }
     code.cpp += fmt::format(R"(
 #undef KC_REGISTER_BYTES

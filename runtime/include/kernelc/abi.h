@@ -7,7 +7,8 @@
  *
  * The slots are those of kc_slot, and then the parameters in order. A value takes one slot for each scalar, in the low
  * bytes. An array of rank r, counting the axes of a vector or matrix, takes 1 + 2r: its address, its extents, and its
- * strides in units of the element's alignment. */
+ * strides in units of the element's alignment. An absent gradient or tangent has the address 0, the extents of its
+ * parameter and strides of 0. The residuals take one slot, their address. */
 #ifndef KERNELC_ABI_H
 #define KERNELC_ABI_H
 
@@ -26,7 +27,7 @@ typedef enum kc_slot {
   KC_SLOT_FAULT_RECORD, /* A kc_fault_record on the device that runs the kernel. If null, faults go unreported. */
   KC_SLOT_FAULT_TAG,    /* Copied into the record: the runtime passes the address of the kc_kernel_info. */
   KC_SLOT_SEPARATE,     /* 1 if no memory that the kernel writes overlaps other memory that it touches, or itself. */
-  KC_SLOT_EXCLUSIVE,    /* On the CPU: 1 if no other thread can add to what this call adds to in a KC_USE_SHARED_ADDS array. */
+  KC_SLOT_EXCLUSIVE,    /* 1 if this call of a fast CPU entry may add to KC_USE_SHARED_ADDS arrays without atomics. */
   KC_SLOT_FIRST_PARAMETER
 } kc_slot;
 
@@ -50,19 +51,31 @@ typedef struct kc_scalar_info {
   uint32_t size;
 } kc_scalar_info;
 
+/* Scalars of one type that lie side by side in a struct. */
+typedef struct kc_field_info {
+  uint32_t offset;
+  uint32_t dtype; /* kc_dtype */
+  uint32_t count;
+} kc_field_info;
+
 typedef struct kc_axis_info {
   const char *text;     /* "n + 1" */
   const char *bound_by; /* The array that binds `text`, or null. */
+  uint32_t components;  /* The extent, on an axis of a vector or matrix; otherwise 0. */
 } kc_axis_info;
 
 typedef enum kc_array_use {
   KC_USE_MUTABLE = 1, /* Declared `mut`. */
   KC_USE_TOUCHED = 2, /* Read or written. */
   KC_USE_WRITTEN = 4,
-  KC_USE_ALIGNED_ON_CUDA = 8 /* The fast CUDA entry needs its address and its free strides in multiples of 16 bytes. */
+  KC_USE_READ = 8,         /* Its values are used, other than by `+=`. */
+  KC_USE_ASSIGNED = 16,    /* Written other than by `+=`. */
+  KC_USE_SHARED_ADDS = 32, /* Only added to, and several grid points may add to one element. */
+  KC_USE_DERIVATIVE = 64,  /* A gradient or a tangent. */
+  KC_USE_OPTIONAL = 128    /* One of those that may be absent. */
 } kc_array_use;
 
-typedef enum kc_parameter_kind { KC_PARAMETER_VALUE, KC_PARAMETER_ARRAY } kc_parameter_kind;
+typedef enum kc_parameter_kind { KC_PARAMETER_VALUE, KC_PARAMETER_ARRAY, KC_PARAMETER_RESIDUALS } kc_parameter_kind;
 
 typedef struct kc_parameter_info {
   const char *name;
@@ -81,12 +94,16 @@ typedef struct kc_parameter_info {
   uint32_t use;         /* kc_array_use flags */
   uint32_t packed_from; /* The fast variants take this axis and the later ones to be row-major, with no gaps. */
   const kc_axis_info *axes;
+  uint32_t derivative_of; /* With KC_USE_DERIVATIVE: the number of the parameter that it belongs to. */
+  uint32_t field_count;   /* Of a struct, with those of the structs in it. */
+  const kc_field_info *fields;
 } kc_parameter_info;
 
 /* Evaluates a kernel's prologue on the host. `results` has
  *   - whether the conditions that the fast variant was compiled under hold,
  *   - the number of points along each grid axis, which is not negative,
- *   - the expected extent of each axis of each array.
+ *   - the expected extent of each axis of each array,
+ *   - with KC_KERNEL_HAS_RESIDUALS, their bytes.
  * The plan may fault, into the record that the slots name. */
 typedef void kc_plan(const uint64_t *slots, int64_t *results);
 
@@ -104,6 +121,7 @@ typedef struct kc_cuda_entry {
   uint32_t block[3];          /* The best shape for a grid that is large along every axis; powers of two. */
   uint32_t points_per_thread; /* Along x. */
   uint32_t persistent;        /* Threads sum privately: launch only enough blocks to fill the GPU a few times. */
+  uint32_t pinned;            /* By `@block`: a block has exactly the shape `block`, which may be any size. */
 } kc_cuda_entry;
 
 typedef struct kc_global_info {
@@ -130,10 +148,26 @@ typedef struct kc_module_info {
   const kc_kernel_info *kernels;
   uint32_t global_count;
   const kc_global_info *globals;
+  uint32_t targets_cpu; /* As `fatbin` tells for CUDA. */
 } kc_module_info;
 
+/* The derivatives of a kernel f are kernels too. Each takes the parameters of f, and then its own. */
+typedef enum kc_kernel_role {
+  KC_ROLE_PRIMAL,
+  KC_ROLE_RECORD, /* Takes the residuals. Where there are none, it has the entries of f. */
+  KC_ROLE_GRAD,   /* Takes the residuals and the gradients. */
+  KC_ROLE_JVP     /* Takes the tangents. */
+} kc_kernel_role;
+
+typedef enum kc_kernel_flag {
+  KC_KERNEL_HAS_RESIDUALS = 1,
+  KC_KERNEL_WRITES_VIEWS = 2, /* It writes through a pointer view: for a gradient, to a view's `adjoint:` buffer. */
+  KC_KERNEL_SHARES_ADDS = 4,  /* It has a KC_USE_SHARED_ADDS array. */
+  KC_KERNEL_HAS_ADD_REACH = 8
+} kc_kernel_flag;
+
 /* The fast variants run if the plan allows it, the launch is separate and every touched array is packed. On CUDA they
- * use 32-bit offsets as well, so they need the alignments, fewer than 2^31 points along each axis and in z, and every
+ * use 32-bit offsets as well, so they need fewer than 2^31 points along each axis and in z, and every
  * touched array to span fewer than 2^31 scalars (bytes, for structs). */
 struct kc_kernel_info {
   const kc_module_info *module; /* Stays first. */
@@ -149,14 +183,25 @@ struct kc_kernel_info {
   kc_plan *plan;
 
   kc_cpu_entry *cpu_fast[KC_CPU_ARCH_COUNT]; /* Null for an instruction set that was not compiled. */
-  kc_cpu_entry *cpu_general;                 /* Null if the CPU is no target. */
-  uint32_t cpu_general_arch;                 /* The kc_cpu_arch that it needs. */
+  kc_cpu_entry *cpu_general[KC_CPU_ARCH_COUNT];
   kc_cuda_entry cuda_fast;
   kc_cuda_entry cuda_general;
+
+  uint32_t flags; /* kc_kernel_flag */
+  /* With KC_KERNEL_HAS_ADD_REACH: points further apart than this along the first grid axis never add to one element of
+   * a KC_USE_SHARED_ADDS array. */
+  uint32_t add_reach;
+  uint32_t role;                /* kc_kernel_role */
+  const kc_kernel_info *record; /* Both are null without `@grad`. */
+  const kc_kernel_info *grad;
 };
 
-/* `arguments` points to each value, and to a kc_array for each array. */
+/* `arguments` points to each value, to a kc_array for each array, and to a kc_buffer for the residuals. */
 kc_status kc_launch(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments);
+
+/* Behind NAME_f_residual_bytes. `kernel` and `arguments` are those of f. */
+kc_status kc_residual_bytes(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments,
+                            size_t *bytes);
 
 /* Behind NAME_load. */
 kc_status kc_module_load(kc_stream *stream, const kc_module_info *module);

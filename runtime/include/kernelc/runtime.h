@@ -30,7 +30,9 @@ typedef enum kc_status {
   KC_ERROR_NO_DEVICE = 11,
   KC_ERROR_ABI = 12, /* The module and the runtime come from releases that do not fit. */
   KC_ERROR_OUT_OF_MEMORY = 13,
-  KC_ERROR_CUDA = 14 /* Any other error of the CUDA driver. */
+  KC_ERROR_CUDA = 14,    /* Any other error of the CUDA driver. */
+  KC_ERROR_OVERLAP = 15, /* Arguments of a derivative share memory that must be separate. */
+  KC_ERROR_GRADIENT = 16 /* A tape cannot give the right gradient. */
 } kc_status;
 
 /* The message of this thread's latest failure, or "". It stays valid until the thread's next failure. */
@@ -85,6 +87,9 @@ typedef struct kc_buffer {
   void *data;
   size_t bytes;
 } kc_buffer;
+
+/* What the address of a gradient's residuals must be a multiple of. */
+#define KC_RESIDUAL_ALIGNMENT 16
 
 /* A row-major array on an unstated device. `shape` may be null for rank 0. Mistakes are reported where it is used. */
 kc_array kc_array_of(const void *data, kc_dtype dtype, int rank, const int64_t *shape);
@@ -144,6 +149,57 @@ kc_status kc_copy(kc_stream *stream, kc_array destination, kc_array source);
 
 /* Zeroes the elements of an array on the stream's device, in stream order. */
 kc_status kc_zero(kc_stream *stream, kc_array array);
+
+/* The tape */
+
+/* Records the launches on one stream, with its kc_zero and kc_copy, and runs their gradients in reverse. Arrays are
+ * known by their bytes, so they must stay allocated until the tape is reset, and nothing else may write to them. One
+ * thread at a time may use a tape, or the stream that it is recording. */
+typedef struct kc_tape kc_tape;
+
+/* Going in, `gradient` is the seed: the gradient by the last values of `array`. Coming out, it is the gradient by the
+ * first values. It has the shape and type of `array`, but is KC_F32 for half floats. */
+typedef struct kc_gradient {
+  kc_array array;
+  kc_array gradient;
+} kc_gradient;
+
+/* Makes an empty tape, which is not recording. The stream must outlive it. */
+kc_status kc_tape_create(kc_tape **tape, kc_stream *stream);
+
+/* Waits for the stream's work, and frees all that the tape owns. Null is ignored. */
+void kc_tape_destroy(kc_tape *tape);
+
+/* Starts recording, after the steps that the tape already has. A stream has one recording tape at a time. */
+kc_status kc_tape_begin(kc_tape *tape);
+
+kc_status kc_tape_end(kc_tape *tape);
+
+/* Forgets the steps, but keeps the memory for the next ones. */
+kc_status kc_tape_reset(kc_tape *tape);
+
+/* Runs the steps backwards, in stream order, and leaves the arrays as they were. The steps stay, so it can be called
+ * again. If it fails, no gradient has changed. */
+kc_status kc_tape_backward(kc_tape *tape, const kc_gradient *gradients, size_t count);
+
+/* Work that is not a kernelc launch, with its derivative. Both functions queue their work on `stream`, and launches
+ * that they make are not recorded. */
+typedef struct kc_custom_step {
+  const char *name; /* For messages; may be null. */
+  const kc_array *inputs;
+  size_t input_count;
+  const kc_array *outputs; /* An array that is updated in place is an input too. */
+  size_t output_count;
+  kc_status (*forward)(kc_stream *stream, void *user);
+  /* Adds to the gradients of the inputs, and zeroes those of the output elements that `forward` assigned. It sees the
+   * arrays as `forward` left them. An array with no floats has a gradient whose data is null. */
+  kc_status (*backward)(kc_stream *stream, void *user, const kc_array *input_gradients,
+                        const kc_array *output_gradients);
+  void *user;
+} kc_custom_step;
+
+/* Calls `forward`, and if the tape is recording, records the step. Only `user` need outlive the call. */
+kc_status kc_tape_custom(kc_tape *tape, const kc_custom_step *step);
 
 /* The application's own threads */
 

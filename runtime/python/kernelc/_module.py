@@ -33,8 +33,8 @@ class Module:
         self.__structs = parse_structs(reflection["structs"])
         self.__globals = {item["name"]: (index, item) for index, item in enumerate(reflection["globals"])}
         self.__kernels = {
-            item["name"]: Kernel(runtime().module_kernel(info, index), item, self.__structs)
-            for index, item in enumerate(reflection["kernels"])
+            item["name"]: Kernel(runtime().module_kernel(info, item["number"]), item, self.__structs)
+            for item in reflection["kernels"]
         }
         vars(self).update(self.__kernels)
 

@@ -17,6 +17,9 @@ struct CNames {
     std::string launcher;
     std::string stream;
     std::vector<std::string> parameters;
+    /// Of a record kernel: the function that gives the size of the residuals, and its last parameter.
+    std::string residualBytes;
+    std::string bytes;
   };
 
   std::string module;

@@ -1,0 +1,151 @@
+/* When a CPU launch may add without atomics, and that it then adds up right. */
+#include "check.h"
+#include "probe.h"
+
+#include <math.h>
+#include <stdatomic.h>
+
+enum { REACH = 3, MAX_ROWS = 1 << 12 };
+
+static _Atomic int exclusive_calls, atomic_calls;
+static _Atomic int adders[MAX_ROWS + REACH];
+
+static void use_entry(kc_cpu_entry *entry, uint32_t flags) {
+  probe_reset();
+  for (int arch = 0; arch < KC_CPU_ARCH_COUNT; ++arch)
+    probe.kernel.cpu_fast[arch] = probe.kernel.cpu_general[arch] = entry;
+  probe.kernel.flags = KC_KERNEL_SHARES_ADDS | flags;
+  probe.parameters[2].use |= KC_USE_SHARED_ADDS;
+  exclusive_calls = atomic_calls = 0;
+}
+
+static void count_call(const uint64_t *slots, int64_t begin, int64_t end) {
+  CHECK(begin < end && end - begin <= 65536);
+  ++*(slots[KC_SLOT_EXCLUSIVE] ? &exclusive_calls : &atomic_calls);
+}
+
+/* Launches a grid of any size, on an `out` and an `x` of one shape. */
+static void launch(kc_stream *stream, kc_array out, int64_t rows, int64_t columns) {
+  static float zeros[1 << 20];
+  kc_array x = kc_array_of(zeros, KC_F32, 2, out.shape);
+  probe.grid = SHAPE(rows, columns);
+  CHECK_OK(probe_launch(stream, x, out));
+}
+
+static char *element(const uint64_t *slots, int64_t point) {
+  const uint64_t *out = slots + PROBE_SLOT_OUT;
+  uint64_t place = point / out[2] % out[1] * out[3] + point % out[2] * out[4];
+  return (char *)out[0] + place * probe.parameters[2].element_alignment;
+}
+
+static void add_ones(const uint64_t *slots, int64_t begin, int64_t end) {
+  count_call(slots, begin, end);
+  for (int64_t point = begin; point < end; ++point)
+    *(float *)element(slots, point) += 1;
+}
+
+static void test_private_copies(kc_stream *stream, int64_t rows, int64_t columns) {
+  use_entry(add_ones, 0);
+  probe.kernel.cost = 64;
+  float *cells = malloc(rows * (columns + 1) * sizeof *cells);
+  for (int64_t i = 0; i < rows * (columns + 1); ++i)
+    cells[i] = 5;
+  kc_array out = kc_array_of(cells, KC_F32, 2, SHAPE(rows, columns));
+  out.strides[0] += sizeof *cells;
+  int64_t rounds = 1 + (1 << 20) / (rows * columns);
+  launch(stream, out, rounds, rows * columns);
+  CHECK(exclusive_calls > 0 && atomic_calls == 0);
+  for (int64_t i = 0; i < rows * (columns + 1); ++i)
+    CHECK(cells[i] == (i % (columns + 1) == columns ? 5 : 5 + rounds));
+  free(cells);
+}
+
+typedef struct mixed {
+  int8_t count;
+  double untouched, sum;
+} mixed;
+
+static void add_to_structs(const uint64_t *slots, int64_t begin, int64_t end) {
+  count_call(slots, begin, end);
+  for (int64_t point = begin; point < end; ++point) {
+    mixed *cell = (mixed *)element(slots, point);
+    cell->count = (int8_t)(cell->count + 1);
+    cell->sum += 0.5;
+  }
+}
+
+static void test_structs(kc_stream *stream) {
+  static const kc_field_info fields[] = {{0, KC_I8, 1}, {8, KC_F64, 2}};
+  use_entry(add_to_structs, 0);
+  kc_parameter_info *out = &probe.parameters[2];
+  out->dtype = KC_STRUCT, out->element_size = sizeof(mixed), out->element_alignment = 8;
+  out->field_count = 2, out->fields = fields;
+  mixed cells[2] = {{1, -0.0, 1}, {2, -0.0, 2}};
+  launch(stream, kc_array_of_structs(cells, sizeof *cells, 2, SHAPE(1, 2)), 256003, 2);
+  CHECK(exclusive_calls > 0 && atomic_calls == 0);
+  CHECK(cells[1].count == 5 && cells[1].sum == 128003.5 && cells[0].sum == 128002.5 && signbit(cells[0].untouched));
+}
+
+/* Row r adds to the rows from r to r + REACH, and no other call may be doing so. */
+static void claim_rows(const uint64_t *slots, int64_t begin, int64_t end) {
+  count_call(slots, begin, end);
+  int64_t first = begin / probe.grid[1], last = (end - 1) / probe.grid[1] + REACH;
+  for (int64_t row = first; row <= last; ++row)
+    CHECK(adders[row]++ == 0);
+  for (int64_t point = begin; point < end; ++point)
+    *(float *)element(slots, point) += 1;
+  for (int64_t row = first; row <= last; ++row)
+    --adders[row];
+}
+
+static void test_slabs(kc_stream *stream, int64_t rows, int64_t columns) {
+  use_entry(claim_rows, KC_KERNEL_HAS_ADD_REACH);
+  probe.kernel.add_reach = REACH;
+  float *cells = calloc(rows * columns, sizeof *cells);
+  launch(stream, kc_array_of(cells, KC_F32, 2, SHAPE(rows, columns)), rows, columns);
+  CHECK(exclusive_calls > 0 && atomic_calls == 0);
+  for (int64_t i = 0; i < rows * columns; ++i)
+    CHECK(cells[i] == 1);
+  free(cells);
+}
+
+static void test_when_atomics_stay(kc_stream *stream) {
+  static float cells[1 << 20];
+  kc_array large = kc_array_of(cells, KC_F32, 2, SHAPE(1024, 1024));
+  use_entry(count_call, 0);
+  launch(stream, large, 4, 4);
+  CHECK(exclusive_calls == 1 && atomic_calls == 0);
+  launch(stream, large, 1024, 1024);
+  CHECK(exclusive_calls == 1 && atomic_calls > 0);
+
+  use_entry(count_call, 0);
+  probe.parameters[2].dtype = KC_F16, probe.parameters[2].element_size = probe.parameters[2].element_alignment = 2;
+  launch(stream, kc_array_of(cells, KC_F16, 2, SHAPE(2, 2)), 1024, 1024);
+  probe.plan_allows_fast = false;
+  launch(stream, kc_array_of(cells, KC_F16, 2, SHAPE(2, 2)), 4, 4);
+  CHECK(exclusive_calls == 0);
+}
+
+static void run_in_reverse(void *user, int64_t count, kc_task *task, void *closure) {
+  (void)user;
+  while (count > 0)
+    task(closure, --count);
+}
+
+int main(void) {
+  setenv("KERNELC_THREADS", "4", 1);
+  kc_stream *stream = open_stream("cpu");
+  for (int round = 0; round < 2; ++round) {
+    test_private_copies(stream, 1, 1);
+    test_private_copies(stream, 7, 37);
+    test_private_copies(stream, 3, 40001);
+    test_structs(stream);
+    for (int trial = 0; trial < 20; ++trial) {
+      int64_t rows = random_between(32, MAX_ROWS);
+      test_slabs(stream, rows, random_between(1, (1 << 20) / rows));
+    }
+    test_when_atomics_stay(stream);
+    CHECK_OK(kc_set_parallel_for(stream, run_in_reverse, NULL));
+  }
+  kc_stream_destroy(stream);
+}
