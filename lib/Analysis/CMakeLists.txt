@@ -1,5 +1,6 @@
 kernelc_library(KernelcAnalysis MLIR
   SOURCES
+    AddReach.cpp
     AffineForms.cpp
     Alignment.cpp
     FloatBounds.cpp

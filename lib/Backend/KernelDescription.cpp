@@ -1,9 +1,11 @@
 #include "KernelDescription.h"
 
+#include "kernelc/Analysis/AddReach.h"
 #include "kernelc/Analysis/Locations.h"
 #include "kernelc/Analysis/MemoryUse.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Conversion/Packing.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
 #include "kernelc/Emit/Source/SourcePrinters.h"
 
 using namespace mlir;
@@ -27,23 +29,28 @@ static void numberFaultSites(array::KernelOp kernel, std::vector<FaultSite> &sit
   });
 }
 
+/// In the order of the parameters.
+static SmallVector<array::ShapedOp> arraysOf(array::KernelOp kernel) {
+  SmallVector<array::ShapedOp> arrays;
+  for (BlockArgument argument : kernel.getBody()->getArguments())
+    if (isa<array::ViewType>(argument.getType()))
+      arrays.push_back(cast<array::ShapedOp>(*llvm::find_if(argument.getUsers(), llvm::IsaPred<array::ShapedOp>)));
+  return arrays;
+}
+
 /// The variants may differ in what is left of their accesses, so each adds to the description.
 static void describeMemoryUse(array::KernelOp kernel, GeneratedKernel &description) {
   MemoryUse memory(kernel);
-  size_t number = 0;
-  for (BlockArgument argument : kernel.getBody()->getArguments()) {
-    if (!isa<array::ViewType>(argument.getType()))
-      continue;
-    auto shaped = cast<array::ShapedOp>(*llvm::find_if(argument.getUsers(), llvm::IsaPred<array::ShapedOp>));
-    description.arrays.resize(std::max(description.arrays.size(), number + 1));
-    ArrayUse &use = description.arrays[number++];
+  SmallVector<array::ShapedOp> arrays = arraysOf(kernel);
+  description.arrays.resize(arrays.size());
+  for (auto [shaped, use] : llvm::zip(arrays, description.arrays)) {
     use.touched |= memory.of(shaped).isTouched();
     use.written |= memory.of(shaped).isWritten;
     for (array::AccessOpInterface access : memory.of(shaped).accesses) {
       use.read |= !isa<array::StoreOp, array::AccumulateOp>(access);
       use.assigned |= !isa<array::LoadOp, array::AccumulateOp>(access);
     }
-    use.optional = !use.touched || llvm::any_of(shaped->getUsers(), llvm::IsaPred<array::PresentOp>);
+    use.optional = !use.touched || shaped->hasAttr(array::optionalMark);
     if (kernel.getFast())
       use.packedFrom = packedFrom(shaped);
   }
@@ -52,6 +59,29 @@ static void describeMemoryUse(array::KernelOp kernel, GeneratedKernel &descripti
     if (!view.lookUp().getBytes())
       description.globals[view.getStorage().str()] |= memory.of(view).isWritten;
   });
+}
+
+/// Sums over a row or the grid reach memory too seldom to matter, and half floats have no plain add.
+static bool gainsFromExclusion(Operation *access) {
+  auto add = cast<array::AccumulateOp>(access);
+  return llvm::is_contained({array::Sharing::Unknown, array::Sharing::Neighbours}, add.getSharing()) &&
+         !machine::isHalf(add.getValue().getType());
+}
+
+/// Of a fast variant, once the memory use of both is known.
+static void describeSharedAdds(array::KernelOp kernel, GeneratedKernel &description) {
+  MemoryUse memory(kernel);
+  description.addReach = 0;
+  for (auto [shaped, use] : llvm::zip(arraysOf(kernel), description.arrays)) {
+    const MemoryUse::Memory &adds = memory.of(shaped);
+    use.sharedAdds = !use.read && !use.assigned && !adds.isAddressed && llvm::any_of(adds.accesses, gainsFromExclusion);
+    if (!use.sharedAdds)
+      continue;
+    for (Operation *add : llvm::make_filter_range(adds.accesses, gainsFromExclusion))
+      add->setAttr(machine::sharedAddMark, UnitAttr::get(add->getContext()));
+    std::optional<unsigned> reach = reachAlongFirstAxis(kernel.getGrid(), adds.accesses);
+    description.addReach = reach && description.addReach ? std::max(reach, description.addReach) : std::nullopt;
+  }
 }
 
 GeneratedCode describeKernels(ModuleOp module) {
@@ -69,6 +99,9 @@ GeneratedCode describeKernels(ModuleOp module) {
     describeMemoryUse(kernel, description);
     numberFaultSites(kernel, description.faultSites);
   }
+  for (auto kernel : module.getOps<array::KernelOp>())
+    if (kernel.getFast())
+      describeSharedAdds(kernel, code.kernels.at(kernel.getUserName().str()));
   return code;
 }
 

@@ -191,13 +191,12 @@ private:
     auto emit = [&](Sharing sharing) {
       Value value = add.getValue();
       if (sharing != Sharing::Owned) {
-        machine::AddOp::create(builder, value, place.base, place.offset, sharing);
+        auto atomic = machine::AddOp::create(builder, value, place.base, place.offset, sharing);
+        atomic->setDiscardableAttrs(add->getDiscardableAttrDictionary());
         return;
       }
       Value old = machine::LoadOp::create(builder, value.getType(), place.base, place.offset, Value());
-      Value sum = isa<FloatType>(value.getType()) ? Value(arith::AddFOp::create(builder, old, value))
-                                                  : Value(arith::AddIOp::create(builder, old, value));
-      machine::StoreOp::create(builder, sum, place.base, place.offset, Value());
+      machine::StoreOp::create(builder, machine::buildSum(builder, old, value), place.base, place.offset, Value());
     };
     if (slots.function.getFast() || add.getSharing() == Sharing::Unknown ||
         place.base.getDefiningOp<machine::LocalOp>())

@@ -1,6 +1,8 @@
 #include "GridLoops.h"
 #include "kernelc/Conversion/Passes.h"
 
+#include <kernelc/abi.h>
+
 using namespace mlir;
 
 namespace kernelc {
@@ -44,6 +46,15 @@ void mapToRows(array::GridOp grid, Value begin, Value end) {
   inlineGrid(builder, grid, indices);
 }
 
+/// The runtime often arranges for a task to have its part of an array to itself.
+void makePlainIf(Value isExclusive, machine::AddOp add) {
+  IndexBuilder builder(add);
+  auto branch = scf::IfOp::create(builder, isExclusive, /*withElseRegion=*/true);
+  add->moveBefore(branch.elseYield());
+  builder.setInsertionPoint(branch.thenYield());
+  machine::AddOp::create(builder, add.getValue(), add.getBase(), add.getOffset(), array::Sharing::Owned);
+}
+
 struct MapToRows : impl::MapToRowsBase<MapToRows> {
   void runOnOperation() override {
     Block *body = getOperation().getBody();
@@ -54,6 +65,10 @@ struct MapToRows : impl::MapToRowsBase<MapToRows> {
     Value begin = addArgument("begin");
     Value end = addArgument("end");
     mapToRows(cast<array::GridOp>(body->back()), begin, end);
+    body->walk([&](machine::AddOp add) {
+      if (add->hasAttr(machine::sharedAddMark))
+        makePlainIf(body->getArgument(KC_SLOT_EXCLUSIVE), add);
+    });
   }
 };
 

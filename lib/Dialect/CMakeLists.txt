@@ -5,12 +5,14 @@ kernelc_library(KernelcDialect MLIR
     Array/IR/ArrayOps.cpp
     Array/IR/Views.cpp
     Grad/IR/GradDialect.cpp
+    Grad/IR/TangentBuilder.cpp
     Grad/IR/Transposes.cpp
     Machine/IR/MachineDialect.cpp
 )
 
 kernelc_library(KernelcTransforms MLIR
   SOURCES
+    Array/Transforms/BoundsChecks.cpp
     Array/Transforms/ClassifyAdds.cpp
     Array/Transforms/ContractFloats.cpp
     Array/Transforms/FlattenBranches.cpp
@@ -24,12 +26,43 @@ kernelc_library(KernelcTransforms MLIR
     Array/Transforms/Specialize.cpp
     Array/Transforms/UnrollShortLoops.cpp
     Machine/Transforms/CombineAccesses.cpp
+    Machine/Transforms/CombineAdds.cpp
     Machine/Transforms/ExpandArithmetic.cpp
     Machine/Transforms/JamPoints.cpp
     Machine/Transforms/LaneControlFlow.cpp
     Machine/Transforms/LaneMapper.cpp
     Machine/Transforms/PrivatizeSums.cpp
+    Machine/Transforms/SinkAdds.cpp
     Machine/Transforms/UnrollStreams.cpp
     Machine/Transforms/Vectorize.cpp
   DEPENDS KernelcAnalysis
+)
+
+kernelc_library(KernelcDerivatives MLIR
+  SOURCES
+    Grad/Rules/ArithRules.cpp
+    Grad/Rules/ArrayRules.cpp
+    Grad/Rules/GradRules.cpp
+    Grad/Rules/MathRules.cpp
+    Grad/Transforms/Accumulation.cpp
+    Grad/Transforms/Activity.cpp
+    Grad/Transforms/CheckActivity.cpp
+    Grad/Transforms/Checkpoints.cpp
+    Grad/Transforms/EraseGrad.cpp
+    Grad/Transforms/ExpandGradients.cpp
+    Grad/Transforms/GuardAbsent.cpp
+    Grad/Transforms/Linearize.cpp
+    Grad/Transforms/LowerTangents.cpp
+    Grad/Transforms/MarkResiduals.cpp
+    Grad/Transforms/ProtectExtremes.cpp
+    Grad/Transforms/Recomputer.cpp
+    Grad/Transforms/ReverseLoop.cpp
+    Grad/Transforms/Slice.cpp
+    Grad/Transforms/StoreResiduals.cpp
+    Grad/Transforms/Structure.cpp
+    Grad/Transforms/Transpose.cpp
+    Grad/Transforms/Transposer.cpp
+    Grad/Transforms/UnpairViews.cpp
+    Grad/Transforms/Versions.cpp
+  DEPENDS KernelcTransforms
 )

@@ -24,7 +24,14 @@ static std::string atomicFunction(array::AtomicKind kind, Type type) {
 static std::string addFunction(machine::AddOp add) {
   if (!halfSuffix(add.getScalarType()).empty())
     return atomicFunction(array::AtomicKind::Add, add.getScalarType());
+  if (add.getSharing() == array::Sharing::Owned)
+    return "kc::accumulate_alone";
   return add.getSharing() == array::Sharing::Unknown ? "kc::accumulate" : "kc::accumulate_together";
+}
+
+static std::string addFunction(machine::WideAddOp add) {
+  return add.getSharing() == array::Sharing::Unknown ? fmt::format("kc::accumulate_row<{}>", int64_t(add.getLead()))
+                                                     : "kc::accumulate_together";
 }
 
 std::string FunctionPrinter::pointerOf(machine::AccessOpInterface access) const {
@@ -83,6 +90,9 @@ void FunctionPrinter::printWideLoad(machine::WideLoadOp load) {
 
 bool FunctionPrinter::printMemoryOp(Operation *op) {
   bool printed = true;
+  auto listOf = [&](ValueRange values) {
+    return llvm::join(llvm::map_range(values, [&](Value value) { return textOf(value); }), ", ");
+  };
   TypeSwitch<Operation *>(op)
       .Case([&](machine::StoragePointerOp pointer) {
         expressions[pointer] = {file.storageNames.at(pointer.getStorage())};
@@ -90,16 +100,19 @@ bool FunctionPrinter::printMemoryOp(Operation *op) {
       .Case([&](machine::LocalOp local) {
         Type element = local.getType().getElementType();
         int64_t count = std::max<int64_t>(int64_t(local.getBytes()) / array::byteSize(element), 1);
-        line("alignas({}) {} {}[{}]{};", file.cuda ? 8 : 64, spellType(element), nameFor(local, "local"), count, local.getUninitialized() ? "" : " = {}");
+        line("alignas({}) {} {}[{}]{};", file.cuda ? 8 : 64, spellType(element), nameFor(local, "local"), count,
+             local.getUninitialized() ? "" : " = {}");
       })
       .Case([&](machine::LoadOp load) { define(load, spellLoad(load), valueNameFor(load)); })
       .Case([&](machine::StoreOp store) { printStore(store); })
       .Case([&](machine::WideLoadOp load) { printWideLoad(load); })
-      .Case([&](machine::WideStoreOp store) {
-        auto values = llvm::map_range(store.getValues(), [&](Value value) { return textOf(value); });
-        line("kc::store({}, {});", addressOf(store), llvm::join(values, ", "));
-      })
+      .Case(
+          [&](machine::WideStoreOp store) { line("kc::store({}, {});", addressOf(store), listOf(store.getValues())); })
       .Case([&](machine::AddOp add) { line("{}({}, {});", addFunction(add), addressOf(add), textOf(add.getValue())); })
+      .Case([&](machine::WideAddOp add) {
+        line("{}({}, {});", addFunction(add), addressOf(add), listOf(add.getValues()));
+      })
+      .Case([&](machine::PrefetchOp prefetch) { line("kc::prefetch({});", addressOf(prefetch)); })
       .Case([&](machine::AtomicOp atomic) {
         std::string function = atomicFunction(atomic.getKind(), atomic.getType());
         define(atomic, fmt::format("{}({}, {})", function, addressOf(atomic), textOf(atomic.getValue())), "old");

@@ -37,3 +37,9 @@ bool kernelc::machine::escapes(Value pointer) {
     return address && !address.getOnlyTested();
   });
 }
+
+Value kernelc::machine::buildSum(ImplicitLocOpBuilder &builder, Value lhs, Value rhs) {
+  if (isa<FloatType>(getElementTypeOrSelf(lhs)))
+    return arith::AddFOp::create(builder, lhs, rhs);
+  return arith::AddIOp::create(builder, lhs, rhs);
+}

@@ -1,12 +1,11 @@
+#include "Adds.h"
 #include "kernelc/Analysis/Alignment.h"
 #include "kernelc/Analysis/Invariance.h"
-#include "kernelc/Analysis/Prover.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
 
 #include "llvm/ADT/MapVector.h"
 
-#include <deque>
 #include <map>
 
 using namespace mlir;
@@ -21,21 +20,6 @@ namespace {
 /// How far apart, in ops, the parts of one wide access may be.
 constexpr int maxDistance = 4000;
 
-/// The scalars of one type that lie at constant distances from each other.
-struct Run {
-  Value base;
-  Type type;
-  Polynomial start;
-
-  bool operator==(const Run &other) const = default;
-};
-
-struct Place {
-  /// An index into the runs.
-  unsigned run = 0;
-  int64_t position = 0;
-};
-
 /// Loads that have been replaced stay behind, unused, since the forms may name them.
 class Combiner {
 public:
@@ -44,24 +28,15 @@ public:
   /// Returns the pointers and strides that the wide accesses rely on, each with the multiple that it has to be.
   llvm::MapVector<Value, int64_t> run() {
     reuseLoads(*scope.thenBlock());
-    scope.getThenRegion().walk([&](Block *block) { combineIn(*block); });
+    scope.getThenRegion().walk([&](Block *block) {
+      combineIn(*block);
+      combineAdds(*block, runs, [&](const Run &run) { return align(run, wideBytes / array::byteSize(run.type)); });
+    });
     return alignments;
   }
 
 private:
   using Key = std::pair<unsigned, int64_t>;
-
-  Place placeOf(AccessOpInterface access) {
-    Polynomial offset = forms.formOf(access.getOffset());
-    Integer position = Interval::ofSigned(32).contains({offset.constantTerm(), offset.constantTerm()})
-                           ? offset.constantTerm()
-                           : Integer(0);
-    Run run{access.getBase(), access.getScalarType(), offset - position};
-    auto [entry, isNew] = runNumbers[{run.base, run.type}].try_emplace(run.start, runs.size());
-    if (isNew)
-      runs.push_back(run);
-    return {entry->second, int64_t(position)};
-  }
 
   /// Neighbouring points read each other's elements through offsets that are equal but not identical.
   void reuseLoads(Block &block) {
@@ -73,7 +48,7 @@ private:
       auto load = dyn_cast<LoadOp>(op);
       if (!load || !load.getInvariant())
         continue;
-      auto [run, position] = placeOf(load);
+      auto [run, position] = runs.placeOf(load);
       auto [earlier, isNew] = loaded.try_emplace({run, position}, load);
       if (isNew)
         added.push_back(earlier->first);
@@ -92,7 +67,7 @@ private:
       bool isCandidate = isa<StoreOp>(op) || (isa<LoadOp>(op) && !op.use_empty());
       if (!isCandidate || !isa<PointerType>(access.getBase().getType()) || access.getBase().getDefiningOp<LocalOp>())
         continue;
-      auto [run, position] = placeOf(access);
+      auto [run, position] = runs.placeOf(access);
       std::map<int64_t, Operation *> &group = groups[{run, isa<StoreOp>(op)}];
       if (group.contains(position))
         combineGroup(runs[run], std::exchange(group, {}));
@@ -105,8 +80,8 @@ private:
   void combineGroup(const Run &run, std::map<int64_t, Operation *> group) {
     int64_t size = array::byteSize(run.type);
     for (int64_t count = wideBytes / size; count >= 2 && count * size >= 4; count /= 2) {
-      std::optional<SmallVector<Value>> strides = conditionsForFactor(forms, run.start, count, scope);
-      for (auto first = group.begin(); strides && first != group.end();) {
+      bool canAlign = conditionsForFactor(runs.getForms(), run.start, count, scope).has_value();
+      for (auto first = group.begin(); canAlign && first != group.end();) {
         SmallVector<Operation *> parts;
         for (auto next = first; next != group.end() && int64_t(parts.size()) < count &&
                                 next->first == first->first + int64_t(parts.size());
@@ -117,11 +92,20 @@ private:
           continue;
         }
         first = group.erase(first, std::next(first, count));
-        require(run.base, count * size);
-        for (Value stride : *strides)
-          require(stride, count);
+        align(run, count);
       }
     }
+  }
+
+  /// Asks for what makes the start of a run a multiple of `count` scalars, and tells whether anything does.
+  bool align(const Run &run, int64_t count) {
+    std::optional<SmallVector<Value>> strides = conditionsForFactor(runs.getForms(), run.start, count, scope);
+    if (!strides)
+      return false;
+    require(run.base, count * array::byteSize(run.type));
+    for (Value stride : *strides)
+      require(stride, count);
+    return true;
   }
 
   void require(Value value, int64_t multiple) {
@@ -179,21 +163,17 @@ private:
   }
 
   bool mayOverlap(AccessOpInterface scalar, AccessOpInterface other) {
-    auto isAddressed = [](Value base) {
-      return !isa<PointerType>(base.getType()) || escapes(base);
-    };
+    auto isAddressed = [](Value base) { return !isa<PointerType>(base.getType()) || escapes(base); };
     if (scalar.getBase() != other.getBase())
       return isAddressed(scalar.getBase()) && isAddressed(other.getBase());
-    Place a = placeOf(scalar), b = placeOf(other);
+    Runs::Place a = runs.placeOf(scalar), b = runs.placeOf(other);
     auto wideStore = dyn_cast<WideStoreOp>(*other);
     int64_t count = wideStore ? int64_t(wideStore.getValues().size()) : std::max<int64_t>(other->getNumResults(), 1);
     return a.run != b.run || (a.position >= b.position && a.position < b.position + count);
   }
 
   scf::IfOp scope;
-  AffineForms forms;
-  std::deque<Run> runs;
-  DenseMap<std::pair<Value, Type>, std::map<Polynomial, unsigned>> runNumbers;
+  Runs runs;
   DenseMap<Key, Value> loaded;
   llvm::MapVector<Value, int64_t> alignments;
 };
@@ -216,6 +196,8 @@ struct CombineAccesses : impl::CombineAccessesBase<CombineAccesses> {
   void runOnOperation() override {
     for (AlignedOp placeholder : llvm::to_vector(getOperation().getOps<AlignedOp>()))
       settle(placeholder, Combiner(cast<scf::IfOp>(*placeholder->user_begin())).run());
+    Runs runs;
+    getOperation().walk([&](Block *block) { combineAdds(*block, runs, [](const Run &) { return false; }); });
   }
 };
 

@@ -11,8 +11,6 @@ namespace kernelc::machine {
 
 namespace {
 
-bool isHalf(Type type) { return type.isF16() || type.isBF16(); }
-
 void replace(Operation *op, ValueRange values) {
   values.front().setLoc(op->getLoc());
   op->replaceAllUsesWith(values);

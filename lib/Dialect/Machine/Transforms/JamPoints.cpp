@@ -1,4 +1,4 @@
-#include "kernelc/Analysis/Size.h"
+#include "Adds.h"
 #include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
@@ -115,6 +115,9 @@ private:
 
 /// The loop itself stays for the groups at the ends of a row, which may be incomplete.
 void jam(scf::ForOp loop, int64_t count) {
+  Uniformity alongRow(cast<BlockArgument>(loop.getInductionVar()));
+  sinkAdds(*loop.getBody(), [&](AddOp add) { return !alongRow.isVarying(add.getOffset()); });
+
   IndexBuilder builder(loop);
   Value length = builder.subtract(loop.getUpperBound(), loop.getLowerBound());
   Value isWhole = builder.compare(arith::CmpIPredicate::eq, length, builder.constant(count, length.getType()));

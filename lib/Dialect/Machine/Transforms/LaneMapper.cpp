@@ -150,10 +150,19 @@ void LaneMapper::mapStore(StoreOp store, Value mask) {
 }
 
 void LaneMapper::mapAdd(AddOp add, Value mask) {
-  if (add.getSharing() == array::Sharing::Unknown || !uniformity.areUniform({add.getBase(), add.getOffset()}))
-    return mapLaneByLane(add, mask);
-  Value sum = vector::ReductionOp::create(builder, vector::CombiningKind::ADD, zeroWhereIdle(add.getValue(), mask));
-  AddOp::create(builder, add.getLoc(), sum, scalarOf(add.getBase()), scalarOf(add.getOffset()), add.getSharing());
+  std::optional<int64_t> stride =
+      uniformity.isUniform(add.getBase()) ? uniformity.strideOf(add.getOffset()) : std::nullopt;
+  Value base = scalarOf(add.getBase()), offset = scalarOf(add.getOffset());
+  if (stride == 0 && add.getSharing() != array::Sharing::Unknown) {
+    Value sum = vector::ReductionOp::create(builder, vector::CombiningKind::ADD, zeroWhereIdle(add.getValue(), mask));
+    AddOp::create(builder, add.getLoc(), sum, base, offset, add.getSharing());
+  } else if (stride && add.getSharing() == array::Sharing::Owned) {
+    Value old =
+        LoadOp::create(builder, vectorType(add.getScalarType()), base, offset, mask, /*invariant=*/false, *stride);
+    StoreOp::create(builder, buildSum(builder, old, vectorOf(add.getValue())), base, offset, mask, *stride);
+  } else {
+    mapLaneByLane(add, mask);
+  }
 }
 
 Value LaneMapper::vectorOf(Value value) {

@@ -13,8 +13,6 @@ namespace {
 
 using array::Sharing;
 
-bool isHalf(Type type) { return type.isF16() || type.isBF16(); }
-
 Operation *enclosingLoop(Operation *op, StringRef mark) {
   while (op && !op->hasAttr(mark))
     op = op->getParentOp();

@@ -1,3 +1,4 @@
+#include "Adds.h"
 #include "kernelc/Analysis/Alignment.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Analysis/Uniformity.h"
@@ -17,22 +18,36 @@ namespace kernelc::machine {
 namespace {
 
 constexpr int64_t maxUnrolledSize = 800;
+/// Adds that a warp pools cost more than loads do, so they are worth more code.
+constexpr int64_t maxPooledSize = 1600;
+constexpr int64_t pooledTrips = 8;
+/// A larger function may need more registers than `loads_ahead` leaves it.
+constexpr int64_t maxSizeToLoadAhead = 1000;
 
-/// How many trips it takes for the loop's contiguous loads to fill wide ones.
+bool canUnroll(scf::ForOp loop) {
+  return !loop->hasAttr(unrollMark) && matchPattern(loop.getStep(), m_One()) && !loop.getUnsignedCmp() &&
+         !containsLoop(loop) && !contains<array::CheckOp>(loop);
+}
+
+bool isPooled(AddOp add) { return add.getSharing() == array::Sharing::Neighbours; }
+
+/// As many of the trips as fit in `maxSize` ops.
+int64_t tripsWithin(int64_t maxSize, scf::ForOp loop, int64_t trips) {
+  return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(maxSize / sizeOf(loop)), 1, trips);
+}
+
+/// How many trips it takes for the loop's contiguous loads to fill wide ones, and its pooled adds to keep a warp busy.
 int64_t tripsToCombine(scf::ForOp loop) {
-  if (loop->hasAttr(unrollMark) || !matchPattern(loop.getStep(), m_One()) || loop.getUnsignedCmp() ||
-      containsLoop(loop) || contains<array::CheckOp>(loop))
-    return 1;
-
   Uniformity alongLoop(cast<BlockArgument>(loop.getInductionVar()));
   int64_t trips = 1;
   for (LoadOp load : loop.getOps<LoadOp>()) {
     int64_t bytes = alongLoop.strideOf(load.getOffset()).value_or(0) * array::byteSize(load.getType());
     if (load.getInvariant() && isa<PointerType>(load.getBase().getType()) && bytes > 0)
-      trips = std::max(trips, wideBytes / std::gcd(bytes, wideBytes));
+      trips = std::max(trips, tripsWithin(maxUnrolledSize, loop, wideBytes / std::gcd(bytes, wideBytes)));
   }
-  while (trips * sizeOf(loop) > maxUnrolledSize && trips > 1)
-    trips /= 2;
+  for (AddOp add : loop.getOps<AddOp>())
+    if (isPooled(add) && !alongLoop.isVarying(add.getOffset()))
+      trips = std::max(trips, tripsWithin(maxPooledSize, loop, pooledTrips));
   return std::min(trips, knownFactor(loop.getLowerBound()));
 }
 
@@ -47,7 +62,7 @@ void unroll(scf::ForOp loop, int64_t trips) {
     argument.setLoc(original.getLoc());
 
   // More copies keep more loads in flight.
-  int64_t furtherCopies = std::min<int64_t>(4, llvm::bit_floor<uint64_t>(maxUnrolledSize / (trips * sizeOf(loop))));
+  int64_t furtherCopies = tripsWithin(maxUnrolledSize / trips, loop, 4);
   unrolled->setAttr(unrollMark, builder.getI32IntegerAttr(int32_t(furtherCopies)));
   builder.setInsertionPointToStart(unrolled.getBody());
   SmallVector<Value> carried(unrolled.getRegionIterArgs());
@@ -65,12 +80,19 @@ void unroll(scf::ForOp loop, int64_t trips) {
 
 struct UnrollStreams : impl::UnrollStreamsBase<UnrollStreams> {
   void runOnOperation() override {
-    getOperation().walk([](AlignedOp aligned) {
-      cast<scf::IfOp>(*aligned->user_begin()).getThenRegion().walk([](scf::ForOp loop) {
-        if (int64_t trips = tripsToCombine(loop); trips > 1)
+    FuncOp function = getOperation();
+    bool mayLoadAhead = sizeOf(function) <= maxSizeToLoadAhead;
+    for (AlignedOp aligned : function.getOps<AlignedOp>()) {
+      cast<scf::IfOp>(*aligned->user_begin()).getThenRegion().walk([&](scf::ForOp loop) {
+        if (!canUnroll(loop))
+          return;
+        sinkAdds(*loop.getBody(), isPooled);
+        if (int64_t trips = tripsToCombine(loop); trips > 1) {
           unroll(loop, trips);
+          function.setLoadsAhead(mayLoadAhead);
+        }
       });
-    });
+    }
   }
 };
 

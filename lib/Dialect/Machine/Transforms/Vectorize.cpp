@@ -16,6 +16,8 @@ namespace {
 constexpr int64_t maxUnmaskedSize = 300;
 /// Up to this size a body with a loop runs two registers' worth of points at once, to hide the loop's latencies.
 constexpr int64_t maxDoubledSize = 80;
+/// The same for a body that sums across its lanes, which costs hardly more for two registers than for one.
+constexpr int64_t maxDoubledSizeWithSums = 300;
 
 void rewriteAsWhile(scf::ForOp loop) {
   IndexBuilder builder(loop);
@@ -62,10 +64,17 @@ void widenSums(scf::ForOp points, int64_t lanes) {
   }
 }
 
+bool doublesLanes(scf::ForOp points) {
+  bool sumsLanes = false;
+  points.walk([&](AddOp add) { sumsLanes |= add.getSharing() == array::Sharing::Neighbours; });
+  return containsLoop(points) && !contains<LocalOp>(points) &&
+         sizeOf(points) <= (sumsLanes ? maxDoubledSizeWithSums : maxDoubledSize);
+}
+
 void vectorize(scf::ForOp points, int64_t registerLanes) {
   bool hasLoops = containsLoop(points);
   int64_t size = sizeOf(points);
-  int64_t lanes = hasLoops && size <= maxDoubledSize && !contains<LocalOp>(points) ? 2 * registerLanes : registerLanes;
+  int64_t lanes = doublesLanes(points) ? 2 * registerLanes : registerLanes;
   rewriteDivergentLoops(points);
   widenSums(points, lanes);
 

@@ -19,6 +19,11 @@ namespace kernelc::machine {
 /// Whether memory may be reached through the address of a pointer as well.
 bool escapes(mlir::Value pointer);
 
+inline bool isHalf(mlir::Type type) { return type.isF16() || type.isBF16(); }
+
+/// Of two floats, or of two integers, which may wrap.
+mlir::Value buildSum(mlir::ImplicitLocOpBuilder &builder, mlir::Value lhs, mlir::Value rhs);
+
 /// The widest access of a GPU thread, and so the alignment that is worth asking for.
 constexpr int64_t wideBytes = 16;
 
@@ -30,6 +35,8 @@ constexpr llvm::StringLiteral rowLoopMark = "machine.row";
 constexpr llvm::StringLiteral pointLoopMark = "machine.points";
 /// On a loop: how many times the CUDA compiler is to unroll it.
 constexpr llvm::StringLiteral unrollMark = "machine.unroll";
+/// On an add that need not be atomic if the launch's slot `KC_SLOT_EXCLUSIVE` is set.
+constexpr llvm::StringLiteral sharedAddMark = "machine.shared_add";
 /// On a math op whose operand is never subnormal.
 constexpr llvm::StringLiteral normalOperandMark = "machine.normal_operand";
 

@@ -42,11 +42,13 @@ def Machine_FuncOp : Machine_Op<"func", [IsolatedFromAbove, Symbol, SingleBlock,
   let summary = "A variant of a kernel, or its plan";
   let description = [{
     The arguments are the launch's `slot_count` slots (see `kernelc/abi.h`), and then those of the function's own kind:
-    a range of points on the CPU, the results of a plan.
+    a range of points on the CPU, the results of a plan. `loads_ahead` asks the CUDA compiler to spend registers on
+    early loads rather than on more resident threads.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, StrAttr:$kernel, I32Attr:$slot_count, UnitAttr:$fast,
                        UnitAttr:$fastmath, OptionalAttr<DenseI32ArrayAttr>:$block_shape,
-                       DefaultValuedAttr<I32Attr, "1">:$points_per_thread, UnitAttr:$persistent);
+                       DefaultValuedAttr<I32Attr, "1">:$points_per_thread, UnitAttr:$persistent,
+                       UnitAttr:$loads_ahead);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$sym_name attr-dict-with-keyword $region";
 }
@@ -147,11 +149,26 @@ def Machine_WideStoreOp : Machine_AccessOp<"wide_store", "getValues()[0]", [Memo
 def Machine_AddOp : Machine_AccessOp<"add", "getValue()", [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "An atomic add with no result";
   let description = [{
-    Where `sharing` is known, the lanes or threads that add to one element together sum first, and a zero is not added:
-    it may be the sum of nothing, at an index that was never checked.
+    A zero may be the sum of nothing, at an index that was never checked, so it is not added. Where `sharing` is known,
+    the lanes or threads that add to one element together sum first. If it is `owned`, other lanes may add to the element
+    but no other thread does: that add is plain, and its index is in bounds.
   }];
   let arguments = (ins Array_Scalar:$value, Machine_Base:$base, Array_Index:$offset, Array_Sharing:$sharing);
   let assemblyFormat = "`shared_by` $sharing $value `,` " # element # ending # "type($value)";
+}
+
+def Machine_WideAddOp : Machine_AccessOp<"wide_add", "getValues()[0]", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "A `machine.add` to each of up to 32 neighbouring scalars";
+  let description = [{ If `sharing` is unknown they are f32, and the one after the first `lead` is aligned to 16 bytes. }];
+  let arguments = (ins Variadic<Array_Scalar>:$values, Machine_Base:$base, Array_Index:$offset, Array_Sharing:$sharing,
+                       I64Attr:$lead);
+  let assemblyFormat = "`shared_by` $sharing `(` $values `)` " # element # ending # "type($values)";
+}
+
+def Machine_PrefetchOp : Machine_AccessOp<"prefetch", "getScalar()"> {
+  let summary = "Starts to bring a scalar into the GPU's second-level cache. It need not be in bounds";
+  let arguments = (ins Machine_Base:$base, Array_Index:$offset, TypeAttr:$scalar);
+  let assemblyFormat = element # ending # "$scalar";
 }
 
 def Machine_AtomicOp : Machine_AccessOp<"atomic", "getValue()",

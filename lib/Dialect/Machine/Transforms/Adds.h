@@ -1,0 +1,24 @@
+/// Making fewer atomics of a GPU thread's adds.
+///
+/// An add to memory that the kernel only adds to may be made later. Adds first leave their branches,
+///
+///     if (inside) { du[x - 1] += s; du[x + 1] += s; }    t = inside ? s : 0; du[x - 1] += t; du[x + 1] += t;
+///
+/// so that jamming or unrolling puts many in one block. There those to one element become one add, and those to
+/// neighbouring elements one `machine.wide_add`.
+#pragma once
+
+#include "Runs.h"
+
+namespace kernelc::machine {
+
+/// Whether nothing can tell if the add is made later, as part of a greater sum.
+bool canBeDelayed(AddOp add);
+
+/// Moves the wanted adds out of the branches in a block, where their places can be computed outside.
+void sinkAdds(mlir::Block &block, llvm::function_ref<bool(AddOp)> isWanted);
+
+/// `align` makes the start of a run a multiple of `wideBytes`, or tells that it cannot.
+void combineAdds(mlir::Block &block, Runs &runs, llvm::function_ref<bool(const Run &)> align);
+
+} // namespace kernelc::machine

@@ -1,0 +1,115 @@
+#include "Adds.h"
+#include "kernelc/Dialect/Array/IR/IndexBuilder.h"
+
+#include "llvm/ADT/MapVector.h"
+
+using namespace mlir;
+
+namespace kernelc::machine {
+namespace {
+
+/// A warp that pools its adds leaves each of its threads with at most one.
+constexpr size_t maxValues = 32;
+constexpr int64_t floatsPerWideAdd = wideBytes / 4;
+
+/// Of two runs in one array. An offset names its outermost stride first, so that is the first term with a symbol.
+bool liesAhead(const Run &run, const Run &other) {
+  Polynomial distance = run.start - other.start;
+  return !distance.getTerms().empty() && distance.getTerms().front().coefficient > 0;
+}
+
+/// Moves the arithmetic behind a value to before `limit`, and tells whether all of it could go there.
+bool computeBefore(Value value, Operation *limit) {
+  Operation *op = value.getDefiningOp();
+  if (!op || op->getBlock() != limit->getBlock() || op->isBeforeInBlock(limit))
+    return true;
+  if (op == limit || op->getNumRegions() != 0 || !isPure(op) ||
+      !llvm::all_of(op->getOperands(), [&](Value operand) { return computeBefore(operand, limit); }))
+    return false;
+  op->moveBefore(limit);
+  return true;
+}
+
+/// An atomic that misses the cache holds up those behind it, so its line is fetched along with the block's first load.
+void prefetch(WideAddOp add) {
+  auto isAccess = [](AccessOpInterface) { return WalkResult::interrupt(); };
+  Operation &first =
+      *llvm::find_if(*add->getBlock(), [&](Operation &op) { return op.walk(isAccess).wasInterrupted(); });
+  if (&first == add || !computeBefore(add.getOffset(), &first))
+    return;
+  IndexBuilder builder(&first);
+  PrefetchOp::create(builder, add.getBase(), builder.add(add.getOffset(), int64_t(add.getLead())), add.getScalarType());
+}
+
+class AddCombiner {
+public:
+  AddCombiner(Runs &runs, function_ref<bool(const Run &)> align) : runs(runs), align(align) {}
+
+  void run(Block &block) {
+    llvm::MapVector<std::pair<unsigned, array::Sharing>, std::map<int64_t, AddOp>> groups;
+    for (AddOp add : llvm::to_vector(llvm::make_filter_range(block.getOps<AddOp>(), canBeDelayed))) {
+      auto [run, position] = runs.placeOf(add);
+      if (AddOp earlier = std::exchange(groups[{run, add.getSharing()}][position], add))
+        absorb(earlier, add);
+    }
+    for (auto &[key, group] : groups)
+      combineNeighbours(runs[key.first], group);
+    for (auto &[base, front] : foremost)
+      prefetch(front.second);
+  }
+
+private:
+  static void absorb(AddOp earlier, AddOp add) {
+    IndexBuilder builder(add);
+    add.getValueMutable().assign(buildSum(builder, earlier.getValue(), add.getValue()));
+    earlier.erase();
+  }
+
+  void combineNeighbours(const Run &run, const std::map<int64_t, AddOp> &group) {
+    for (auto next = group.begin(); next != group.end();) {
+      int64_t first = next->first;
+      SmallVector<AddOp> parts;
+      for (; next != group.end() && next->first == first + std::ssize(parts) && parts.size() < maxValues; ++next)
+        parts.push_back(next->second);
+
+      int64_t lead = -first & (floatsPerWideAdd - 1);
+      if (parts.front().getSharing() == array::Sharing::Neighbours) {
+        if (parts.size() > 1)
+          combine(parts, /*lead=*/0);
+      } else if (run.type.isF32() && std::ssize(parts) >= lead + floatsPerWideAdd && align(run)) {
+        noteWideAdd(run, combine(parts, lead));
+      }
+    }
+  }
+
+  static WideAddOp combine(ArrayRef<AddOp> parts, int64_t lead) {
+    const AddOp *anchor = llvm::max_element(parts, [](AddOp a, AddOp b) { return a->isBeforeInBlock(b); });
+    AddOp last = *anchor;
+    IndexBuilder builder(last);
+    auto values = llvm::map_to_vector(parts, [](AddOp part) -> Value { return part.getValue(); });
+    auto wide = WideAddOp::create(builder, values, last.getBase(),
+                                  builder.add(last.getOffset(), parts.begin() - anchor), last.getSharing(), lead);
+    for (AddOp part : parts)
+      part.erase();
+    return wide;
+  }
+
+  void noteWideAdd(const Run &run, WideAddOp add) {
+    auto &front = foremost[run.base];
+    if (!front.first || liesAhead(run, *front.first))
+      front = {&run, add};
+  }
+
+  Runs &runs;
+  function_ref<bool(const Run &)> align;
+  /// By array, the add farthest ahead in memory. Earlier threads have brought in the lines of the others.
+  llvm::MapVector<Value, std::pair<const Run *, WideAddOp>> foremost;
+};
+
+} // namespace
+
+void combineAdds(Block &block, Runs &runs, function_ref<bool(const Run &)> align) {
+  AddCombiner(runs, align).run(block);
+}
+
+} // namespace kernelc::machine

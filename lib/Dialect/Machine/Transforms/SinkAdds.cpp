@@ -1,0 +1,70 @@
+#include "Adds.h"
+#include "kernelc/Analysis/Invariance.h"
+#include "kernelc/Dialect/Array/IR/IndexBuilder.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+
+namespace kernelc::machine {
+
+bool canBeDelayed(AddOp add) {
+  if (isHalf(add.getScalarType()))
+    return false;
+  if (add.getSharing() == array::Sharing::Neighbours)
+    return true;
+  Value base = add.getBase();
+  return add->getParentOfType<FuncOp>().getFast() && isa<BlockArgument>(base) && isa<PointerType>(base.getType()) &&
+         !escapes(base) && llvm::all_of(base.getUsers(), llvm::IsaPred<AddOp, WideAddOp, PrefetchOp, AddressOp>);
+}
+
+/// The same branch with further results, which its sides have yet to yield.
+static scf::IfOp withMoreResults(scf::IfOp branch, TypeRange more) {
+  IndexBuilder builder(branch);
+  SmallVector<Type> types(branch.getResultTypes());
+  llvm::append_range(types, more);
+  auto wider = scf::IfOp::create(builder, types, branch.getCondition(), /*addThenBlock=*/false, /*addElseBlock=*/false);
+  for (auto [side, original] : llvm::zip(wider->getRegions(), branch->getRegions()))
+    side.takeBody(original);
+  if (wider.getElseRegion().empty()) {
+    builder.createBlock(&wider.getElseRegion());
+    scf::YieldOp::create(builder);
+  }
+  branch.replaceAllUsesWith(wider.getResults().drop_back(more.size()));
+  branch.erase();
+  return wider;
+}
+
+/// The side that an add comes from yields its value, and the other side zero.
+static void sinkOutOf(scf::IfOp original, ArrayRef<AddOp> adds) {
+  scf::IfOp branch =
+      withMoreResults(original, llvm::map_to_vector(adds, [](AddOp add) { return add.getScalarType(); }));
+  IndexBuilder builder(branch);
+  Operation *next = branch->getNextNode();
+  for (auto [sunk, result] : llvm::zip(adds, branch.getResults().take_back(adds.size()))) {
+    AddOp add = sunk;
+    moveOutside({add.getBase(), add.getOffset()}, branch);
+    Value zero = arith::ConstantOp::create(builder, builder.getZeroAttr(add.getScalarType()));
+    for (scf::YieldOp yield : {branch.thenYield(), branch.elseYield()})
+      yield.getResultsMutable().append(yield->getBlock() == add->getBlock() ? add.getValue() : zero);
+    add.getValueMutable().assign(result);
+    add->moveBefore(next);
+  }
+}
+
+void sinkAdds(Block &block, function_ref<bool(AddOp)> isWanted) {
+  for (scf::IfOp branch : llvm::to_vector(block.getOps<scf::IfOp>())) {
+    SmallVector<AddOp> adds;
+    for (Region &region : branch->getRegions()) {
+      for (Block &side : region)
+        sinkAdds(side, isWanted);
+      llvm::copy_if(region.getOps<AddOp>(), std::back_inserter(adds), [&](AddOp add) {
+        return isWanted(add) && canBeDelayed(add) && areComputableOutside({add.getBase(), add.getOffset()}, branch);
+      });
+    }
+    if (!adds.empty())
+      sinkOutOf(branch, adds);
+  }
+}
+
+} // namespace kernelc::machine

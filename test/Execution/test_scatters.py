@@ -1,0 +1,51 @@
+"""Adds to neighbouring elements keep their totals when they are merged, pooled or made plain."""
+
+import numpy as np
+from numpy.testing import assert_array_equal
+from samples import LENGTHS, LONG, whole
+
+
+def test_a_stencil_that_scatters(m):
+    for shape in ((1, 1, 1), (3, 3, 4), (4, 5, 8), (5, 7, 13), (3, 9, 132), (70, 20, 260)):
+        v, out = whole(shape, "f4"), whole(shape, "f4", seed=1)
+        inner = np.zeros_like(v)
+        inner[1:-1, 1:-1, 1:-1] = v[1:-1, 1:-1, 1:-1]
+        moves = [(step, axis) for axis in range(3) for step in (-1, 1)]
+        expected = out + 7 * v + sum(weight * np.roll(inner, *move) for weight, move in enumerate(moves, 1))
+        m.spread(v, out)
+        assert_array_equal(out, expected)
+
+
+def test_adds_under_branches_to_either_side(m):
+    for n in (*LENGTHS, LONG):
+        v, i = whole(n, "f4"), np.arange(n)
+        results = [np.zeros(n, "f4"), np.zeros((n, 3), "f4"), np.zeros(n, "i1"), np.zeros(n, "f8")]
+        m.smear(v, *results)
+
+        one, late, early = np.ones_like(v), i[2:], i[:-3]
+        floats, vectors, small, mirrored = one.copy(), np.stack([v, v, v], 1), v.astype("i1"), np.ones(n)
+        np.add.at(floats, late - 1 - (v[late] > 0), abs(v[late]))
+        floats[early + 3] += 2 * v[early]
+        vectors[late - 1] += np.stack([v, one, -v], 1)[late]
+        vectors[early + 1] += np.stack([one, v, 2 * one], 1)[early]
+        small[early + 1] += 100
+        mirrored[n - late] += v[late]
+        for result, expected in zip(results, (floats, vectors, small, mirrored), strict=True):
+            assert_array_equal(result, expected)
+
+
+def test_every_point_adds_to_every_element(m):
+    for h, w, k in ((1, 1, 1), (1, 64, 8), (3, 100, 21), (40, 4, 16), (2, 3000, 67)):
+        v, u = whole((h, w), "f4"), whole(k, "f4", seed=1)
+        vectors, odd, rows = np.zeros((k, 3), "f4"), np.zeros(k, "i2"), np.zeros((h, k))
+        m.all_pairs(v, u, vectors, odd, rows)
+        assert_array_equal(vectors, [(v.sum() * each, v.size, v.sum()) for each in u])
+        assert_array_equal(odd, (1001 * (v.reshape(-1, 1) > u).sum(0)).astype("i2"))
+        assert_array_equal(rows, np.repeat(v.sum(1)[:, None], k, 1))
+
+
+def test_points_leave_a_loop_of_adds_at_different_trips(m):
+    for n in (1, 32, 1000, LONG):
+        v, counts = whole(n, low=10, high=50), np.zeros(43, "i4")
+        m.prefixes(v, counts)
+        assert_array_equal(counts, np.arange(1, 44) * (v[:, None] > np.arange(43)).sum(0))
