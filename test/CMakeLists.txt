@@ -13,4 +13,7 @@ function(kernelc_add_pytest name folder)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endfunction()
 
-kernelc_add_subdirectories(Runtime Execution Integration bench)
+add_subdirectory(Runtime)
+add_subdirectory(Execution)
+add_subdirectory(Integration)
+add_subdirectory(bench)
