@@ -1,0 +1,62 @@
+// RUN: kernelc-opt %s --jam-points | FileCheck %s
+
+!floats = !machine.ptr<f32>
+
+// What is uniform is done once, unless it counts each run. The loop stays for incomplete groups.
+// CHECK-LABEL: @interleaved
+// CHECK-NEXT: ^bb0(%[[P:[a-z0-9]+]]: !machine.ptr<f32>, %[[Q:[a-z0-9]+]]: !machine.ptr<f32>,
+// CHECK: %[[IS_WHOLE:.*]] = arith.cmpi eq, %{{.*}}, %c2_i32
+// CHECK: scf.if %[[IS_WHOLE]]
+// CHECK: machine.load %[[Q]]
+// CHECK-NEXT: machine.load %[[P]][%[[FIRST:.*]]]
+// CHECK-NEXT: machine.load %[[P]][%[[SECOND:.*]]]
+// CHECK-NEXT: machine.store %{{.*}}, %[[P]][%[[FIRST]]]
+// CHECK-NEXT: machine.store %{{.*}}, %[[P]][%[[SECOND]]]
+// CHECK-COUNT-2: machine.add
+// CHECK-NEXT: } else {
+// CHECK-NEXT: scf.for
+machine.func @interleaved attributes {kernel = "k", slot_count = 4 : i32, points_per_thread = 2 : i32} {
+^bb0(%p: !floats, %q: !floats, %first: i32, %limit: i32):
+  %one = arith.constant 1 : i32
+  scf.for %i = %first to %limit step %one : i32 {
+    %uniform = machine.load %q[%one] : !floats, i32, f32
+    %own = machine.load %p[%i] : !floats, i32, f32
+    machine.store %own, %p[%i] : !floats, i32, f32
+    machine.add shared_by neighbours %uniform, %q[%first] : !floats, i32, f32
+  } {machine.points}
+}
+
+// Points are jammed in a branch only if all of them take it.
+// CHECK-LABEL: @divergent_branch
+// CHECK: %[[FIRST_TAKES:.*]] = arith.cmpi sgt
+// CHECK: %[[SECOND_TAKES:.*]] = arith.cmpi sgt
+// CHECK: %[[ALL:.*]] = arith.andi %[[FIRST_TAKES]], %[[SECOND_TAKES]]
+// CHECK: scf.if %[[ALL]]
+// CHECK-NEXT: machine.store
+// CHECK-NEXT: machine.store
+// CHECK-NEXT: } else {
+// CHECK-NEXT: scf.if %[[FIRST_TAKES]]
+// CHECK-NEXT: machine.store
+// CHECK: scf.if %[[SECOND_TAKES]]
+// CHECK-NEXT: machine.store
+machine.func @divergent_branch attributes {kernel = "k", slot_count = 4 : i32, points_per_thread = 2 : i32} {
+^bb0(%p: !floats, %v: f32, %first: i32, %limit: i32):
+  %one = arith.constant 1 : i32
+  scf.for %i = %first to %limit step %one : i32 {
+    %is_inner = arith.cmpi sgt, %i, %one : i32
+    scf.if %is_inner {
+      machine.store %v, %p[%i] : !floats, i32, f32
+    }
+  } {machine.points}
+}
+
+// The trips of the user's own loop may depend on each other.
+// CHECK-LABEL: @other_loop
+// CHECK-NOT: scf.if
+machine.func @other_loop attributes {kernel = "k", slot_count = 4 : i32, points_per_thread = 2 : i32} {
+^bb0(%p: !floats, %v: f32, %first: i32, %limit: i32):
+  %one = arith.constant 1 : i32
+  scf.for %j = %first to %limit step %one : i32 {
+    machine.store %v, %p[%j] : !floats, i32, f32
+  }
+}
