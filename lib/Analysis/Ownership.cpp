@@ -50,23 +50,27 @@ Sharing Ownership::sharingOf(array::AccumulateOp add) {
   return Sharing::Unknown;
 }
 
-bool Ownership::isOwned(array::AccumulateOp add) {
-  if (alongAxis.empty() || array::rootOf(add.getView()).getDefiningOp<array::LocalOp>())
+bool Ownership::hasOneWriterEach(array::StoreOp store) { return isOwned(store); }
+
+bool Ownership::isOwned(array::AccessOpInterface update) {
+  Value view = update.getView();
+  if (alongAxis.empty() || array::rootOf(view).getDefiningOp<array::LocalOp>())
     return true;
 
-  const MemoryUse::Memory &use = memory.of(add.getView());
-  auto [verdict, isNew] = owned.try_emplace({&use, use.isAddressed ? 0 : fieldOffset(add)}, false);
+  const MemoryUse::Memory &use = memory.of(view);
+  bool isStore = isa<array::StoreOp>(update);
+  auto [verdict, isNew] = owned.try_emplace({&use, use.isAddressed ? 0 : fieldOffset(update), isStore}, false);
   if (!isNew)
     return verdict->second;
 
-  // Plain loads and stores do not count: if another point makes them, that is a race with any kind of add.
+  // Stores are compared only with stores, and loads with nothing: any other meeting of two points is a race anyway.
   SmallVector<array::AccessOpInterface> updates;
   for (array::AccessOpInterface access : use.accesses)
-    if (!isa<array::LoadOp, array::StoreOp>(access) && (use.isAddressed || fieldOffset(access) == fieldOffset(add)))
+    if (!isa<array::LoadOp>(access) && isa<array::StoreOp>(access) == isStore &&
+        (use.isAddressed || fieldOffset(access) == fieldOffset(update)))
       updates.push_back(access);
-  auto usesThisView = [&](array::AccessOpInterface access) { return access.getView() == add.getView(); };
-  bool isOneArray =
-      !use.isAddressed || (llvm::all_of(updates, usesThisView) && areComputableOutside(add.getView(), grid));
+  auto usesThisView = [&](array::AccessOpInterface access) { return access.getView() == view; };
+  bool isOneArray = !use.isAddressed || (llvm::all_of(updates, usesThisView) && areComputableOutside(view, grid));
   return verdict->second = isOneArray && haveOneOwnerEach(updates);
 }
 

@@ -2,7 +2,7 @@
 
 #include "KernelDescription.h"
 #include "kernelc/Backend/Pipelines.h"
-#include "kernelc/Dialect/Grad/IR/GradOps.h"
+#include "kernelc/Dialect/Grad/Transforms/Passes.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
 #include "kernelc/Emit/Source/SourcePrinters.h"
 
@@ -19,6 +19,7 @@ namespace kernelc {
 void registerDialects(DialectRegistry &registry) {
   registry.insert<array::ArrayDialect, grad::GradDialect, machine::MachineDialect, arith::ArithDialect, func::FuncDialect,
                   math::MathDialect, scf::SCFDialect, vector::VectorDialect>();
+  grad::registerDerivativeRules(registry);
 }
 
 /// Verifying once a stage rather than once a pass saves time; kernelc-opt does it after every pass.

@@ -1,4 +1,4 @@
 kernelc_library(KernelcBackend MLIR
   SOURCES Backend.cpp KernelDescription.cpp Pipelines.cpp
-  DEPENDS KernelcConversion KernelcEmitSource KernelcTransforms
+  DEPENDS KernelcConversion KernelcDerivatives KernelcEmitSource
 )

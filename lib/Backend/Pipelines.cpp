@@ -2,6 +2,7 @@
 
 #include "kernelc/Conversion/Passes.h"
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
+#include "kernelc/Dialect/Grad/Transforms/Passes.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
 
 #include "mlir/Transforms/Passes.h"
@@ -15,6 +16,32 @@ static void addCleanup(OpPassManager &passes) {
   passes.addPass(createCSEPass());
 }
 
+/// Floats are fused before derivatives are made, so that a backward pass rounds as its forward pass did.
+static void addCanonicalForm(OpPassManager &passes) {
+  passes.addPass(array::createResolveViews());
+  passes.addPass(grad::createProtectExtremes());
+  addCleanup(passes);
+  passes.addPass(array::createContractFloats());
+}
+
+static void addDerivatives(OpPassManager &passes) {
+  OpPassManager &before = passes.nest<array::KernelOp>();
+  before.addPass(grad::createUnpairViews());
+  before.addPass(grad::createExpandGradients());
+  passes.addPass(grad::createMarkResiduals());
+
+  OpPassManager &kernel = passes.nest<array::KernelOp>();
+  kernel.addPass(grad::createCheckActivity());
+  kernel.addPass(grad::createLinearize());
+  kernel.addPass(grad::createLowerTangents());
+  kernel.addPass(grad::createTranspose());
+  passes.addPass(grad::createStoreResiduals());
+
+  OpPassManager &after = passes.nest<array::KernelOp>();
+  after.addPass(grad::createGuardAbsent());
+  after.addPass(grad::createEraseGrad());
+}
+
 static void addSimplification(OpPassManager &passes) {
   passes.addPass(array::createResolveViews());
   passes.addPass(array::createFlattenBranches());
@@ -23,7 +50,6 @@ static void addSimplification(OpPassManager &passes) {
   passes.addPass(array::createUnrollShortLoops());
   addCleanup(passes);
   passes.addPass(array::createOrderAxes());
-  passes.addPass(array::createContractFloats());
 }
 
 static void addVariantOptimization(OpPassManager &passes) {
@@ -39,6 +65,8 @@ static void addVariantOptimization(OpPassManager &passes) {
 
 void addOptimization(OpPassManager &passes) {
   passes.addPass(array::createInlineCalls());
+  addCanonicalForm(passes.nest<array::KernelOp>());
+  addDerivatives(passes);
   addSimplification(passes.nest<array::KernelOp>());
   passes.addPass(array::createSpecialize());
   addVariantOptimization(passes.nest<array::KernelOp>());

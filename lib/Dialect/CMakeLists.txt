@@ -33,6 +33,7 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/LaneMapper.cpp
     Machine/Transforms/PrivatizeSums.cpp
     Machine/Transforms/SinkAdds.cpp
+    Machine/Transforms/StageStreams.cpp
     Machine/Transforms/UnrollStreams.cpp
     Machine/Transforms/Vectorize.cpp
   DEPENDS KernelcAnalysis

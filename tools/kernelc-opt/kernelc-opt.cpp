@@ -4,6 +4,7 @@
 #include "kernelc/Backend/Pipelines.h"
 #include "kernelc/Conversion/Passes.h"
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
+#include "kernelc/Dialect/Grad/Transforms/Passes.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
 
 #include "mlir/Pass/PassRegistry.h"
@@ -16,6 +17,7 @@ int main(int argc, char **argv) {
   mlir::registerCanonicalizerPass();
   mlir::registerCSEPass();
   array::registerArrayPasses();
+  grad::registerGradPasses();
   registerConversionPasses();
   machine::registerMachinePasses();
   mlir::PassPipelineRegistration<>("optimize", "The stage that both targets share", addOptimization);

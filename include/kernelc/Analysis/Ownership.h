@@ -12,11 +12,13 @@ public:
   explicit Ownership(array::KernelOp kernel);
 
   array::Sharing sharingOf(array::AccumulateOp add);
+  /// Whether no two grid points store to one element of the array that this store writes.
+  bool hasOneWriterEach(array::StoreOp store);
   /// Whether several grid points are certain to store different values to one element, or to lose an update.
   bool isCertainRace(array::StoreOp store);
 
 private:
-  bool isOwned(array::AccumulateOp add);
+  bool isOwned(array::AccessOpInterface update);
   bool haveOneOwnerEach(llvm::ArrayRef<array::AccessOpInterface> updates);
   bool isOneToOne(mlir::Value index, mlir::Value gridIndex);
   bool readsMemoryOf(mlir::Value value, mlir::Value view);
@@ -25,8 +27,8 @@ private:
   MemoryUse memory;
   AffineForms forms;
   llvm::SmallVector<Uniformity, 0> alongAxis;
-  /// By memory, and the offset of a field in it.
-  llvm::DenseMap<std::pair<const MemoryUse::Memory *, int64_t>, bool> owned;
+  /// By memory, the offset of a field in it, and whether stores or the other updates are meant.
+  llvm::DenseMap<std::tuple<const MemoryUse::Memory *, int64_t, unsigned>, bool> owned;
 };
 
 } // namespace kernelc

@@ -1,4 +1,5 @@
 #include "kernelc/Analysis/Invariance.h"
+#include "kernelc/Dialect/Array/Transforms/BoundsChecks.h"
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
 
 using namespace mlir;
@@ -21,13 +22,13 @@ bool canRunAheadOfFirstTrip(Operation *op) {
   return op->getNumRegions() == 0 && isPure(op);
 }
 
-/// Whether later loads may be safe only because of it, even with their own checks passed.
-bool vouchesForLoads(Operation *op) {
-  auto vouches = [](CheckOp check) {
+/// Whether the user may have meant it to keep later accesses from being made at all.
+bool guardsWhatFollows(Operation *op) {
+  auto guards = [](CheckOp check) {
     bool isAboutOneAccess = check.getKind() == CheckKind::Index || check.getKind() == CheckKind::Division;
     return isAboutOneAccess ? WalkResult::advance() : WalkResult::interrupt();
   };
-  return op->walk(vouches).wasInterrupted();
+  return op->walk(guards).wasInterrupted();
 }
 
 /// Wraps the loop in a branch that is taken if the loop runs at all.
@@ -48,15 +49,19 @@ void guard(scf::ForOp loop) {
 }
 
 void hoist(Operation *loop, Block &block, function_ref<bool(Operation *)> mayMove, function_ref<void()> beforeMoving) {
-  bool mayMoveLoads = true;
+  bool isGuarded = false, leftCheckBehind = false;
   for (Operation &op : llvm::make_early_inc_range(block.without_terminator())) {
     bool isInvariant = llvm::all_of(op.getOperands(), [&](Value operand) { return isDefinedOutside(operand, loop); });
-    if (isInvariant && mayMove(&op) && (mayMoveLoads || !isa<LoadOp>(op))) {
-      beforeMoving();
-      op.moveBefore(loop);
-    } else if (mayMoveLoads && vouchesForLoads(&op)) {
-      mayMoveLoads = false;
+    if (!isInvariant || !mayMove(&op) || (isGuarded && isa<LoadOp, CheckOp>(op))) {
+      isGuarded = isGuarded || guardsWhatFollows(&op);
+      leftCheckBehind |= isa<CheckOp>(op);
+      continue;
     }
+    beforeMoving();
+    op.moveBefore(loop);
+    // That may have been the load's own, against a slice whose length the loop changes.
+    if (auto load = dyn_cast<LoadOp>(op); load && leftCheckBehind)
+      insertBoundsChecks(load);
   }
 }
 

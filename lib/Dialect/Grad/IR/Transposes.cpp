@@ -8,7 +8,9 @@ namespace kernelc::grad {
 
 static Type floatTypeOf(Value tangent) { return cast<TangentType>(tangent.getType()).getFloatType(); }
 
-static Value zeroOf(ImplicitLocOpBuilder &builder, Type type) { return arith::ConstantOp::create(builder, builder.getZeroAttr(type)); }
+static Value zeroOf(ImplicitLocOpBuilder &builder, Type type) {
+  return arith::ConstantOp::create(builder, builder.getZeroAttr(type));
+}
 
 SmallVector<Value> GradientBuilder::primal(ValueRange values) const {
   return llvm::map_to_vector(values, [&](Value value) { return primal(value); });
@@ -43,7 +45,8 @@ void ScaleOp::transpose(GradientBuilder &gradients) {
 void MaskOp::transpose(GradientBuilder &gradients) {
   if (Value gradient = gradients.gradientOf(getResult())) {
     Value zero = zeroOf(gradients.builder, gradient.getType());
-    gradients.add(getTangent(), arith::SelectOp::create(gradients.builder, gradients.primal(getCondition()), gradient, zero));
+    gradients.add(getTangent(),
+                  arith::SelectOp::create(gradients.builder, gradients.primal(getCondition()), gradient, zero));
   }
 }
 
@@ -55,7 +58,8 @@ void ConvertOp::transpose(GradientBuilder &gradients) {
 void ReadOp::transpose(GradientBuilder &gradients) {
   if (Value gradient = gradients.gradientOf(getResult())) {
     gradient = buildFloatCast(gradients.builder, getLoc(), gradient, getShadow().getType().getElementType());
-    array::AccumulateOp::create(gradients.builder, gradient, gradients.primal(getShadow()), gradients.primal(getIndices()));
+    array::AccumulateOp::create(gradients.builder, gradient, gradients.primal(getShadow()),
+                                gradients.primal(getIndices()));
   }
 }
 
@@ -65,14 +69,16 @@ void WriteOp::transpose(GradientBuilder &gradients) {
   Value shadow = gradients.primal(getShadow()), zero = zeroOf(builder, getShadow().getType().getElementType());
   SmallVector<Value> indices = gradients.primal(getIndices());
   if (getContested())
-    return gradients.add(getTangent(), array::AtomicOp::create(builder, array::AtomicKind::Exchange, zero, shadow, indices));
+    return gradients.add(getTangent(),
+                         array::AtomicOp::create(builder, array::AtomicKind::Exchange, zero, shadow, indices));
   Value gradient = array::LoadOp::create(builder, shadow, indices);
   array::StoreOp::create(builder, zero, shadow, indices);
   gradients.add(getTangent(), gradient);
 }
 
 void AddOp::transpose(GradientBuilder &gradients) {
-  gradients.add(getTangent(), array::LoadOp::create(gradients.builder, gradients.primal(getShadow()), gradients.primal(getIndices())));
+  gradients.add(getTangent(), array::LoadOp::create(gradients.builder, gradients.primal(getShadow()),
+                                                    gradients.primal(getIndices())));
 }
 
 void OpaqueOp::transpose(GradientBuilder &gradients) {

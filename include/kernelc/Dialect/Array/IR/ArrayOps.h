@@ -20,6 +20,9 @@
 
 namespace kernelc::array {
 
+/// On the op that makes a view which may be absent: every access to it stands under `array.present`.
+constexpr llvm::StringLiteral optionalMark = "array.optional";
+
 /// The bytes that a scalar takes in memory.
 int64_t byteSize(mlir::Type scalar);
 

@@ -3,31 +3,13 @@
 #ifndef KERNELC_LINEAR_OPS_TD
 #define KERNELC_LINEAR_OPS_TD
 
+include "kernelc/Dialect/Grad/IR/GradInterfaces.td"
+
 def Grad_TangentType : TypeDef<Grad_Dialect, "Tangent"> {
   let mnemonic = "tangent";
   let summary = "A float that is linear in the inputs' tangents. Only linear ops, branches and loops take one";
   let parameters = (ins "::mlir::Type":$floatType);
   let assemblyFormat = "`<` $floatType `>`";
-}
-
-def Grad_DifferentiableOpInterface : OpInterface<"DifferentiableOpInterface"> {
-  let cppNamespace = "::kernelc::grad";
-  let description = [{ An op's derivative rule, which serves both modes. An op that lacks one cannot be differentiated. }];
-  let methods = [
-    InterfaceMethod<"Whether the results stay the same under a small change of the operands", "bool", "isLocallyConstant",
-                    (ins), "", "return false;">,
-    InterfaceMethod<"Builds the linear ops from the operands' tangents to the results'", "void", "linearize",
-                    (ins "::kernelc::grad::TangentBuilder &":$tangents)>
-  ];
-}
-
-def Grad_LinearOpInterface : OpInterface<"LinearOpInterface"> {
-  let cppNamespace = "::kernelc::grad";
-  let description = [{ An op that is linear in its tangents, and in the buffers that it touches. }];
-  let methods = [
-    InterfaceMethod<"Builds the code that takes the results' gradients back to the operands", "void", "transpose",
-                    (ins "::kernelc::grad::GradientBuilder &":$gradients)>
-  ];
 }
 
 class Grad_LinearOp<string mnemonic, list<Trait> traits = []>

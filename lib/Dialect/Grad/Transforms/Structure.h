@@ -1,0 +1,43 @@
+/// Small questions about the structure of code that several passes ask.
+#pragma once
+
+#include "kernelc/Dialect/Grad/IR/GradOps.h"
+
+namespace kernelc::grad {
+
+/// On the op that makes a buffer which must not be absent.
+constexpr llvm::StringLiteral requiredMark = "grad.required";
+
+inline bool isDerivative(array::KernelOp kernel) {
+  return kernel->hasAttr(reverseMark) || kernel->hasAttr(forwardMark);
+}
+inline bool isTangent(mlir::Value value) { return llvm::isa<TangentType>(value.getType()); }
+inline bool isView(mlir::Value value) { return llvm::isa<array::ViewType>(value.getType()); }
+bool isLocal(mlir::Value view);
+
+/// The ops that use a view or any view derived from it, apart from those that derive them.
+llvm::SmallVector<mlir::OpOperand *> usesThroughViews(mlir::Value view);
+
+/// Of the use of a view by an access or a native call. An add reads nothing that the program can see.
+bool reads(mlir::OpOperand &use);
+bool writes(mlir::OpOperand &use);
+
+/// Whether one grid point may run `later` after `earlier`.
+bool mayFollow(mlir::Operation *earlier, mlir::Operation *later);
+
+/// The block arguments and results of a branch or loop that an operand of it, or of its terminators, becomes.
+llvm::SmallVector<mlir::Value, 2> destinationsOf(mlir::OpOperand &operand);
+/// The reverse, for one such block argument or result; empty for any other value.
+llvm::SmallVector<mlir::Value, 2> sourcesOf(mlir::Value value);
+
+array::NativeOp calleeOf(array::NativeCallOp call);
+
+/// `f_record` for `f_grad`.
+inline std::string recordNameOf(array::KernelOp backward) {
+  return (backward.getSymName().rsplit('_').first + "_record").str();
+}
+
+/// Replaces the op by the code of its first region.
+void inlinePrimal(CustomOp custom);
+
+} // namespace kernelc::grad
