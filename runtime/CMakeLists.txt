@@ -1,5 +1,6 @@
 add_library(KernelcRuntimeObjects OBJECT
   src/add.c
+  src/arena.c
   src/array.c
   src/call.c
   src/copy.c
@@ -7,6 +8,7 @@ add_library(KernelcRuntimeObjects OBJECT
   src/cpu_private_adds.c
   src/cpu_run.c
   src/cpu_stream.c
+  src/cuda_add.c
   src/cuda_driver.c
   src/cuda_geometry.c
   src/cuda_launch.c
@@ -20,11 +22,23 @@ add_library(KernelcRuntimeObjects OBJECT
   src/overlap.c
   src/pool.c
   src/stream.c
+  src/tape.c
+  src/tape_backward.c
+  src/tape_check.c
+  src/tape_plan.c
+  src/tape_record.c
+  src/tape_shadows.c
+  src/view_set.c
 )
 target_include_directories(KernelcRuntimeObjects PRIVATE include)
 target_compile_definitions(KernelcRuntimeObjects PRIVATE _GNU_SOURCE)
 target_compile_options(KernelcRuntimeObjects PRIVATE -fno-semantic-interposition)
 set_target_properties(KernelcRuntimeObjects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+
+# Nothing here is on the path of a plain launch, and the library should stay small.
+set_source_files_properties(
+  src/arena.c src/tape.c src/tape_backward.c src/tape_check.c src/tape_plan.c src/tape_record.c src/tape_shadows.c
+  PROPERTIES COMPILE_OPTIONS -Os)
 
 add_library(kernelc_rt STATIC $<TARGET_OBJECTS:KernelcRuntimeObjects>)
 add_library(kernelc_rt_shared SHARED $<TARGET_OBJECTS:KernelcRuntimeObjects>)

@@ -27,6 +27,13 @@ kci_sum kci_plan_sum(const kc_array *to, const kc_array *from, kc_field_info fie
   return sum;
 }
 
+bool kci_is_aligned(const kci_sum *sum) {
+  uint64_t bits = (uintptr_t)sum->to | (uintptr_t)sum->from;
+  for (int i = 0; i < sum->axis_count; ++i)
+    bits |= (uint64_t)(sum->axes[i].to_stride | sum->axes[i].from_stride);
+  return bits % kc_dtype_size(sum->dtype) == 0;
+}
+
 /* Subtracting the negation, unlike adding, leaves -0.0 as it is where the other side is 0.0. The first loop has a
  * constant length so that it becomes SIMD code. */
 #define DEFINE_ADD_ROW(type)                                                                                           \

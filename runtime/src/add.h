@@ -36,6 +36,9 @@ typedef struct kci_sum {
 /* The arrays are not empty. An array of scalars has the one field {0, dtype, 1}. */
 kci_sum kci_plan_sum(const kc_array *to, const kc_array *from, kc_field_info field);
 
+/* Whether every scalar is at a multiple of its size, as the functions below need. */
+bool kci_is_aligned(const kci_sum *sum);
+
 /* For integers, which wrap, and for f32 and f64. The two sides do not overlap. */
 void kci_add_on_host(const kci_sum *sum);
 

@@ -55,3 +55,8 @@ bool kci_share_bytes(const kc_array *a, const kc_array *b);
 
 /* False only if no two elements share a byte. The array has been measured and is not empty. */
 bool kci_may_overlap_itself(const kc_array *array, int rank, size_t element_size);
+
+/* The same, for the whole array. */
+static inline bool kci_repeats_bytes(const kc_array *array) {
+  return kci_may_overlap_itself(array, array->rank, kci_element_size(array));
+}

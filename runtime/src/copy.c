@@ -1,5 +1,5 @@
 /* kc_copy and kc_zero. Both reduce an array to as few and as long runs of bytes as its strides allow. */
-#include "stream.h"
+#include "tape.h"
 
 #include <string.h>
 
@@ -140,6 +140,8 @@ kc_status kc_copy(kc_stream *stream, kc_array destination, kc_array source) {
     KCI_TRY(kci_check_device(stream, to, &destination));
     KCI_TRY(kci_check_device(stream, from, &source));
   }
+  if (stream->tape)
+    return kci_record_copy(stream->tape, &destination, &source);
   return kci_intersect(written, read) ? move_through_temporary(stream, &destination, &source)
                                       : move(stream, &destination, &source);
 }
@@ -152,5 +154,5 @@ kc_status kc_zero(kc_stream *stream, kc_array array) {
   if (kci_is_empty(range))
     return KC_OK;
   KCI_TRY(kci_check_device(stream, subject, &array));
-  return move(stream, &array, NULL);
+  return stream->tape ? kci_record_zero(stream->tape, &array) : move(stream, &array, NULL);
 }

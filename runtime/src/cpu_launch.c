@@ -111,7 +111,9 @@ static kc_cpu_entry *best_entry(kc_cpu_entry *const *entries, kc_cpu_arch best) 
   return NULL;
 }
 
-__attribute__((cold)) static kc_status refuse_cpu(const kc_stream *stream, const kc_kernel_info *kernel) {
+kc_status kci_cpu_check_target(const kc_stream *stream, const kc_kernel_info *kernel) {
+  if (best_entry(kernel->cpu_general, stream->cpu.arch))
+    return KC_OK;
   for (kc_cpu_arch arch = stream->cpu.arch; arch < KC_CPU_ARCH_COUNT; ++arch) {
     if (kernel->cpu_general[arch])
       return kci_fail(KC_ERROR_NO_TARGET, "%s was compiled for %s and later, so it cannot run on %s; see --cpu-arch",
@@ -124,7 +126,7 @@ kc_status kci_cpu_launch(kc_stream *stream, const kc_kernel_info *kernel, const 
   kci_cpu_stream *cpu = &stream->cpu;
   kc_cpu_entry *general = best_entry(kernel->cpu_general, cpu->arch), *fast = best_entry(kernel->cpu_fast, cpu->arch);
   if (!general)
-    return refuse_cpu(stream, kernel);
+    return kci_cpu_check_target(stream, kernel);
 
   kci_call call;
   KCI_TRY(kci_prepare_call(&call, stream, kernel, arguments, NULL));

@@ -33,8 +33,7 @@ static kc_status enqueue(const kci_cuda_stream *cuda, kci_call *call, const kci_
 
 kc_status kci_cuda_launch(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments) {
   const kc_module_info *module = kernel->module;
-  if (!module->fatbin || !kernel->cuda_general.symbol)
-    return kci_fail_no_entry(stream, kernel);
+  KCI_TRY(kci_cuda_check_target(stream, kernel));
   const kci_cuda_module *loaded;
   KCI_TRY(kci_cuda_load(&stream->cuda, module, &loaded));
 

@@ -26,6 +26,11 @@ __attribute__((cold, format(printf, 3, 4))) kc_status kci_refuse(kc_status statu
 /* The same, with the message of a claimed fault. */
 __attribute__((cold)) kc_status kci_fail_with_fault(kc_status status, const kc_fault_record *fault);
 
+static inline kc_status kci_fail_no_memory(const char *purpose) {
+  kci_fail(KC_ERROR_OUT_OF_MEMORY, "there is no memory for %s", purpose);
+  return KC_ERROR_OUT_OF_MEMORY;
+}
+
 static inline kc_status kci_require(const void *pointer, const char *function, const char *name) {
   if (pointer)
     return KC_OK;

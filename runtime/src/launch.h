@@ -24,6 +24,13 @@ static inline kc_status kci_fail_no_entry(const kc_stream *stream, const kc_kern
                   stream->device_name, kci_is_cpu(stream) ? "the CPU" : "CUDA");
 }
 
+kc_status kci_cpu_check_target(const kc_stream *stream, const kc_kernel_info *kernel);
+
+static inline kc_status kci_cuda_check_target(const kc_stream *stream, const kc_kernel_info *kernel) {
+  return kernel->module->fatbin && kernel->cuda_general.symbol ? KC_OK : kci_fail_no_entry(stream, kernel);
+}
+
+/* Without recording. */
 static inline kc_status kci_launch(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments) {
   return kci_is_cpu(stream) ? kci_cpu_launch(stream, kernel, arguments) : kci_cuda_launch(stream, kernel, arguments);
 }

@@ -2,6 +2,7 @@
 #include "call.h"
 #include "cuda_module.h"
 #include "launch.h"
+#include "tape.h"
 
 static kc_status check_module(const kc_stream *stream, const kc_module_info *module, const char *function) {
   KCI_TRY(kci_require(module, function, "module"));
@@ -16,7 +17,15 @@ static kc_status check_module(const kc_stream *stream, const kc_module_info *mod
 kc_status kc_launch(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments) {
   KCI_TRY(kci_require(kernel, __func__, "kernel"));
   KCI_TRY(check_module(stream, kernel->module, __func__));
-  return kci_launch(stream, kernel, arguments);
+  return stream->tape ? kci_record_launch(stream->tape, kernel, arguments) : kci_launch(stream, kernel, arguments);
+}
+
+kc_status kc_check_launch(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments) {
+  KCI_TRY(kci_require(kernel, __func__, "kernel"));
+  KCI_TRY(check_module(stream, kernel->module, __func__));
+  KCI_TRY(kci_is_cpu(stream) ? kci_cpu_check_target(stream, kernel) : kci_cuda_check_target(stream, kernel));
+  kci_call call;
+  return kci_prepare_call(&call, stream, kernel, arguments, NULL);
 }
 
 kc_status kc_residual_bytes(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments,

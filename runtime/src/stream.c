@@ -19,7 +19,7 @@ static device_name name_of(int32_t device) {
 static kc_status allocate(kc_stream **stream, int32_t device) {
   *stream = calloc(1, sizeof **stream);
   if (!*stream)
-    return kci_fail(KC_ERROR_OUT_OF_MEMORY, "there is no memory for a stream");
+    return kci_fail_no_memory("a stream");
   (*stream)->device = device;
   snprintf((*stream)->device_name, sizeof(*stream)->device_name, "%s", name_of(device).text);
   return KC_OK;

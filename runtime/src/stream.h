@@ -12,6 +12,7 @@ enum { KCI_PAGE_BITS = 12, KCI_PAGE_CACHE_BITS = 10 };
 struct kc_stream {
   int32_t device;
   char device_name[20];
+  kc_tape *tape; /* The one that is recording, or null. */
   union {
     kci_cpu_stream cpu;
     kci_cuda_stream cuda;

@@ -1,6 +1,7 @@
 """Compiles the modules that the loader's tests use, with the compiler that KERNELC names.
 
-Where KERNELC_MODULES names a folder, loader.kc's module is taken from there, and tests of it need no compiler.
+Where KERNELC_MODULES names a folder, the modules of the .kc files here are taken from there, and tests of them need no
+compiler.
 """
 
 import os
@@ -8,9 +9,8 @@ import subprocess
 from pathlib import Path
 
 import kernelc
+import numpy as np
 import pytest
-
-SOURCE = Path(__file__).with_name("loader.kc")
 
 
 @pytest.fixture(scope="session")
@@ -27,14 +27,58 @@ def build(compiler):
     return build
 
 
+def library_of(name, build, tmp_path_factory):
+    if precompiled := os.environ.get("KERNELC_MODULES"):
+        return Path(precompiled, f"lib{name}.so").resolve()
+    return build(Path(__file__).with_name(f"{name}.kc"), tmp_path_factory.mktemp(name))
+
+
 @pytest.fixture(scope="session")
 def library(build, tmp_path_factory):
-    if precompiled := os.environ.get("KERNELC_MODULES"):
-        return Path(precompiled, "libloader.so").resolve()
-    return build(SOURCE, tmp_path_factory.mktemp("loader"))
+    return library_of("loader", build, tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def gradients_library(build, tmp_path_factory):
+    return library_of("gradients", build, tmp_path_factory)
 
 
 @pytest.fixture
 def m(library):
     yield kernelc.load(library)
     kernelc.sync()
+
+
+@pytest.fixture
+def g(gradients_library):
+    yield kernelc.load(gradients_library)
+    kernelc.sync()
+
+
+class ArrayLibrary:
+    """Makes one library's arrays on one device, of f64 unless told otherwise."""
+
+    def __init__(self, name, device):
+        self.device = device
+        self.library = pytest.importorskip(name)
+        self.keywords = {"device": device} if name == "torch" else {}
+
+    def put(self, values, dtype="f8"):
+        return self.library.asarray(np.array(values, dtype), **self.keywords)
+
+    def zeros(self, shape, dtype="f8"):
+        return self.put(np.zeros(shape), dtype)
+
+    def get(self, array):
+        kernelc.sync()
+        return array.tolist()
+
+
+@pytest.fixture(params=["numpy cpu", "torch cpu", "cupy cuda:0", "torch cuda:0"])
+def on(g, request):
+    name, device = request.param.split()
+    try:
+        g.load(device)
+    except kernelc.Error as error:
+        pytest.skip(str(error))
+    return ArrayLibrary(name, device)

@@ -29,6 +29,8 @@ add_runtime_test(cuda_launch test_cuda_launch.c LINK kernelc::runtime FakeCuda)
 add_runtime_test(memory_cpu test_memory.c LINK kernelc::runtime ARGUMENTS cpu)
 add_runtime_test(memory_cuda test_memory.c LINK kernelc::runtime ARGUMENTS cuda:0)
 add_runtime_test(memory_fake_cuda test_memory.c LINK kernelc::runtime FakeCuda ARGUMENTS cuda:1)
+add_runtime_test(tape_cpu test_tape.c LINK kernelc::runtime ARGUMENTS cpu)
+add_runtime_test(tape_cuda test_tape.c LINK kernelc::runtime ARGUMENTS cuda:0)
 add_runtime_test(unload test_unload.c LINK ${CMAKE_DL_LIBS} ARGUMENTS $<TARGET_FILE:kernelc_rt_shared>)
 add_dependencies(runtime_unload kernelc_rt_shared)
 

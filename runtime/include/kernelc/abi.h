@@ -199,6 +199,9 @@ struct kc_kernel_info {
 /* `arguments` points to each value, to a kc_array for each array, and to a kc_buffer for the residuals. */
 kc_status kc_launch(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments);
 
+/* Refuses what kc_launch would refuse, but runs nothing. */
+kc_status kc_check_launch(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments);
+
 /* Behind NAME_f_residual_bytes. `kernel` and `arguments` are those of f. */
 kc_status kc_residual_bytes(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments,
                             size_t *bytes);

@@ -3,7 +3,9 @@
 from ._errors import Error, Fault
 from ._kernel import Kernel
 from ._loader import load
+from ._memory import copy, zero
 from ._module import Module
 from ._streams import sync
+from ._tape import Tape
 
-__all__ = ["Error", "Fault", "Kernel", "Module", "load", "sync"]
+__all__ = ["Error", "Fault", "Kernel", "Module", "Tape", "copy", "load", "sync", "zero"]

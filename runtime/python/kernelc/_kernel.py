@@ -1,36 +1,30 @@
-"""Calling a kernel."""
+"""Calling a kernel and its derivatives."""
 
 import ctypes
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from ._arrays import describe
+from ._arrays import zero_bytes
+from ._calls import Call, parse_parameters, pointers_to
 from ._errors import Error, SignatureError
-from ._runtime import runtime
-from ._streams import CPU, Place, allows, place_of, stream_at
-from ._types import Refusal, Struct, ValueType, parse_type
-
-
-class _Parameter(NamedTuple):
-    name: str
-    spelling: str
-    type: ValueType
-    is_array: bool
-    mutable: bool
-
-
-def _parse_parameter(item: Mapping[str, Any], structs: Mapping[str, Struct]) -> _Parameter:
-    value_type = parse_type(item["type"], structs)
-    return _Parameter(item["name"], item["spelling"], value_type, item["kind"] == "array", item.get("mutable", False))
+from ._recording import stream_for
+from ._runtime import Buffer, runtime
+from ._streams import choose_place
+from ._types import Struct
 
 
 class Kernel:
     """Call it with positional or keyword arguments, and with `device=` where no array tells the device."""
 
-    def __init__(self, info: int, description: Mapping[str, Any], structs: Mapping[str, Struct]) -> None:
-        self._info = info
-        self._parameters = [_parse_parameter(item, structs) for item in description["parameters"]]
+    def __init__(self, module: int, description: Mapping[str, Any], structs: Mapping[str, Struct]) -> None:
+        self._info = runtime().module_kernel(module, description["number"])
+        self._parameters = parse_parameters(description, structs)
         self._names = [parameter.name for parameter in self._parameters]
+        self._derivatives = {
+            role: Kernel(module, description[role], structs)
+            for role in ("record", "grad", "jvp")
+            if role in description
+        }
         self.__name__: str = description["name"]
         self.__doc__ = f"{self._signature()}\n\n{description['doc']}".strip()
 
@@ -38,15 +32,59 @@ class Kernel:
         return f"<kernel {self._signature()}>"
 
     def __call__(self, /, *arguments: object, **keywords: object) -> None:
-        device = None if "device" in self._names else keywords.pop("device", None)
-        self._launch(device, self._bind(arguments, keywords))
+        self._launch(self._take_device(keywords), self._bind(arguments, keywords))
 
     def on(self, device: object) -> Callable[..., None]:
         """`kernel.on(d)(...)` is `kernel(..., device=d)`, even if the kernel has its own parameter called `device`."""
         return lambda *arguments, **keywords: self._launch(device, self._bind(arguments, keywords))
 
+    def vjp(self, /, *arguments: object, **keywords: object) -> None:
+        """Runs the kernel, and then its gradient. The keyword `adj_x` gives the gradient buffer of `x`."""
+        forward, backward = self._prepare_vjp(arguments, keywords)
+        forward()
+        backward()
+
+    def jvp(self, /, *arguments: object, **keywords: object) -> None:
+        """Runs the kernel with its forward derivative. The keyword `tan_x` gives the tangent of `x`."""
+        jvp, call, device = self._derivative("jvp"), Call(self.__name__), self._take_device(keywords)
+        primals, tangents = self._pack_with_derivatives(call, jvp, arguments, keywords)
+        runtime().launch(_stream_of(call, device), jvp._info, pointers_to([*primals, *tangents]))
+
+    def _prepare_vjp(
+        self, arguments: Sequence[object], keywords: dict[str, object]
+    ) -> tuple[Callable[[], None], Callable[[], None]]:
+        """The forward launch and the backward one. Both have been checked, so a refused call changes nothing."""
+        grad, call, device = self._derivative("grad"), Call(self.__name__), self._take_device(keywords)
+        primals, gradients = self._pack_with_derivatives(call, grad, arguments, keywords)
+        residuals = self._make_residuals(call, _stream_of(call, device), primals)
+
+        def prepare(kernel: Kernel, packed: Sequence[bytes]) -> Callable[[], None]:
+            pointers = pointers_to(packed)
+            runtime().check_launch(_stream_of(call, device), kernel._info, pointers)
+            return lambda: runtime().launch(_stream_of(call, device), kernel._info, pointers)
+
+        recorded = [*primals, bytes(residuals)]
+        return prepare(self._derivatives["record"], recorded), prepare(grad, [*recorded, *gradients])
+
+    def _make_residuals(self, call: Call, stream: ctypes.c_void_p, primals: Sequence[bytes]) -> Buffer:
+        size = ctypes.c_size_t()
+        runtime().residual_bytes(stream, self._info, pointers_to(primals), size)
+        if size.value == 0:
+            return Buffer()
+        # No parameter can have this name.
+        address, call.arrays["the residuals"] = zero_bytes(next(iter(call.arrays.values()), None), size.value)
+        return Buffer(address, size.value)
+
+    def _derivative(self, role: str) -> "Kernel":
+        if role not in self._derivatives:
+            raise Error(f"{self.__name__} has no @{role}")
+        return self._derivatives[role]
+
     def _signature(self) -> str:
         return f"{self.__name__}({', '.join(f'{item.name}: {item.spelling}' for item in self._parameters)})"
+
+    def _take_device(self, keywords: dict[str, object]) -> object:
+        return None if "device" in self._names else keywords.pop("device", None)
 
     def _bind(self, arguments: Sequence[object], keywords: Mapping[str, object]) -> Sequence[object]:
         if len(arguments) > len(self._names):
@@ -61,32 +99,21 @@ class Kernel:
                 raise SignatureError(f"{self.__name__}: '{name}' is missing")
         return [*arguments, *(keywords[name] for name in rest)]
 
-    def _launch(self, device: object, values: Sequence[object]) -> None:
-        packed: list[bytes] = []
-        places: dict[str, Place] = {}
-        for parameter, value in zip(self._parameters, values, strict=True):
-            try:
-                if parameter.is_array:
-                    array, places[parameter.name] = describe(value, parameter.type, parameter.mutable)
-                    packed.append(bytes(array))
-                else:
-                    packed.append(parameter.type.pack(value))
-            except Refusal as refusal:
-                raise refusal.about(self.__name__, parameter.name) from None
-        stream = stream_at(self._choose_place(device, places))
-        runtime().launch(stream, self._info, (ctypes.c_char_p * len(packed))(*packed))
+    def _pack(self, call: Call, values: Sequence[object]) -> list[bytes]:
+        return [call.pack(parameter, value) for parameter, value in zip(self._parameters, values, strict=True)]
 
-    def _choose_place(self, device: object, places: Mapping[str, Place]) -> Place:
-        if not places:
-            return CPU if device is None else place_of(device)
-        (first, chosen), *others = places.items()
-        if device is not None and not allows(device, chosen):
-            raise Error(f"{self.__name__}: '{first}' is on {chosen.device_name}, but the device given is '{device}'")
-        for name, place in others:
-            if place.ordinal != chosen.ordinal:
-                raise Error(
-                    f"{self.__name__}: '{name}' is on {place.device_name}, but '{first}' is on {chosen.device_name}"
-                )
-            if place.handle != chosen.handle:
-                raise Error(f"{self.__name__}: the libraries of '{first}' and '{name}' have different current streams")
-        return chosen
+    def _pack_with_derivatives(
+        self, call: Call, derivative: "Kernel", arguments: Sequence[object], keywords: dict[str, object]
+    ) -> tuple[list[bytes], list[bytes]]:
+        given = [(item, keywords.pop(item.name, None)) for item in derivative._parameters[len(self._parameters) :]]
+        primals = self._pack(call, self._bind(arguments, keywords))
+        return primals, [call.pack_derivative(parameter, value) for parameter, value in given]
+
+    def _launch(self, device: object, values: Sequence[object]) -> None:
+        call = Call(self.__name__)
+        packed = self._pack(call, values)
+        runtime().launch(_stream_of(call, device), self._info, pointers_to(packed))
+
+
+def _stream_of(call: Call, device: object) -> ctypes.c_void_p:
+    return stream_for(call.owner, choose_place(call.owner, call.places, device), call.arrays.values())

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._errors import Error
 from ._kernel import Kernel
+from ._recording import stream_for
 from ._runtime import DTYPES, Array, Buffer, runtime
 from ._streams import place_of, stream_at
 from ._types import parse_structs, parse_type
@@ -32,10 +33,7 @@ class Module:
         self.__name = reflection["name"]
         self.__structs = parse_structs(reflection["structs"])
         self.__globals = {item["name"]: (index, item) for index, item in enumerate(reflection["globals"])}
-        self.__kernels = {
-            item["name"]: Kernel(runtime().module_kernel(info, item["number"]), item, self.__structs)
-            for item in reflection["kernels"]
-        }
+        self.__kernels = {item["name"]: Kernel(info, item, self.__structs) for item in reflection["kernels"]}
         vars(self).update(self.__kernels)
 
     def __repr__(self) -> str:
@@ -73,11 +71,12 @@ class Module:
 
     def write_global(self, name: str, values: ArrayLike, device: object = "cpu") -> None:
         """Sets a global from host values, which are broadcast. It waits as `read_global` does."""
-        host, stream = self.__zeros_like(name), stream_at(place_of(device))
+        host = self.__zeros_like(name)
         try:
             _assign_exactly(host, np.asarray(values))
         except (TypeError, ValueError, FloatingPointError) as error:
             raise Error(f"{self.__name}: cannot set '{name}': {error}") from None
+        stream = stream_for(name, place_of(device), [host])
         buffer = self.__locate(name, stream)
         runtime().copy(stream, _bytes_at(buffer.data, buffer.bytes), _bytes_at(host.ctypes.data, host.nbytes))
         runtime().sync(stream)

@@ -1,7 +1,7 @@
 """The C runtime's types and functions, as <kernelc/runtime.h> and <kernelc/abi.h> declare them."""
 
 import ctypes
-from ctypes import POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
+from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
 from typing import Any
 
 from ._errors import Error, Fault
@@ -11,6 +11,7 @@ MAX_RANK = 8
 DEVICE_CPU = 1
 DEVICE_CUDA_0 = 2
 _ERROR_FAULT = 1
+ERROR_GRADIENT = 16
 
 _DTYPE_NAMES = ("bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f16", "bf16", "f32", "f64", "struct")
 DTYPES = {name: code for code, name in enumerate(_DTYPE_NAMES, 1)}
@@ -31,6 +32,27 @@ class Array(ctypes.Structure):
 
 class Buffer(ctypes.Structure):
     _fields_ = [("data", c_void_p), ("bytes", c_size_t)]
+
+
+class Gradient(ctypes.Structure):
+    _fields_ = [("array", Array), ("gradient", Array)]
+
+
+ForwardFunction = CFUNCTYPE(c_int, c_void_p, c_void_p)
+BackwardFunction = CFUNCTYPE(c_int, c_void_p, c_void_p, POINTER(Array), POINTER(Array))
+
+
+class CustomStep(ctypes.Structure):
+    _fields_ = [
+        ("name", c_char_p),
+        ("inputs", POINTER(Array)),
+        ("input_count", c_size_t),
+        ("outputs", POINTER(Array)),
+        ("output_count", c_size_t),
+        ("forward", ForwardFunction),
+        ("backward", BackwardFunction),
+        ("user", c_void_p),
+    ]
 
 
 class ModuleInfo(ctypes.Structure):
@@ -56,9 +78,19 @@ class Runtime:
         self.stream_from_cuda = self._checked("kc_stream_from_cuda_device", POINTER(c_void_p), c_void_p, c_int)
         self.sync = self._checked("kc_sync", c_void_p)
         self.copy = self._checked("kc_copy", c_void_p, Array, Array)
-        self.launch = self._checked("kc_launch", c_void_p, c_void_p, POINTER(c_char_p))
+        self.zero = self._checked("kc_zero", c_void_p, Array)
+        call = c_void_p, c_void_p, POINTER(c_char_p)
+        self.launch = self._checked("kc_launch", *call)
+        self.check_launch = self._checked("kc_check_launch", *call)
+        self.residual_bytes = self._checked("kc_residual_bytes", *call, POINTER(c_size_t))
         self.module_load = self._checked("kc_module_load", c_void_p, c_void_p)
         self.module_global = self._checked("kc_module_global", c_void_p, c_void_p, c_uint32, POINTER(Buffer))
+        self.tape_create = self._checked("kc_tape_create", POINTER(c_void_p), c_void_p)
+        self.tape_destroy = self._declare("kc_tape_destroy", None, c_void_p)
+        self.tape_begin = self._checked("kc_tape_begin", c_void_p)
+        self.tape_reset = self._checked("kc_tape_reset", c_void_p)
+        self.tape_backward = self._checked("kc_tape_backward", c_void_p, POINTER(Gradient), c_size_t)
+        self.tape_custom = self._checked("kc_tape_custom", c_void_p, POINTER(CustomStep))
 
     def _declare(self, name: str, result: Any, *parameters: Any) -> Any:
         function = self._library[name]

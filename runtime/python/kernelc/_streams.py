@@ -4,6 +4,7 @@ import ctypes
 import re
 import sys
 import threading
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ._errors import Error, Fault
@@ -32,7 +33,9 @@ CPU = Place()
 _LEGACY_STREAM = 1  # CUDA's other name for stream 0.
 
 # Streams are never destroyed, since a captured CUDA graph may point to their fault records.
+_all_streams: list[ctypes.c_void_p] = []
 _streams: dict[Place, ctypes.c_void_p] = {}
+_spare_streams: dict[Place, list[ctypes.c_void_p]] = {}
 _streams_lock = threading.Lock()
 
 
@@ -75,9 +78,24 @@ def place_of(device: object) -> Place:
     raise Error(f'{name!r} is not a device; use "cpu", "cuda:N" or "auto"')
 
 
-def allows(device: object, place: Place) -> bool:
+def _allows(device: object, place: Place) -> bool:
     """Whether a device that the user named agrees with where the arrays are."""
     return str(device) in ("auto", place.device_name, place.device_name.partition(":")[0])
+
+
+def choose_place(owner: str, places: Mapping[str, Place], device: object = None) -> Place:
+    """Where the named arrays are, which must be one place. `device` is what the user asked for, if anything."""
+    if not places:
+        return CPU if device is None else place_of(device)
+    (first, chosen), *others = places.items()
+    if device is not None and not _allows(device, chosen):
+        raise Error(f"{owner}: '{first}' is on {chosen.device_name}, but the device given is '{device}'")
+    for name, place in others:
+        if place.ordinal != chosen.ordinal:
+            raise Error(f"{owner}: '{name}' is on {place.device_name}, but '{first}' is on {chosen.device_name}")
+        if place.handle != chosen.handle:
+            raise Error(f"{owner}: the libraries of '{first}' and '{name}' have different current streams")
+    return chosen
 
 
 def _create_stream(place: Place) -> ctypes.c_void_p:
@@ -86,6 +104,7 @@ def _create_stream(place: Place) -> ctypes.c_void_p:
         runtime().stream_create(stream, b"cpu")
     else:
         runtime().stream_from_cuda(stream, place.handle, place.ordinal)
+    _all_streams.append(stream)
     return stream
 
 
@@ -97,10 +116,22 @@ def stream_at(place: Place) -> ctypes.c_void_p:
     return _streams[place]
 
 
+def borrow_stream(place: Place) -> ctypes.c_void_p:
+    """A runtime stream that nobody else uses. On a GPU it queues on the same CUDA stream as the shared one."""
+    with _streams_lock:
+        spare = _spare_streams.setdefault(place, [])
+        return spare.pop() if spare else _create_stream(place)
+
+
+def return_stream(place: Place, stream: ctypes.c_void_p) -> None:
+    """Takes no lock, since the garbage collector may call it at any moment."""
+    _spare_streams[place].append(stream)
+
+
 def sync() -> None:
     """Waits for all launches. Raises `Fault` if any has faulted, with one line for each stream where one did."""
     errors: list[Error] = []
-    for stream in list(_streams.values()):
+    for stream in list(_all_streams):
         try:
             runtime().sync(stream)
         except Error as error:
