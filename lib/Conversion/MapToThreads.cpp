@@ -134,7 +134,9 @@ struct MapToThreads : impl::MapToThreadsBase<MapToThreads> {
   void runOnOperation() override {
     machine::FuncOp function = getOperation();
     auto grid = cast<array::GridOp>(function.getBody()->back());
-    function.setBlockShape(rowsShareLoads(grid) ? patchBlock : lineBlock);
+    bool isPinned = function.getBlockShape().has_value();
+    if (!isPinned)
+      function.setBlockShape(rowsShareLoads(grid) ? patchBlock : lineBlock);
     grid.walk([&](machine::AddOp add) {
       if (add.getSharing() == array::Sharing::Grid)
         function.setPersistent(true);
@@ -145,7 +147,7 @@ struct MapToThreads : impl::MapToThreadsBase<MapToThreads> {
       return ThreadLoops(grid, builder.getI64Type()).build(1);
 
     // Arrays that are packed but not aligned, such as rows of odd length, take a copy with one point a thread.
-    int64_t points = choosePointsPerThread(grid);
+    int64_t points = isPinned ? 1 : choosePointsPerThread(grid);
     function.setPointsPerThread(points);
     auto branch =
         scf::IfOp::create(builder, machine::AlignedOp::create(builder, builder.getI1Type()), /*withElseRegion=*/true);

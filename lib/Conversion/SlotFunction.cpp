@@ -18,6 +18,8 @@ SlotFunction::SlotFunction(array::KernelOp kernel, const Twine &name, Type strid
   properties.setKernel(builder.getStringAttr(kernel.getUserName()));
   properties.setFast(kernel.getFastAttr());
   properties.setFastmath(kernel.getFastmathAttr());
+  if (std::optional<uint32_t> block = kernel.getBlock())
+    properties.setBlockShape(builder.getDenseI32ArrayAttr({int32_t(*block), 1, 1}));
   function = machine::FuncOp::create(builder, kernel.getLoc(), TypeRange(), ValueRange(), properties);
   Block &body = function.getRegion().emplaceBlock();
   body.getOperations().splice(body.end(), kernel.getBody()->getOperations());

@@ -142,3 +142,14 @@ def test_a_sum_that_is_never_reached_needs_no_memory(m):
 def test_a_sum_out_of_bounds_faults_and_touches_nothing(m, k, statement):
     with m.faulting(statement, "out of bounds"):
         m.maybe(np.ones((5, 70), "i4"), k, np.zeros(5, "f4"), np.zeros(5, "f4"))
+
+
+def test_every_point_reads_the_same_arrays_in_order(m):
+    """A whole warp reads them through shared memory. One that has lost a thread does not."""
+    for n, k in ((1, 1), (32, 64), (100, 127), (1000, 528), (333, 1201)):
+        v, pairs, small = whole(n, low=0), whole((k, 2), seed=1), whole(k, "i1", seed=2)
+        v[70::150] = -1
+        out = np.zeros(n, "i4")
+        m.weigh(v, pairs, small, out)
+        expected = ((pairs[:, 0] ^ v[:, None]) * pairs[:, 1]).sum(1) + (small[16:] & v[:, None]).sum(1)
+        assert_array_equal(out, np.where(v < 0, 0, expected))

@@ -22,7 +22,11 @@ static CudaEntry describeEntry(machine::FuncOp function, std::string symbol, con
 
 /// Told only the size of a block, the CUDA compiler saves registers so as to fit as many blocks as it can.
 static std::string launchBounds(machine::FuncOp function, const CudaEntry &entry) {
-  return fmt::format("__launch_bounds__({}{})", llvm::product_of(entry.block), function.getLoadsAhead() ? ", 2" : "");
+  constexpr unsigned residentThreads = 512;
+  unsigned threads = llvm::product_of(entry.block);
+  if (!function.getLoadsAhead())
+    return fmt::format("__launch_bounds__({})", threads);
+  return fmt::format("__launch_bounds__({}, {})", threads, llvm::divideCeil(residentThreads, threads));
 }
 
 void printCuda(ModuleOp module, GeneratedCode &code) {

@@ -33,7 +33,8 @@ FunctionPrinter::FunctionPrinter(machine::FuncOp function, const FileScope &file
 void FunctionPrinter::addParameter(BlockArgument argument) {
   std::string type = spellType(argument.getType());
   if (isa<machine::PointerType>(argument.getType()) && !argument.use_empty()) {
-    if (llvm::all_of(argument.getUsers(), llvm::IsaPred<machine::LoadOp, machine::WideLoadOp, machine::AddressOp>))
+    if (llvm::all_of(argument.getUsers(),
+                     llvm::IsaPred<machine::LoadOp, machine::WideLoadOp, machine::StageOp, machine::AddressOp>))
       type.insert(0, "const ");
     if (function.getFast() && !machine::escapes(argument))
       type += "__restrict__";

@@ -113,6 +113,10 @@ bool FunctionPrinter::printMemoryOp(Operation *op) {
         line("{}({}, {});", addFunction(add), addressOf(add), listOf(add.getValues()));
       })
       .Case([&](machine::PrefetchOp prefetch) { line("kc::prefetch({});", addressOf(prefetch)); })
+      .Case([&](machine::CanStageOp test) { define(test, "kc::can_stage()", "can_stage"); })
+      .Case([&](machine::StageOp stage) {
+        define(stage, fmt::format("kc::stage<{}, {}>({})", stage.getLoads(), stage.getBuffer(), placeOfLanes(stage)));
+      })
       .Case([&](machine::AtomicOp atomic) {
         std::string function = atomicFunction(atomic.getKind(), atomic.getType());
         define(atomic, fmt::format("{}({}, {})", function, addressOf(atomic), textOf(atomic.getValue())), "old");

@@ -43,3 +43,9 @@ Value kernelc::machine::buildSum(ImplicitLocOpBuilder &builder, Value lhs, Value
     return arith::AddFOp::create(builder, lhs, rhs);
   return arith::AddIOp::create(builder, lhs, rhs);
 }
+
+Operation *kernelc::machine::enclosingLoop(Operation *op, StringRef mark) {
+  while (op && !op->hasAttr(mark))
+    op = op->getParentOp();
+  return op;
+}

@@ -1,4 +1,5 @@
 #include "Adds.h"
+#include "StageStreams.h"
 #include "kernelc/Analysis/Alignment.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
@@ -194,8 +195,11 @@ void settle(AlignedOp placeholder, const llvm::MapVector<Value, int64_t> &alignm
 
 struct CombineAccesses : impl::CombineAccessesBase<CombineAccesses> {
   void runOnOperation() override {
-    for (AlignedOp placeholder : llvm::to_vector(getOperation().getOps<AlignedOp>()))
-      settle(placeholder, Combiner(cast<scf::IfOp>(*placeholder->user_begin())).run());
+    for (AlignedOp placeholder : llvm::to_vector(getOperation().getOps<AlignedOp>())) {
+      auto scope = cast<scf::IfOp>(*placeholder->user_begin());
+      settle(placeholder, Combiner(scope).run());
+      stageStreams(scope.getThenRegion());
+    }
     Runs runs;
     getOperation().walk([&](Block *block) { combineAdds(*block, runs, [](const Run &) { return false; }); });
   }

@@ -13,12 +13,6 @@ namespace {
 
 using array::Sharing;
 
-Operation *enclosingLoop(Operation *op, StringRef mark) {
-  while (op && !op->hasAttr(mark))
-    op = op->getParentOp();
-  return op;
-}
-
 class Privatizer {
 public:
   void privatize(AddOp add, Operation *loop) {

@@ -64,6 +64,7 @@ void unroll(scf::ForOp loop, int64_t trips) {
   // More copies keep more loads in flight.
   int64_t furtherCopies = tripsWithin(maxUnrolledSize / trips, loop, 4);
   unrolled->setAttr(unrollMark, builder.getI32IntegerAttr(int32_t(furtherCopies)));
+  unrolled->setAttr(unrolledStreamMark, builder.getUnitAttr());
   builder.setInsertionPointToStart(unrolled.getBody());
   SmallVector<Value> carried(unrolled.getRegionIterArgs());
   for (int64_t trip = 0; trip < trips; ++trip) {

@@ -19,6 +19,9 @@ namespace kernelc::machine {
 /// Whether memory may be reached through the address of a pointer as well.
 bool escapes(mlir::Value pointer);
 
+/// The nearest op around `op` that has a mark, or null.
+mlir::Operation *enclosingLoop(mlir::Operation *op, llvm::StringRef mark);
+
 inline bool isHalf(mlir::Type type) { return type.isF16() || type.isBF16(); }
 
 /// Of two floats, or of two integers, which may wrap.
@@ -35,6 +38,8 @@ constexpr llvm::StringLiteral rowLoopMark = "machine.row";
 constexpr llvm::StringLiteral pointLoopMark = "machine.points";
 /// On a loop: how many times the CUDA compiler is to unroll it.
 constexpr llvm::StringLiteral unrollMark = "machine.unroll";
+/// On a loop that `unroll-streams` made. Its step is a constant, and divides its length, which is not negative.
+constexpr llvm::StringLiteral unrolledStreamMark = "machine.unrolled_stream";
 /// On an add that need not be atomic if the launch's slot `KC_SLOT_EXCLUSIVE` is set.
 constexpr llvm::StringLiteral sharedAddMark = "machine.shared_add";
 /// On a math op whose operand is never subnormal.

@@ -171,6 +171,23 @@ def Machine_PrefetchOp : Machine_AccessOp<"prefetch", "getScalar()"> {
   let assemblyFormat = element # ending # "$scalar";
 }
 
+def Machine_CanStageOp : Machine_Op<"can_stage"> {
+  let summary = "Whether this thread's whole warp is here, and has room in shared memory";
+  let results = (outs I1:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def Machine_StageOp : Machine_AccessOp<"stage", "getType().getElementType()"> {
+  let summary = "Copies to shared memory what the threads of a warp are all about to read";
+  let description = [{
+    That is `loads` times 512 bytes, which are aligned to 16 and invariant. The result stands for `base`, at those offsets,
+    until the op runs again. The whole warp must run it alike. `buffer` tells a function's buffers apart.
+  }];
+  let arguments = (ins Machine_Base:$base, Array_Index:$offset, I32Attr:$loads, I32Attr:$buffer);
+  let results = (outs Machine_PointerType:$result);
+  let assemblyFormat = element # ending # "qualified(type($result))";
+}
+
 def Machine_AtomicOp : Machine_AccessOp<"atomic", "getValue()",
     [MemoryEffects<[MemRead, MemWrite]>, AllTypesMatch<["value", "result"]>]> {
   let summary = "As `array.atomic`";

@@ -1,0 +1,131 @@
+#include "StageStreams.h"
+
+#include "Runs.h"
+#include "kernelc/Analysis/Invariance.h"
+#include "kernelc/Analysis/Uniformity.h"
+#include "kernelc/Dialect/Array/IR/IndexBuilder.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/MapVector.h"
+
+using namespace mlir;
+
+namespace kernelc::machine {
+namespace {
+
+/// Each thread of a warp fetches what one trip reads.
+constexpr int64_t tripsPerChunk = 32;
+/// Of all staged loads in a function. Each takes 4 KB of a block's shared memory.
+constexpr size_t maxStagedLoads = 8;
+
+/// The loads of one trip, in the order of memory. They end where those of the next trip start.
+using Stream = SmallVector<WideLoadOp>;
+
+SmallVector<Stream> findStreams(scf::ForOp loop, int64_t step) {
+  Operation *grid = enclosingLoop(loop, gridLoopMark);
+  if (!grid || !areComputableOutside({loop.getLowerBound(), loop.getUpperBound()}, grid))
+    return {};
+
+  Runs runs;
+  llvm::MapVector<unsigned, std::map<int64_t, WideLoadOp>> groups;
+  for (WideLoadOp load : loop.getOps<WideLoadOp>()) {
+    bool isFull = load.getNumResults() * array::byteSize(load.getScalarType()) == wideBytes;
+    if (isFull && load.getInvariant() && areComputableOutside(load.getOffset(), grid, loop.getInductionVar())) {
+      auto [run, position] = runs.placeOf(load);
+      groups[run][position] = load;
+    }
+  }
+
+  Uniformity alongLoop(cast<BlockArgument>(loop.getInductionVar()));
+  SmallVector<Stream> streams;
+  for (auto &[run, group] : groups) {
+    Stream stream(llvm::make_second_range(group));
+    int64_t width = stream.front().getNumResults(), length = width * std::ssize(stream);
+    if (group.rbegin()->first + width - group.begin()->first == length &&
+        alongLoop.strideOf(stream.front().getOffset()).value_or(0) * step == length)
+      streams.push_back(stream);
+  }
+  return streams;
+}
+
+/// Repeats the arithmetic behind a value of the loop's body, for the trip that `trip` maps.
+Value recompute(OpBuilder &builder, Value value, scf::ForOp loop, IRMapping &trip) {
+  if (!trip.contains(value) && !isDefinedOutside(value, loop)) {
+    for (Value operand : value.getDefiningOp()->getOperands())
+      recompute(builder, operand, loop, trip);
+    builder.clone(*value.getDefiningOp(), trip);
+  }
+  return trip.lookupOrDefault(value);
+}
+
+/// Puts a copy of the loop after it, for what follows `end`.
+void splitAt(scf::ForOp loop, Value end) {
+  IndexBuilder builder(loop);
+  builder.setInsertionPointAfter(loop);
+  auto rest = cast<scf::ForOp>(builder.clone(*loop));
+  loop.replaceAllUsesWith(rest);
+  rest.setLowerBound(end);
+  rest.getInitArgsMutable().assign(loop.getResults());
+}
+
+/// Wraps the loop in one over its whole chunks, and leaves it the trips of one chunk. A warp that starts on them
+/// together stays together, since nothing leaves such a loop early.
+void loopOverChunks(scf::ForOp loop, int64_t length) {
+  IndexBuilder builder(loop);
+  Value lower = loop.getLowerBound();
+  Value whole = builder.roundDown(builder.subtract(loop.getUpperBound(), lower), length);
+  Value canStage = CanStageOp::create(builder, builder.getI1Type());
+  Value end = builder.named(arith::SelectOp::create(builder, canStage, builder.add(lower, whole), lower), "staged_end");
+  splitAt(loop, end);
+
+  auto chunks = scf::ForOp::create(builder, lower, end, builder.constant(length, lower.getType()), loop.getInitArgs());
+  chunks->setAttr(unrollMark, builder.getI32IntegerAttr(1));
+  loop.replaceAllUsesWith(chunks);
+  builder.setInsertionPointToStart(chunks.getBody());
+  loop.setLowerBound(builder.named(chunks.getInductionVar(), "chunk"));
+  loop.setUpperBound(builder.add(chunks.getInductionVar(), length));
+  loop.getInitArgsMutable().assign(chunks.getRegionIterArgs());
+  loop->moveBefore(builder.getInsertionBlock(), builder.getInsertionPoint());
+  if (loop.getNumResults() > 0)
+    scf::YieldOp::create(builder, loop.getResults());
+}
+
+void stage(scf::ForOp loop, const Stream &stream, size_t number) {
+  IndexBuilder builder(loop);
+  IRMapping firstTrip;
+  firstTrip.map(loop.getInductionVar(), loop.getLowerBound());
+  WideLoadOp first = stream.front();
+  Value copy = StageOp::create(builder, PointerType::get(first.getScalarType()), first.getBase(),
+                               recompute(builder, first.getOffset(), loop, firstTrip), stream.size(), number);
+  builder.named(copy, "staged");
+  for (WideLoadOp load : stream) {
+    load.getBaseMutable().assign(copy);
+    load.setInvariant(false);
+  }
+}
+
+} // namespace
+
+void stageStreams(Region &aligned) {
+  SmallVector<scf::ForOp> loops;
+  aligned.walk([&](scf::ForOp loop) { loops.push_back(loop); });
+  size_t stagedLoads = 0;
+  for (scf::ForOp loop : loops) {
+    int64_t step = getConstantIntValue(loop.getStep()).value_or(0);
+    if (!loop->hasAttr(unrolledStreamMark) || getConstantIntValue(loop.getLowerBound()).value_or(-1) < 0)
+      continue;
+    bool isChunked = false;
+    for (const Stream &stream : findStreams(loop, step)) {
+      if (stagedLoads + stream.size() > maxStagedLoads)
+        continue;
+      if (!std::exchange(isChunked, true))
+        loopOverChunks(loop, step * tripsPerChunk);
+      stage(loop, stream, stagedLoads);
+      stagedLoads += stream.size();
+    }
+  }
+}
+
+} // namespace kernelc::machine
