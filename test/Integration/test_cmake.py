@@ -39,6 +39,7 @@ int main(void) {
 def test_editing_an_import_rebuilds_that_module_alone(project):
     project.write("CMakeLists.txt", LISTS.format(project=project))
     project.write("the answer.kc", ANSWER)
+    project.write("count.kc", "const BASE = 0;\nkernel first(out: mut i32[]) { out[] = BASE; }")
     project.write("more kernels/offset.kc", "const OFFSET = 2;")
     project.write("main.c", MAIN)
     project.run("cmake", "-G", "Ninja", "-B", "build")
