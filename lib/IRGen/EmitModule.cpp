@@ -38,13 +38,17 @@ void ModuleEmitter::emitKernels(const sema::Kernel &kernel) {
 }
 
 void ModuleEmitter::emitNative(const sema::Function &function, mlir::StringAttr symbol) {
+  using enum Section::Kind;
+  auto entriesFor = [&](Target target) {
+    mlir::NamedAttrList entries;
+    for (Section::Kind kind : {Body, Replay, Adjoint})
+      if (function.sectionFor(Body, target) && function.sectionFor(kind, target))
+        entries.append(Section::keywordOf(kind), builder.getStringAttr("kc_entry::" + function.entryName(kind)));
+    return builder.getDictionaryAttr(entries);
+  };
   builder.moveTo(function.loc);
-  bool hasReplay = function.hasSection(Section::Kind::Replay);
-  bool isReplayEmpty = hasReplay && llvm::all_of(function.sections, [](const Section &section) {
-                         return section.kind != Section::Kind::Replay || section.isBlank();
-                       });
-  array::NativeOp::create(builder, symbol.getValue(), function.hasSection(Section::Kind::Adjoint), hasReplay,
-                          isReplayEmpty, nullptr, nullptr);
+  array::NativeOp::create(builder, symbol.getValue(), function.hasSection(Adjoint), function.hasSection(Replay),
+                          function.hasEmptyReplay(), entriesFor(Target::Cpu), entriesFor(Target::Cuda));
 }
 
 mlir::OwningOpRef<mlir::ModuleOp> ModuleEmitter::emit(const sema::Module &module, llvm::StringRef fileName) {

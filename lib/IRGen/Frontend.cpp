@@ -23,7 +23,7 @@ std::optional<FrontendResult> runFrontend(const FrontendOptions &options, mlir::
   mlir::OwningOpRef<mlir::ModuleOp> module = irgen::ModuleEmitter(context, diagnostics).emit(*checked, options.path);
   if (diagnostics.hasErrors())
     return std::nullopt;
-  return FrontendResult{std::move(module), sema::describe(*checked), std::move(program->paths)};
+  return FrontendResult{std::move(module), sema::describe(*checked), std::move(*program), std::move(checked)};
 }
 
 } // namespace kernelc

@@ -93,7 +93,6 @@ bool Checker::checkNotRecursive(const Entity &entity, SourceLoc callLoc) {
 
 const Function *Checker::instantiate(Entity &entity, const std::vector<GenericArgument> &generics, SourceLoc callLoc) {
   const syntax::Item &item = *entity.item;
-  entity.isCalled = true;
   Context *&known = instancesByKey[{&entity, indexType(), generics}];
   if (known && known->isDeclared)
     return known->function;
@@ -113,6 +112,7 @@ const Function *Checker::instantiate(Entity &entity, const std::vector<GenericAr
   instance.loc = item.name.loc;
   instance.indexType = indexType();
   instance.isBuiltin = entity.isBuiltin;
+  instance.instanceNumber = entity.instanceCount++;
   Context &own = instances.emplace_back();
   own.entity = &entity;
   own.function = &instance;

@@ -36,7 +36,7 @@ void Checker::checkProgram(const syntax::Program &program, const syntax::Tree &b
   // The callers of a function decide the type of its extents, so those with none are checked last.
   for (Entity &entity : userItems) {
     const auto *definition = entity.item->as<syntax::Function>();
-    if (definition && definition->generics.empty() && !entity.isCalled)
+    if (definition && definition->generics.empty() && entity.instanceCount == 0)
       instantiate(entity, {}, entity.item->name.loc);
     checkQueuedBodies();
   }

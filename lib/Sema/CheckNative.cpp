@@ -17,7 +17,7 @@ void Checker::checkNative(const syntax::Function &definition) {
   std::set<std::pair<Section::Kind, std::optional<Target>>> seen;
   for (const Section &section : definition.sections)
     if (section.kind != Section::Kind::Prelude && !seen.emplace(section.kind, section.target).second)
-      report(section.keywordLoc, diag::ArgumentRepeated, section.keyword());
+      report(section.keywordLoc, diag::ArgumentRepeated, Section::keywordOf(section.kind));
   if (function->hasSection(Section::Kind::Adjoint))
     checkNativeGradientNames();
 }

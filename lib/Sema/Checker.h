@@ -28,8 +28,8 @@ struct Entity {
   const Expr *value = nullptr;
   /// Of an alias or a struct.
   Type type = nullptr;
-  bool isCalled = false;
   /// Of a function.
+  unsigned instanceCount = 0;
   Entity *adjoint = nullptr;
 };
 

@@ -30,6 +30,24 @@ bool Function::hasSection(Section::Kind kind) const {
   return llvm::any_of(sections, [&](const Section &section) { return section.kind == kind; });
 }
 
+bool Function::hasEmptyReplay() const {
+  auto hasText = [](const Section &section) { return section.kind == Section::Kind::Replay && !section.isBlank(); };
+  return hasSection(Section::Kind::Replay) && llvm::none_of(sections, hasText);
+}
+
+const Section *Function::sectionFor(Section::Kind kind, Target target) const {
+  const Section *found = nullptr;
+  for (const Section &section : sections)
+    if (section.kind == kind && (section.target == target || (!section.target && !found)))
+      found = &section;
+  return kind == Section::Kind::Replay && hasEmptyReplay() ? nullptr : found;
+}
+
+std::string Function::entryName(Section::Kind kind) const {
+  std::string number = instanceNumber > 0 ? std::to_string(instanceNumber) : "";
+  return (name + "_" + Section::keywordOf(kind) + number).str();
+}
+
 Flow Flow::then(Flow next) const {
   if (!fallsThrough)
     return *this;

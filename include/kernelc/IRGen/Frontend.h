@@ -2,7 +2,9 @@
 #pragma once
 
 #include "kernelc/Interface/ModuleInterface.h"
+#include "kernelc/Sema/Tree.h"
 #include "kernelc/Support/Diagnostics.h"
+#include "kernelc/Syntax/Program.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -25,8 +27,9 @@ struct FrontendResult {
   mlir::OwningOpRef<mlir::ModuleOp> module;
   /// Complete but for the module's name, which the caller chooses.
   ModuleInterface interface;
-  /// The source file first, then each import once.
-  std::vector<std::string> filesRead;
+  /// The typed tree points into the program.
+  syntax::Program program;
+  std::unique_ptr<sema::Module> checked;
 };
 
 /// Loads the dialects that it needs into `context`. Returns nothing if, and only if, it reported an error.

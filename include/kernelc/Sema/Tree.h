@@ -346,6 +346,8 @@ struct Function {
   Type indexType = nullptr;
   Block body;
   bool isBuiltin = false;
+  /// How many instances of the same `fn` came before.
+  unsigned instanceNumber = 0;
   /// A native function has sections in place of a body.
   bool isNative = false;
   llvm::ArrayRef<Section> sections;
@@ -363,6 +365,12 @@ struct Function {
   bool constrainsExtents() const;
   /// For any target.
   bool hasSection(Section::Kind kind) const;
+  /// Whether it has a replay, but with no text for any target.
+  bool hasEmptyReplay() const;
+  /// The body, replay or adjoint that runs on a target. Null if there is none, and for an empty replay.
+  const Section *sectionFor(Section::Kind kind, Target target) const;
+  /// The name, unique in the module, of the C++ function through which kernels run a section.
+  std::string entryName(Section::Kind kind) const;
 };
 
 /// What `@grad` or `@jvp` adds to a kernel.

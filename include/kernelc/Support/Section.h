@@ -22,7 +22,8 @@ struct Section {
   llvm::StringRef text;
   SourceLoc loc;
 
-  llvm::StringRef keyword() const { return keywords[static_cast<size_t>(kind)]; }
+  static llvm::StringRef keywordOf(Kind kind) { return keywords[static_cast<size_t>(kind)]; }
+  SourceLoc endLoc() const { return {loc.file, loc.offset + static_cast<uint32_t>(text.size())}; }
   bool isBlank() const { return text.trim().empty(); }
 };
 
