@@ -8,6 +8,7 @@ kernelc_library(KernelcDialect MLIR
     Grad/IR/TangentBuilder.cpp
     Grad/IR/Transposes.cpp
     Machine/IR/MachineDialect.cpp
+    Tile/IR/TileDialect.cpp
 )
 
 kernelc_library(KernelcTransforms MLIR
@@ -16,6 +17,7 @@ kernelc_library(KernelcTransforms MLIR
     Array/Transforms/ClassifyAdds.cpp
     Array/Transforms/ContractFloats.cpp
     Array/Transforms/FlattenBranches.cpp
+    Array/Transforms/HoistAdds.cpp
     Array/Transforms/HoistInvariants.cpp
     Array/Transforms/InlineCalls.cpp
     Array/Transforms/OrderAxes.cpp

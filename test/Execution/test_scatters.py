@@ -35,7 +35,7 @@ def test_adds_under_branches_to_either_side(m):
 
 
 def test_every_point_adds_to_every_element(m):
-    for h, w, k in ((1, 1, 1), (1, 64, 8), (3, 100, 21), (40, 4, 16), (2, 3000, 67)):
+    for h, w, k in ((1, 1, 1), (1, 64, 8), (3, 100, 21), (40, 4, 16), (2, 3000, 67), (3, 80, 531)):
         v, u = whole((h, w), "f4"), whole(k, "f4", seed=1)
         vectors, odd, rows = np.zeros((k, 3), "f4"), np.zeros(k, "i2"), np.zeros((h, k))
         m.all_pairs(v, u, vectors, odd, rows)
@@ -49,3 +49,15 @@ def test_points_leave_a_loop_of_adds_at_different_trips(m):
         v, counts = whole(n, low=10, high=50), np.zeros(43, "i4")
         m.prefixes(v, counts)
         assert_array_equal(counts, np.arange(1, 44) * (v[:, None] > np.arange(43)).sum(0))
+
+
+def test_loops_add_to_one_element_or_never_reach_it(m):
+    for n in (1, 33, 1025, LONG):
+        v = whole(n, low=0, high=6, seed=1)
+        to = np.where(v > 1, whole(n, low=0, high=5), 1 << 30).astype("i4")
+        floats, counts = np.zeros(5, "f4"), np.zeros((n, 2), "u1")
+        m.repeat(v, 1, to, floats, counts)
+        added = (v > 1) * 6 + (v > 4) * 15
+        assert_array_equal(floats, np.bincount(to[v > 1], added[v > 1], 5))
+        assert_array_equal(counts[:, 0], 3 * (v - (v > 1) - (v > 4)))
+        assert_array_equal(counts[:, 1], (-9 * v[::-1]).astype("u1"))

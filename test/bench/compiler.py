@@ -20,7 +20,7 @@ class CompilerSuite:
             raise Unavailable(f"there is no {self.compiler}; set KERNELC")
 
     def rows(self):
-        return {"compile-saxpy": self.compile_time_row, "runtime-size": self.runtime_size_row}
+        return {"compile-with-grad": self.compile_time_row, "runtime-size": self.runtime_size_row}
 
     def compile_time_row(self):
         source = Path(__file__).parent / "kernels" / "saxpy.kc"

@@ -6,6 +6,7 @@ import os
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 
+import gradients
 import numpy as np
 import workloads
 from harness import Benchmark, DeviceSuite, check, interleave, wall_ms
@@ -44,6 +45,16 @@ BENCHMARKS = [
     Benchmark("u8-brighten", workloads.brighten, (4000, 5000)),
     Benchmark("row-sums", workloads.row_sums, (8000, 2000)),
 ]
+_over_forward = Target(5, 3, on_ratio=True)
+GRADIENTS = [
+    Benchmark("saxpy-grad", gradients.saxpy, (1 << 24,), target=_over_forward),
+    Benchmark("stencil-grad", gradients.stencil, (256, 256, 256), target=_over_forward),
+    Benchmark("nbody-grad", gradients.nbody, (4096,), target=_over_forward),
+]
+LONG_LOOPS = [
+    Benchmark("loop-1e3-grad", gradients.logistic, (64_000, 1000)),
+    Benchmark("loop-1e6-grad", gradients.logistic, (64, 1_000_000)),
+]
 SPEED_UP_TARGETS = {2: Target(1.8, at_least=True), 16: Target(12, at_least=True)}
 
 
@@ -59,12 +70,20 @@ class CpuSuite(DeviceSuite):
         library = built / "ispc_peers.so"
         self.peers = ctypes.CDLL(library) if library.exists() else None
         peer = f"ISPC with {self.peers.lanes()} lanes" if self.peers else "SKIPPED, since ISPC was not found"
-        self.title = f"CPU: one thread, best time; the peer is {peer}"
+        self.title = f"CPU: one thread, best time; the peer is {peer}; that of a gradient is its forward pass"
 
     def rows(self):
         cores = len(os.sched_getaffinity(0))
         scaling = {f"nbody-{n}-cores": partial(self.speed_up_row, n) for n in sorted({2, cores}) if 1 < n <= cores}
-        return self.rows_of(BENCHMARKS) | scaling | {"launch": partial(self.launch_row, "cpu", Target(1))}
+        backward = self.rows_of(GRADIENTS + LONG_LOOPS, self.measure_gradient)
+        if cores > 1:
+            backward |= {f"{each.name}-2": partial(self.two_thread_row, each) for each in GRADIENTS}
+        launch = partial(self.launch_row, "cpu", Target(1))
+        return self.rows_of(BENCHMARKS, self.measure) | backward | scaling | {"launch": launch}
+
+    def time_once_ms(self, run, prepare):
+        prepare()
+        return wall_ms(run)
 
     def normal(self, *shape):
         return self.random.standard_normal(shape, dtype=np.float32)
@@ -75,10 +94,12 @@ class CpuSuite(DeviceSuite):
     def address(self, array):
         return array.ctypes.data
 
+    def two_thread_row(self, benchmark):
+        with _new_process() as process:
+            return process.submit(_measure_gradient, self.built, 2, benchmark).result()
+
     def speed_up_row(self, threads):
-        """A process reads KERNELC_THREADS once, so each count gets its own."""
-        worker = partial(ProcessPoolExecutor, 1, multiprocessing.get_context("spawn"))
-        with worker() as alone, worker() as shared:
+        with _new_process() as alone, _new_process() as shared:
             timers = {
                 "alone": lambda: alone.submit(_time_nbody, self.built, 1).result(),
                 "shared": lambda: shared.submit(_time_nbody, self.built, threads).result(),
@@ -87,6 +108,15 @@ class CpuSuite(DeviceSuite):
                 start_up()
             ms = interleave(timers, min)
         return Row(str(SCALING_BODIES), "x", ms["alone"] / ms["shared"], SPEED_UP_TARGETS.get(threads))
+
+
+def _new_process():
+    """A process reads KERNELC_THREADS once, so each count gets its own."""
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
+def _measure_gradient(built, threads, benchmark):
+    return CpuSuite(built, threads).measure_gradient(benchmark)
 
 
 @cache

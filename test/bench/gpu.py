@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import gradients
 import kernelc
 import numpy as np
 import workloads
@@ -47,6 +48,20 @@ def _hand_ragged(peers, *arrays):
     return _launcher(peers, "ragged", (width // 256, height), (256,), *arrays, np.int32(width))
 
 
+def _hand_saxpy_grad(peers, a, x, y, out, *buffers):
+    return _launcher(peers, "saxpy_grad", (len(x) // 1024,), (256,), np.float32(a), *buffers, np.int32(len(x) // 4))
+
+
+def _hand_stencil_grad(peers, u, out, du, dout):
+    n = len(u)
+    gather = _launcher(peers, "stencil_grad", (n // 128, n // 8, n), (32, 8), du, dout, np.int32(n))
+    return lambda: (gather(), dout.fill(0))
+
+
+def _hand_nbody_grad(peers, p, m, f, *buffers):
+    return _launcher(peers, "nbody_grad", (len(p) // 256,), (256,), p, m, *buffers, np.int32(len(p)))
+
+
 BENCHMARKS = [
     Benchmark("saxpy", workloads.saxpy, (1 << 27,), _hand_saxpy, Target(0.545, 0.527)),
     Benchmark("loss", workloads.loss, (1 << 27,), _hand_loss, Target(0.38, 0.350)),
@@ -60,6 +75,11 @@ BENCHMARKS = [
     Benchmark("vec3-in-place", workloads.advance, (40_000_000,)),
     Benchmark("u8-brighten", workloads.brighten, (12000, 15000)),
     Benchmark("row-sums", workloads.row_sums, (60000, 4000)),
+]
+GRADIENTS = [
+    Benchmark("saxpy-grad", gradients.saxpy, (1 << 27,), _hand_saxpy_grad, Target(1.11, 1.083)),
+    Benchmark("stencil-grad", gradients.stencil, (512, 512, 512), _hand_stencil_grad, Target(1.2, 0.68)),
+    Benchmark("nbody-grad", gradients.nbody, (65536,), _hand_nbody_grad, Target(28, 8)),
 ]
 
 
@@ -85,9 +105,12 @@ class GpuSuite(DeviceSuite):
             self.title += f"; the kernels have targets only on an {TARGET_GPU}"
 
     def rows(self):
-        benchmarks = BENCHMARKS if self.has_targets else [replace(each, target=None) for each in BENCHMARKS]
         launch = partial(self.launch_row, "cuda:0", Target(1.25, 1.05, on_ratio=True))
-        return self.rows_of(benchmarks) | {"launch": launch}
+        forward = self.rows_of(self._on_this_gpu(BENCHMARKS), self.measure)
+        return forward | self.rows_of(self._on_this_gpu(GRADIENTS), self.measure_gradient) | {"launch": launch}
+
+    def _on_this_gpu(self, benchmarks):
+        return benchmarks if self.has_targets else [replace(each, target=None) for each in benchmarks]
 
     def normal(self, *shape):
         return cupy.random.standard_normal(shape, dtype=np.float32)
@@ -108,3 +131,10 @@ class GpuSuite(DeviceSuite):
         stop.record()
         stop.synchronize()
         return cupy.cuda.get_elapsed_time(start, stop) / LAUNCHES_PER_TIMING
+
+    def time_once_ms(self, run, prepare):
+        """Preparing twice, around an untimed launch, keeps the GPU busy while Python queues the timed one."""
+        start, stop = cupy.cuda.Event(), cupy.cuda.Event()
+        for step in (prepare, run, prepare, start.record, run, stop.record, stop.synchronize):
+            step()
+        return cupy.cuda.get_elapsed_time(start, stop)

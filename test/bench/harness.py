@@ -41,9 +41,26 @@ def check(case, contender, run):
     case.output[...] = case.initial
     run()
     kernelc.sync()
-    error = case.error(case.output)
-    if not error <= case.tolerance:
-        raise WrongResult(f"the {contender} result is off by {error:.3g}, and the tolerance is {case.tolerance:g}")
+    _judge(contender, case.error(case.output), case.tolerance)
+
+
+def _check_gradient(case, contender, run):
+    case.reset()
+    run()
+    kernelc.sync()
+    _judge(contender, case.error(), case.tolerance)
+
+
+def _judge(contender, error, tolerance):
+    if not error <= tolerance:
+        raise WrongResult(f"the {contender} result is off by {error:.3g}, and the tolerance is {tolerance:g}")
+
+
+def _backward(kernel, case):
+    """`vjp` would run the forward pass each time."""
+    forward, backward = kernel._prepare_vjp(case.arguments, dict(case.buffers))
+    forward()
+    return backward
 
 
 def interleave(timers, summarize):
@@ -69,7 +86,7 @@ def _describe_size(size):
 
 
 class DeviceSuite:
-    """A subclass gives `title`, `xp`, `normal`, `to_host`, `address`, `time_ms` and `summarize`."""
+    """A subclass gives `title`, `xp`, `normal`, `to_host`, `address`, `time_ms`, `time_once_ms` and `summarize`."""
 
     def __init__(self, built):
         self.built = built
@@ -77,8 +94,8 @@ class DeviceSuite:
         self.unchecked_kernels = load_kernels(built / "unchecked")
         self.peers = None
 
-    def rows_of(self, benchmarks):
-        return {benchmark.name: partial(self.measure, benchmark) for benchmark in benchmarks}
+    def rows_of(self, benchmarks, measure):
+        return {benchmark.name: partial(measure, benchmark) for benchmark in benchmarks}
 
     def measure(self, benchmark):
         case = benchmark.workload(self, *benchmark.size)
@@ -90,7 +107,26 @@ class DeviceSuite:
             runs["peer"] = benchmark.peer(self.peers, *case.arguments)
         for contender, run in runs.items():
             check(case, contender, run)
-        ms = interleave({name: partial(self.time_ms, run) for name, run in runs.items()}, self.summarize)
+        return self._row(benchmark, case, {name: partial(self.time_ms, run) for name, run in runs.items()})
+
+    def measure_gradient(self, benchmark):
+        """Times the backward launch alone. Without a peer of its own, it is held against the forward pass."""
+        case = benchmark.workload(self, *benchmark.size)
+        runs = {
+            "checked": _backward(self.kernels[case.kernel], case),
+            "unchecked": _backward(self.unchecked_kernels[case.kernel], case),
+        }
+        if benchmark.peer:
+            runs["peer"] = benchmark.peer(self.peers, *case.arguments, *case.buffers.values())
+        for contender, run in runs.items():
+            _check_gradient(case, contender, run)
+        runs.setdefault("peer", partial(self.kernels[case.kernel], *case.arguments))
+        return self._row(
+            benchmark, case, {name: partial(self.time_once_ms, run, case.refill) for name, run in runs.items()}
+        )
+
+    def _row(self, benchmark, case, timers):
+        ms = interleave(timers, self.summarize)
         kernelc.sync()
         return Row(
             _describe_size(benchmark.size),

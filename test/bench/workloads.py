@@ -27,7 +27,7 @@ class Case:
         return self.arguments[-1]
 
 
-def _distance_to(expected):
+def distance_to(expected):
     """The worst element's error, since a mean would hide one wrong element among millions."""
     expected = expected.ravel()
     scale = float(abs(expected).max())
@@ -37,14 +37,14 @@ def _distance_to(expected):
 def _streaming(kernel, arguments, expected, **options):
     """A case that reads or writes each of its arrays once."""
     options.setdefault("traffic", sum(getattr(argument, "nbytes", 0) for argument in arguments))
-    return Case(kernel, arguments, _distance_to(expected), **options)
+    return Case(kernel, arguments, distance_to(expected), **options)
 
 
-def _interior(array):
+def interior(array):
     return array[(slice(1, -1),) * array.ndim]
 
 
-def _sum_of_neighbours(array):
+def sum_of_neighbours(array):
     """For each element of the interior."""
     total = 0
     for axis in range(array.ndim):
@@ -68,7 +68,7 @@ def loss(device, n):
 def stencil(device, *shape):
     u = device.normal(*shape)
     expected = u.copy()
-    _interior(expected)[...] = _interior(u) + 0.1 * (_sum_of_neighbours(u) - 6 * _interior(u))
+    interior(expected)[...] = interior(u) + 0.1 * (sum_of_neighbours(u) - 6 * interior(u))
     return _streaming("stencil", (u, device.xp.empty_like(u)), expected)
 
 
@@ -78,7 +78,7 @@ def nbody(device, n):
     positions = device.to_host(p).astype("f8")
     d = positions[None] - positions[sample, None]
     weights = device.to_host(m) * (np.einsum("ijk,ijk->ij", d, d) + 0.01) ** -1.5
-    distance = _distance_to(np.einsum("ijk,ij->ik", d, weights))
+    distance = distance_to(np.einsum("ijk,ij->ik", d, weights))
     return Case("nbody", (p, m, device.xp.empty_like(p)), lambda f: distance(device.to_host(f)[sample]), tolerance=2e-4)
 
 
@@ -126,14 +126,14 @@ def blend(device, *shape):
 def relax(device, *shape):
     old = device.normal(*shape)
     expected = old.copy()
-    _interior(expected)[...] = 0.125 * (_sum_of_neighbours(old) + 2 * _interior(old))
+    interior(expected)[...] = 0.125 * (sum_of_neighbours(old) + 2 * interior(old))
     return _streaming("relax", (old, device.xp.empty_like(old)), expected, initial=old)
 
 
 def sharpen(device, *shape):
     image = device.normal(*shape)
     expected = image.copy()
-    _interior(expected)[...] = 5 * _interior(image) - _sum_of_neighbours(image)
+    interior(expected)[...] = 5 * interior(image) - sum_of_neighbours(image)
     return _streaming("sharpen", (image, device.xp.empty_like(image)), expected)
 
 

@@ -71,3 +71,16 @@ func.func @lanes(%p: !floats, %i: i32, %offsets: vector<4xi32>, %mask: vector<4x
   }
   return
 }
+
+// CHECK-LABEL: @warps
+func.func @warps(%p: !floats, %i: i32, %v: f32) {
+  // CHECK: machine.wide_add shared_by neighbours(%{{.*}}, %{{.*}}) %{{.*}}[%{{.*}}] {lead = 0 : i64}
+  machine.wide_add shared_by neighbours (%v, %v) %p[%i] {lead = 0} : !floats, i32, f32, f32
+  // CHECK: machine.prefetch %{{.*}}[%{{.*}}] : !machine.ptr<f32>, i32, f32
+  machine.prefetch %p[%i] : !floats, i32, f32
+  // CHECK: machine.can_stage
+  %together = machine.can_stage
+  // CHECK: machine.stage %{{.*}}[%{{.*}}] {buffer = 0 : i32, loads = 3 : i32}
+  %copy = machine.stage %p[%i] {loads = 3 : i32, buffer = 0 : i32} : !floats, i32, !floats
+  return
+}

@@ -1,3 +1,4 @@
+#include "HoistAdds.h"
 #include "kernelc/Analysis/Ownership.h"
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
 
@@ -29,6 +30,8 @@ StringRef describe(Sharing sharing) {
 struct ClassifyAdds : impl::ClassifyAddsBase<ClassifyAdds> {
   void runOnOperation() override {
     KernelOp kernel = getOperation();
+    if (kernel.getFast())
+      hoistAdds(kernel);
     Ownership ownership(kernel);
     kernel.walk([&](AccumulateOp add) {
       add.setSharing(ownership.sharingOf(add));

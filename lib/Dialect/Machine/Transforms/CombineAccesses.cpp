@@ -157,6 +157,8 @@ private:
     auto load = dyn_cast<LoadOp>(moved);
     if (isa<array::CheckOp>(other))
       return load != nullptr;
+    if (isa<CallOp>(other))
+      return !load || !load.getInvariant();
     auto access = dyn_cast<AccessOpInterface>(other);
     if (!access || (load && (load.getInvariant() || isa<LoadOp, WideLoadOp>(other))))
       return false;
@@ -196,6 +198,11 @@ void settle(AlignedOp placeholder, const llvm::MapVector<Value, int64_t> &alignm
 struct CombineAccesses : impl::CombineAccessesBase<CombineAccesses> {
   void runOnOperation() override {
     for (AlignedOp placeholder : llvm::to_vector(getOperation().getOps<AlignedOp>())) {
+      // The branch of a kernel that does nothing has been removed.
+      if (placeholder.use_empty()) {
+        placeholder.erase();
+        continue;
+      }
       auto scope = cast<scf::IfOp>(*placeholder->user_begin());
       settle(placeholder, Combiner(scope).run());
       stageStreams(scope.getThenRegion());

@@ -1,8 +1,7 @@
 #include "Adds.h"
 #include "kernelc/Analysis/Invariance.h"
+#include "kernelc/Dialect/Array/IR/Branches.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
-
-#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 
@@ -16,23 +15,6 @@ bool canBeDelayed(AddOp add) {
   Value base = add.getBase();
   return add->getParentOfType<FuncOp>().getFast() && isa<BlockArgument>(base) && isa<PointerType>(base.getType()) &&
          !escapes(base) && llvm::all_of(base.getUsers(), llvm::IsaPred<AddOp, WideAddOp, PrefetchOp, AddressOp>);
-}
-
-/// The same branch with further results, which its sides have yet to yield.
-static scf::IfOp withMoreResults(scf::IfOp branch, TypeRange more) {
-  IndexBuilder builder(branch);
-  SmallVector<Type> types(branch.getResultTypes());
-  llvm::append_range(types, more);
-  auto wider = scf::IfOp::create(builder, types, branch.getCondition(), /*addThenBlock=*/false, /*addElseBlock=*/false);
-  for (auto [side, original] : llvm::zip(wider->getRegions(), branch->getRegions()))
-    side.takeBody(original);
-  if (wider.getElseRegion().empty()) {
-    builder.createBlock(&wider.getElseRegion());
-    scf::YieldOp::create(builder);
-  }
-  branch.replaceAllUsesWith(wider.getResults().drop_back(more.size()));
-  branch.erase();
-  return wider;
 }
 
 /// The side that an add comes from yields its value, and the other side zero.
