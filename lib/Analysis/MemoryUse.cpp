@@ -10,10 +10,27 @@ MemoryUse::MemoryUse(array::KernelOp kernel) {
   addressed.isAddressed = true;
   kernel.walk([&](array::AddressOfOp op) { addressTaken.insert(identify(op.getView())); });
   kernel.walk([&](array::AccessOpInterface access) {
-    Memory &memory = isAddressed(access.getView()) ? addressed : named[identify(access.getView())];
+    Memory &memory = memoryOf(access.getView());
     memory.accesses.push_back(access);
     memory.isWritten |= !isa<array::LoadOp>(access);
   });
+  kernel.walk([&](array::NativeCallOp call) { addNativeCall(call); });
+}
+
+void MemoryUse::addNativeCall(array::NativeCallOp call) {
+  auto expose = [](Memory &memory, bool writes) {
+    memory.isExposed = true;
+    memory.isWritten |= writes;
+    memory.isWrittenNatively |= writes;
+  };
+  for (auto [argument, writes] : llvm::zip_equal(call.getArguments(), call.getWrites())) {
+    if (isa<array::ViewType>(argument.getType()))
+      expose(memoryOf(argument), writes);
+    else if (argument.getType().isInteger(64) && !addressTaken.empty())
+      expose(addressed, /*writes=*/true); // It may be one of those addresses.
+  }
+  for (Value gradient : call.getGradients())
+    expose(memoryOf(gradient), /*writes=*/true);
 }
 
 const void *MemoryUse::identify(Value view) {

@@ -39,7 +39,8 @@ Sharing Ownership::sharingOf(array::AccumulateOp add) {
 
   // A private sum reaches memory late, which nothing may be able to notice.
   SmallVector<Value> place = placeOf(add);
-  if (llvm::all_of(memory.of(add.getView()).accesses, llvm::IsaPred<array::AccumulateOp>)) {
+  const MemoryUse::Memory &use = memory.of(add.getView());
+  if (!use.isExposed && llvm::all_of(use.accesses, llvm::IsaPred<array::AccumulateOp>)) {
     if (areComputableOutside(place, grid))
       return Sharing::Grid;
     if (areComputableOutside(place, grid, grid.getBody()->getArguments().drop_back()))
@@ -58,6 +59,8 @@ bool Ownership::isOwned(array::AccessOpInterface update) {
     return true;
 
   const MemoryUse::Memory &use = memory.of(view);
+  if (use.isWrittenNatively)
+    return false;
   bool isStore = isa<array::StoreOp>(update);
   auto [verdict, isNew] = owned.try_emplace({&use, use.isAddressed ? 0 : fieldOffset(update), isStore}, false);
   if (!isNew)

@@ -82,8 +82,8 @@ void Uniformity::analyze(Operation *op) {
 }
 
 Uniformity::Stride Uniformity::strideOfResult(Operation *op) const {
-  // Each point has its own local arrays, and gets its own answer from an atomic.
-  if (hasEffect<MemoryEffects::Allocate>(op) || hasEffect<MemoryEffects::Write>(op))
+  // Each point has its own local arrays, and gets its own answer from an atomic or from native code.
+  if (hasEffect<MemoryEffects::Allocate>(op) || hasEffect<MemoryEffects::Write>(op) || isa<array::NativeCallOp>(op))
     return std::nullopt;
   if (areUniform(op->getOperands()))
     return 0;

@@ -2,8 +2,10 @@
 
 #include "KernelDescription.h"
 #include "kernelc/Backend/Pipelines.h"
+#include "kernelc/Dialect/Array/IR/NativeEntries.h"
 #include "kernelc/Dialect/Grad/Transforms/Passes.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
+#include "kernelc/Dialect/Tile/IR/TileOps.h"
 #include "kernelc/Emit/Source/SourcePrinters.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -11,14 +13,15 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Verifier.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 
 namespace kernelc {
 
 void registerDialects(DialectRegistry &registry) {
-  registry.insert<array::ArrayDialect, grad::GradDialect, machine::MachineDialect, arith::ArithDialect, func::FuncDialect,
-                  math::MathDialect, scf::SCFDialect, vector::VectorDialect>();
+  registry.insert<array::ArrayDialect, grad::GradDialect, tile::TileDialect, machine::MachineDialect,
+                  arith::ArithDialect, func::FuncDialect, math::MathDialect, scf::SCFDialect, vector::VectorDialect>();
   grad::registerDerivativeRules(registry);
 }
 
@@ -37,25 +40,40 @@ LogicalResult optimize(ModuleOp module, const BackendOptions &options) {
   return runStage(module, addOptimization);
 }
 
+/// The kernels that would run a section which their native function lacks for this target.
+static llvm::StringSet<> kernelsLeftOut(ModuleOp module, Target target) {
+  llvm::StringSet<> names;
+  module.walk([&](array::NativeCallOp call) {
+    StringRef kernel = call->getParentOfType<array::KernelOp>().getUserName();
+    if (!array::entryOf(call, target) && names.insert(kernel).second)
+      emitRemark(call.getLoc()) << "kernel '" << kernel << "' is left out for "
+                                << (target == Target::Cpu ? "the CPU" : "CUDA") << ", for which this function has no '"
+                                << stringifyEnum(call.getSection()) << "'";
+  });
+  return names;
+}
+
 std::optional<GeneratedCode> generateCode(ModuleOp module, const BackendOptions &options) {
   GeneratedCode code = describeKernels(module);
   bool isSound = true;
   SmallVector<OwningOpRef<ModuleOp>> copies;
-  auto lowerCopy = [&](bool withGeneralVariants, function_ref<void(OpPassManager &)> addPasses) {
+  auto lowerCopy = [&](std::optional<Target> target, bool withGeneralVariants,
+                       function_ref<void(OpPassManager &)> addPasses) {
+    llvm::StringSet<> leftOut = target ? kernelsLeftOut(module, *target) : llvm::StringSet<>();
     ModuleOp copy = *copies.emplace_back(module.clone());
     for (auto kernel : llvm::make_early_inc_range(copy.getOps<array::KernelOp>()))
-      if (!withGeneralVariants && !kernel.getFast())
+      if ((!withGeneralVariants && !kernel.getFast()) || leftOut.contains(kernel.getUserName()))
         kernel.erase();
     isSound &= succeeded(runStage(copy, addPasses));
     return copy;
   };
 
-  ModuleOp plans = lowerCopy(/*withGeneralVariants=*/true, addPlanLowering);
-  ModuleOp cuda = options.cuda ? lowerCopy(/*withGeneralVariants=*/true, addCudaLowering) : nullptr;
+  ModuleOp plans = lowerCopy(std::nullopt, /*withGeneralVariants=*/true, addPlanLowering);
+  ModuleOp cuda = options.cuda ? lowerCopy(Target::Cuda, /*withGeneralVariants=*/true, addCudaLowering) : nullptr;
   SmallVector<CpuModule> cpus;
   for (CpuArch arch : options.cpuArchs) {
     auto addPasses = [&](OpPassManager &passes) { addCpuLowering(passes, registerBits(arch)); };
-    cpus.push_back({arch, lowerCopy(/*withGeneralVariants=*/cpus.empty(), addPasses)});
+    cpus.push_back({arch, lowerCopy(Target::Cpu, /*withGeneralVariants=*/cpus.empty(), addPasses)});
   }
   if (!isSound)
     return std::nullopt;

@@ -46,6 +46,8 @@ static void describeMemoryUse(array::KernelOp kernel, GeneratedKernel &descripti
   for (auto [shaped, use] : llvm::zip(arrays, description.arrays)) {
     use.touched |= memory.of(shaped).isTouched();
     use.written |= memory.of(shaped).isWritten;
+    use.read |= memory.of(shaped).isExposed;
+    use.assigned |= memory.of(shaped).isWrittenNatively;
     for (array::AccessOpInterface access : memory.of(shaped).accesses) {
       use.read |= !isa<array::StoreOp, array::AccumulateOp>(access);
       use.assigned |= !isa<array::LoadOp, array::AccumulateOp>(access);

@@ -3,6 +3,7 @@
 #include "kernelc/Conversion/Packing.h"
 #include "kernelc/Conversion/Passes.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
+#include "kernelc/Dialect/Array/IR/NativeEntries.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -107,10 +108,9 @@ private:
     } else if (auto address = dyn_cast<array::AddressOfOp>(op)) {
       address.replaceAllUsesWith(addressOf(builder, address.getView()));
     } else if (auto present = dyn_cast<array::PresentOp>(op)) {
-      Value base = layouts.at(array::rootOf(present.getView())).base;
-      if (isa<machine::PointerType>(base.getType()))
-        base = machine::AddressOp::create(builder, builder.getI64Type(), base, /*only_tested=*/true);
-      present.replaceAllUsesWith(builder.compare(arith::CmpIPredicate::ne, base, builder.constant(0, base.getType())));
+      present.replaceAllUsesWith(isPresent(builder, present.getView()));
+    } else if (auto call = dyn_cast<array::NativeCallOp>(op)) {
+      convertCall(builder, call);
     } else if (op->getNumResults() == 1 && isa<array::ViewType>(op->getResult(0).getType())) {
       layOutRoot(builder, op);
     } else {
@@ -163,6 +163,65 @@ private:
     Value start = first.base.getType() == wide ? first.base : machine::AddressOp::create(builder, wide, first.base);
     Value bytes = builder.multiply(builder.cast(first.offset, wide), view.getType().getElementAlignment());
     return builder.createOrFold<arith::AddIOp>(start, bytes);
+  }
+
+  Value isPresent(IndexBuilder &builder, Value view) {
+    Value base = layouts.at(array::rootOf(view)).base;
+    if (isa<machine::PointerType>(base.getType()))
+      base = machine::AddressOp::create(builder, builder.getI64Type(), base, /*only_tested=*/true);
+    return builder.compare(arith::CmpIPredicate::ne, base, builder.constant(0, base.getType()));
+  }
+
+  SmallVector<Value> byteStrides(IndexBuilder &builder, TypedValue<array::ViewType> view) {
+    Type wide = builder.getI64Type();
+    auto inBytes = [&](ValueRange strides) {
+      return llvm::map_to_vector<6>(strides, [&](Value stride) {
+        return builder.multiply(builder.cast(stride, wide), view.getType().getElementAlignment());
+      });
+    };
+    if (array::rootOf(view) == view)
+      return inBytes(layouts.at(view).strides);
+    SmallVector<Value> strides =
+        byteStrides(builder, cast<TypedValue<array::ViewType>>(view.getDefiningOp()->getOperand(0)));
+    if (auto pick = view.getDefiningOp<array::PickOp>())
+      strides.erase(strides.begin() + pick.getAxis());
+    else if (auto field = view.getDefiningOp<array::FieldOp>())
+      strides.append(inBytes(rowMajorStrides(builder, view.getType(), field.getShape(), wide)));
+    return strides;
+  }
+
+  /// Its address and strides. Those of an absent gradient's parts would not be zero by themselves.
+  SmallVector<Value> gradientArguments(IndexBuilder &builder, array::NativeCallOp call, size_t number, unsigned rank) {
+    Value zero = builder.constant(0, builder.getI64Type());
+    ArrayRef<int32_t> owners = call.getGradientOf();
+    const int32_t *owner = llvm::find(owners, int32_t(number));
+    if (owner == owners.end())
+      return SmallVector<Value>(1 + rank, zero);
+    auto gradient = cast<TypedValue<array::ViewType>>(call.getGradients()[owner - owners.begin()]);
+    SmallVector<Value> arguments = {
+        arith::SelectOp::create(builder, isPresent(builder, gradient), addressOf(builder, gradient), zero)};
+    arguments.append(byteStrides(builder, gradient));
+    return arguments;
+  }
+
+  void convertCall(IndexBuilder &builder, array::NativeCallOp call) {
+    SmallVector<Value> arguments;
+    for (auto [number, argument] : llvm::enumerate(call.getArguments())) {
+      auto view = dyn_cast<TypedValue<array::ViewType>>(argument);
+      arguments.push_back(view ? addressOf(builder, view) : argument);
+      if (!view)
+        continue;
+      unsigned rank = view.getType().getRank();
+      for (unsigned axis = 0; axis < rank; ++axis)
+        arguments.push_back(array::buildExtent(builder, builder.getLoc(), view, axis, builder.getI64Type()));
+      arguments.append(byteStrides(builder, view));
+      if (call.getSection() == array::Section::Adjoint)
+        arguments.append(gradientArguments(builder, call, number, rank));
+    }
+    llvm::append_range(arguments, call.getSeeds());
+    StringAttr entry = array::entryOf(call, Target::Cpu);
+    call.replaceAllUsesWith(machine::CallOp::create(builder, call.getLoc(), call.getResultTypes(),
+                                                    entry ? entry : array::entryOf(call, Target::Cuda), arguments));
   }
 
   void convertAccess(IndexBuilder &builder, Operation *op, Place place) {

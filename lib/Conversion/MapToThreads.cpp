@@ -20,7 +20,8 @@ constexpr std::array<int32_t, 3> patchBlock = {32, 8, 1};
 
 /// How many neighbouring points a thread must take for its contiguous accesses to fill wide ones.
 int64_t choosePointsPerThread(array::GridOp grid) {
-  if (grid.getLower().empty() || containsLoop(grid) || contains<machine::LocalOp, array::PrintOp>(grid))
+  if (grid.getLower().empty() || containsLoop(grid) ||
+      contains<machine::LocalOp, machine::CallOp, array::PrintOp>(grid))
     return 1;
 
   Uniformity alongRow(grid.getBody()->getArguments().back());
@@ -138,7 +139,7 @@ struct MapToThreads : impl::MapToThreadsBase<MapToThreads> {
     if (!isPinned)
       function.setBlockShape(rowsShareLoads(grid) ? patchBlock : lineBlock);
     grid.walk([&](machine::AddOp add) {
-      if (add.getSharing() == array::Sharing::Grid)
+      if (add.getSharing() == array::Sharing::Grid && !isPinned)
         function.setPersistent(true);
     });
 

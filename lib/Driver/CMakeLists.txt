@@ -1,3 +1,3 @@
 kernelc_library(KernelcDriver MLIR
   SOURCES Depfile.cpp Driver.cpp MlirDiagnostics.cpp ModuleFiles.cpp OutputFiles.cpp
-  DEPENDS KernelcBackend KernelcEmitHost KernelcIRGen KernelcToolchain)
+  DEPENDS KernelcBackend KernelcEmitHost KernelcIRGen KernelcNative KernelcToolchain)

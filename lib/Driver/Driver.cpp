@@ -5,6 +5,7 @@
 #include "kernelc/Backend/Backend.h"
 #include "kernelc/IRGen/Frontend.h"
 #include "kernelc/Interface/Slots.h"
+#include "kernelc/Native/NativeCode.h"
 #include "kernelc/Toolchain/CudaCompiler.h"
 #include "kernelc/Toolchain/Task.h"
 
@@ -35,7 +36,7 @@ public:
 
 private:
   bool runStages() {
-    if (!readSource() || !checkInterface())
+    if (!readSource() || !checkInterface() || !checkNativeCode())
       return false;
     if (options.goal == Goal::SyntaxOnly)
       return true;
@@ -54,11 +55,11 @@ private:
     case Goal::Cuda:
       return print(code->cuda);
     case Goal::Cpp:
-      return print(emitHostSource(module));
+      return print(native.cpu.around(emitHostSource(module)));
     case Goal::Ptx:
       return print(compileToPtx(code->cuda, options.name + ".cu", options.targets.cudaArchs.front()));
     default:
-      return check(buildModuleFiles(module, source->filesRead, options));
+      return check(buildModuleFiles(module, native.cpu, filesRead(), options));
     }
   }
 
@@ -80,11 +81,25 @@ private:
     return !diagnostics.hasErrors();
   }
 
+  bool checkNativeCode() {
+    native =
+        buildNativeCode(*source->checked, source->program.paths, options.targets, options.includeDirs, diagnostics);
+    return !diagnostics.hasErrors();
+  }
+
+  std::vector<std::string> filesRead() const {
+    std::vector<std::string> files = source->program.paths;
+    llvm::append_range(files, native.filesRead);
+    return files;
+  }
+
   bool optimizeIr() { return mlir::succeeded(optimize(*source->module, backendOptions())); }
 
   bool generateSources() {
     code = generateCode(*source->module, backendOptions());
     mlirDiagnostics.flush();
+    if (code)
+      code->cuda = native.cuda.around(code->cuda);
     return code && !diagnostics.hasErrors();
   }
 
@@ -120,6 +135,7 @@ private:
 
   std::optional<FrontendResult> source;
   std::optional<CNames> names;
+  NativeCode native;
   std::optional<GeneratedCode> code;
 };
 

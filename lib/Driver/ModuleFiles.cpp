@@ -20,14 +20,14 @@ struct Binaries {
 };
 
 /// NVRTC and Clang run at the same time, and the fatbin goes into the object when both are done.
-llvm::Expected<Binaries> compileBinaries(const CompiledModule &module) {
+llvm::Expected<Binaries> compileBinaries(const CompiledModule &module, const NativeSource &cpuNative) {
   const std::string &name = module.names.module;
   std::optional<Task<llvm::Expected<std::string>>> cudaTask;
   if (module.targets.hasCuda())
     cudaTask.emplace([&] { return compileToFatbin(module.code.cuda, name + ".cu", module.targets.cudaArchs); });
 
   Binaries binaries;
-  llvm::Error error = compileHostCode(emitHostSource(module), name + ".cpp").moveInto(binaries.object);
+  llvm::Error error = compileHostCode(cpuNative.around(emitHostSource(module)), name).moveInto(binaries.object);
   if (cudaTask)
     error = llvm::joinErrors(std::move(error), cudaTask->get().moveInto(binaries.fatbin));
   if (!error && binaries.fatbin)
@@ -72,9 +72,9 @@ llvm::Error removeStaleFatbin(const std::string &path) {
 
 } // namespace
 
-llvm::Error buildModuleFiles(const CompiledModule &module, llvm::ArrayRef<std::string> inputs,
-                             const DriverOptions &options) {
-  llvm::Expected<Binaries> binaries = compileBinaries(module);
+llvm::Error buildModuleFiles(const CompiledModule &module, const NativeSource &cpuNative,
+                             llvm::ArrayRef<std::string> inputs, const DriverOptions &options) {
+  llvm::Expected<Binaries> binaries = compileBinaries(module, cpuNative);
   if (!binaries)
     return binaries.takeError();
 

@@ -3,13 +3,14 @@
 
 #include "kernelc/Driver/Driver.h"
 #include "kernelc/Emit/Host/HostFiles.h"
+#include "kernelc/Native/NativeCode.h"
 
 #include "llvm/Support/Error.h"
 
 namespace kernelc {
 
 /// `inputs` are the files that the front end read.
-llvm::Error buildModuleFiles(const CompiledModule &module, llvm::ArrayRef<std::string> inputs,
-                             const DriverOptions &options);
+llvm::Error buildModuleFiles(const CompiledModule &module, const NativeSource &cpuNative,
+                             llvm::ArrayRef<std::string> inputs, const DriverOptions &options);
 
 } // namespace kernelc

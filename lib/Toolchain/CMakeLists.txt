@@ -1,12 +1,14 @@
 kernelc_library(KernelcToolchain
-  SOURCES CudaCompiler.cpp HostCompiler.cpp Linker.cpp Nvrtc.cpp Workspace.cpp
-  DEPENDS clang-cpp Threads::Threads)
+  SOURCES BlockFeatures.cpp ClangInvocation.cpp CudaCompiler.cpp HostCompiler.cpp Linker.cpp Nvrtc.cpp SnippetChecker.cpp
+          SnippetFiles.cpp Workspace.cpp
+  DEPENDS KernelcSupport clang-cpp Threads::Threads)
 
-set_property(SOURCE HostCompiler.cpp PROPERTY COMPILE_DEFINITIONS KERNELC_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")
+set_property(SOURCE ClangInvocation.cpp PROPERTY COMPILE_DEFINITIONS KERNELC_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")
 set_property(SOURCE CudaCompiler.cpp PROPERTY COMPILE_DEFINITIONS KERNELC_FATBINARY="${KERNELC_FATBINARY}")
 
 if(KERNELC_HAS_CUDA)
-  set_property(SOURCE Nvrtc.cpp PROPERTY COMPILE_DEFINITIONS KERNELC_HAS_CUDA)
+  set_property(SOURCE Nvrtc.cpp PROPERTY COMPILE_DEFINITIONS KERNELC_HAS_CUDA
+               KERNELC_CUDA_INCLUDE="${KERNELC_NVRTC_INCLUDE_DIR}")
   target_include_directories(KernelcToolchain SYSTEM PRIVATE ${KERNELC_NVRTC_INCLUDE_DIR})
   target_link_libraries(KernelcToolchain PRIVATE ${KERNELC_NVRTC_LIBRARY})
   # NVRTC opens a second library from the toolkit's folder. It inherits an RPATH from the program, but not a RUNPATH.

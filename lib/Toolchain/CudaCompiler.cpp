@@ -5,6 +5,8 @@
 #include "kernelc/Toolchain/Task.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
 
 #include <fmt/format.h>
 
@@ -61,7 +63,27 @@ llvm::Expected<std::string> packImages(llvm::ArrayRef<Image> images) {
   return workspace.read("module.fatbin");
 }
 
+std::vector<SnippetError> parseErrors(llvm::StringRef log) {
+  llvm::Regex form(R"(^(.+)\(([0-9]+)\): (catastrophic )?error[^:]*: (.*)$)");
+  std::vector<SnippetError> errors;
+  for (llvm::StringRef line : llvm::split(log, '\n')) {
+    llvm::SmallVector<llvm::StringRef> groups;
+    if (unsigned number = 0; form.match(line, &groups) && llvm::to_integer(groups[2], number))
+      errors.push_back({{{groups[1].str(), number, 1}, groups.back().str()}});
+  }
+  if (errors.empty())
+    errors.push_back({{{"kernelc"}, log.str()}});
+  return errors;
+}
+
 } // namespace
+
+std::vector<SnippetError> checkCudaSyntax(llvm::StringRef source, llvm::ArrayRef<unsigned> archs) {
+  for (unsigned arch : archs)
+    if (llvm::Error error = runNvrtc(source, "native.cu", arch).takeError())
+      return parseErrors(llvm::toString(std::move(error)));
+  return {};
+}
 
 llvm::Expected<std::string> compileToPtx(llvm::StringRef source, llvm::StringRef fileName, unsigned arch) {
   llvm::Expected<DeviceCode> code = runNvrtc(source, fileName, arch);

@@ -1,23 +1,18 @@
 #include "kernelc/Toolchain/HostCompiler.h"
 
-#include "clang/Basic/DiagnosticOptions.h"
+#include "ClangInvocation.h"
+
 #include "clang/CodeGen/CodeGenAction.h"
-#include "clang/Driver/CreateInvocationFromArgs.h"
-#include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/TextDiagnosticPrinter.h"
-#include "clang/Lex/PreprocessorOptions.h"
+#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/Transforms/IPO/Internalize.h"
 
 namespace kernelc {
 namespace {
 
 constexpr const char *clangFlags[] = {
-    // The driver finds Clang's own headers from this path; the program is not run.
-    KERNELC_CLANG,
-    "--no-default-config",
-    "--target=x86_64-pc-linux-gnu",
     "-march=x86-64",
-    "-std=c++20",
     "-O2",
     "-c",
     "-w",
@@ -26,8 +21,6 @@ constexpr const char *clangFlags[] = {
     // The object links into any C program or shared library.
     "-fPIC",
     "-fno-semantic-interposition",
-    "-fno-exceptions",
-    "-fno-rtti",
     "-fno-threadsafe-statics",
     "-fno-stack-protector",
     "-fno-addrsig",
@@ -53,24 +46,19 @@ void initializeTarget() {
   LLVMInitializeX86AsmPrinter();
 }
 
-std::unique_ptr<clang::CompilerInvocation> createInvocation(llvm::StringRef source, const std::string &fileName,
-                                                            clang::DiagnosticConsumer &consumer) {
-  std::vector<const char *> arguments(std::begin(clangFlags), std::end(clangFlags));
-  arguments.push_back(fileName.c_str());
-
-  clang::DiagnosticOptions diagnosticOptions;
-  clang::CreateInvocationOptions options;
-  options.Diags = clang::CompilerInstance::createDiagnostics(*llvm::vfs::getRealFileSystem(), diagnosticOptions,
-                                                             &consumer, /*ShouldOwnClient=*/false);
-  auto invocation = clang::createInvocation(arguments, options);
-  if (invocation)
-    invocation->getPreprocessorOpts().addRemappedFile(fileName, llvm::MemoryBuffer::getMemBufferCopy(source).release());
-  return invocation;
+/// Two modules in one program may have the same prelude, and with it the same functions.
+void hideAllButPrefix(clang::CodeGenOptions &options, const std::string &prefix) {
+  auto isExported = [prefix](const llvm::GlobalValue &symbol) { return symbol.getName().starts_with(prefix); };
+  options.PassBuilderCallbacks.emplace_back([isExported](llvm::PassBuilder &builder) {
+    builder.registerPipelineStartEPCallback([isExported](llvm::ModulePassManager &passes, llvm::OptimizationLevel) {
+      passes.addPass(llvm::InternalizePass(isExported));
+    });
+  });
 }
 
 } // namespace
 
-llvm::Expected<std::string> compileHostCode(llvm::StringRef source, llvm::StringRef fileName) {
+llvm::Expected<std::string> compileHostCode(llvm::StringRef source, llvm::StringRef moduleName) {
   initializeTarget();
 
   std::string log;
@@ -79,19 +67,15 @@ llvm::Expected<std::string> compileHostCode(llvm::StringRef source, llvm::String
   clang::TextDiagnosticPrinter printer(logStream, diagnosticOptions);
   auto failure = [&] { return llvm::createStringError("Clang refused the generated C++ (see --emit cpp):\n" + log); };
 
-  auto invocation = createInvocation(source, fileName.str(), printer);
-  if (!invocation)
-    return failure();
-
   llvm::SmallString<0> object;
-  clang::CompilerInstance compiler(std::move(invocation));
-  compiler.createVirtualFileSystem();
-  compiler.createDiagnostics(&printer, /*ShouldOwnClient=*/false);
-  compiler.setVerboseOutputStream(llvm::nulls());
-  compiler.setOutputStream(std::make_unique<llvm::raw_svector_ostream>(object));
+  auto compiler = createClang(clangFlags, source, moduleName.str() + ".cpp", printer);
+  if (!compiler)
+    return failure();
+  hideAllButPrefix(compiler->getCodeGenOpts(), moduleName.str() + "_");
+  compiler->setOutputStream(std::make_unique<llvm::raw_svector_ostream>(object));
 
   clang::EmitObjAction action;
-  if (!compiler.ExecuteAction(action))
+  if (!compiler->ExecuteAction(action))
     return failure();
   return std::string(object);
 }

@@ -5,6 +5,7 @@
 #include "llvm/Support/Error.h"
 
 #include <string>
+#include <vector>
 
 namespace kernelc {
 
@@ -14,5 +15,8 @@ struct DeviceCode {
 };
 
 llvm::Expected<DeviceCode> runNvrtc(llvm::StringRef source, llvm::StringRef fileName, unsigned arch);
+
+/// Where the toolkit's headers lie, the main folder first.
+std::vector<std::string> cudaIncludeDirs();
 
 } // namespace kernelc

@@ -14,8 +14,11 @@ public:
     llvm::SmallVector<array::AccessOpInterface> accesses;
     bool isWritten = false;
     bool isAddressed = false;
+    /// Native code reads it, and if `isWrittenNatively` writes it, in ways that `accesses` do not show.
+    bool isExposed = false;
+    bool isWrittenNatively = false;
 
-    bool isTouched() const { return isAddressed || !accesses.empty(); }
+    bool isTouched() const { return isAddressed || isExposed || !accesses.empty(); }
   };
 
   explicit MemoryUse(array::KernelOp kernel);
@@ -25,6 +28,8 @@ public:
 private:
   static const void *identify(mlir::Value view);
   bool isAddressed(mlir::Value view) const;
+  Memory &memoryOf(mlir::Value view) { return isAddressed(view) ? addressed : named[identify(view)]; }
+  void addNativeCall(array::NativeCallOp call);
 
   llvm::DenseSet<const void *> addressTaken;
   llvm::DenseMap<const void *, Memory> named;

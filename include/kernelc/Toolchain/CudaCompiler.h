@@ -1,6 +1,8 @@
 /// NVRTC and fatbinary: from CUDA text to code that the driver loads.
 #pragma once
 
+#include "kernelc/Toolchain/SnippetChecker.h"
+
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
@@ -15,6 +17,9 @@ std::vector<unsigned> supportedCudaArchs();
 
 /// `fileName` appears in NVRTC's messages, and need not exist.
 llvm::Expected<std::string> compileToPtx(llvm::StringRef source, llvm::StringRef fileName, unsigned arch);
+
+/// NVRTC's errors for the first of `archs` that has any, at the lines that `#line` gives them.
+std::vector<SnippetError> checkCudaSyntax(llvm::StringRef source, llvm::ArrayRef<unsigned> archs);
 
 /// Machine code for each of `archs` (ascending), and PTX for the first, which newer GPUs compile on loading.
 llvm::Expected<std::string> compileToFatbin(llvm::StringRef source, llvm::StringRef fileName,

@@ -9,7 +9,7 @@
 namespace kernelc {
 
 /// A position-independent object for baseline x86-64; functions ask for newer instructions by attribute. It needs no
-/// C++ library. `fileName` appears in the object and in Clang's messages, and need not exist.
-llvm::Expected<std::string> compileHostCode(llvm::StringRef source, llvm::StringRef fileName);
+/// C++ library. It exports only the symbols that start with `moduleName` and an underscore.
+llvm::Expected<std::string> compileHostCode(llvm::StringRef source, llvm::StringRef moduleName);
 
 } // namespace kernelc

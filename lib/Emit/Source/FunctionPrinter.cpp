@@ -33,10 +33,12 @@ FunctionPrinter::FunctionPrinter(machine::FuncOp function, const FileScope &file
 void FunctionPrinter::addParameter(BlockArgument argument) {
   std::string type = spellType(argument.getType());
   if (isa<machine::PointerType>(argument.getType()) && !argument.use_empty()) {
-    if (llvm::all_of(argument.getUsers(),
-                     llvm::IsaPred<machine::LoadOp, machine::WideLoadOp, machine::StageOp, machine::AddressOp>))
+    bool isOnlyRead = llvm::all_of(
+        argument.getUsers(), llvm::IsaPred<machine::LoadOp, machine::WideLoadOp, machine::StageOp, machine::AddressOp>);
+    if (isOnlyRead)
       type.insert(0, "const ");
-    if (function.getFast() && !machine::escapes(argument))
+    // Native code may hold a barrier, across which the accesses through a restricted pointer could move.
+    if (function.getFast() && !machine::escapes(argument) && (isOnlyRead || !contains<machine::CallOp>(function)))
       type += "__restrict__";
   }
   parameters.push_back({argument, type, nameFor(argument)});
@@ -140,6 +142,7 @@ void FunctionPrinter::printOp(Operation *op) {
       .Case([&](scf::ForOp loop) { printFor(loop); })
       .Case([&](scf::WhileOp loop) { printWhile(loop); })
       .Case([&](machine::EachLaneOp each) { printEachLane(each); })
+      .Case([&](machine::CallOp call) { printCall(call); })
       .Case([&](array::CheckOp check) { printCheck(check); })
       .Case([&](array::PrintOp print) { printPrint(print); })
       .Default([&](Operation *) {
@@ -228,6 +231,12 @@ void FunctionPrinter::printEachLane(machine::EachLaneOp each) {
       line("{}[{}] = {};", result, textOf(lane), textOf(value));
   });
   line("}}");
+}
+
+void FunctionPrinter::printCall(machine::CallOp call) {
+  auto arguments = llvm::map_to_vector(call.getArguments(), [&](Value argument) { return textOf(argument); });
+  llvm::append_range(arguments, declareVariables(call.getResults()));
+  line("{}({});", call.getEntry().str(), llvm::join(arguments, ", "));
 }
 
 void FunctionPrinter::printCheck(array::CheckOp check) {

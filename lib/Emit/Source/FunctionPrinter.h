@@ -52,6 +52,7 @@ private:
   void printFor(mlir::scf::ForOp loop);
   void printWhile(mlir::scf::WhileOp loop);
   void printEachLane(machine::EachLaneOp each);
+  void printCall(machine::CallOp call);
   void printCheck(array::CheckOp check);
   void printPrint(array::PrintOp print);
 

@@ -91,24 +91,27 @@ Value deriveLike(OpBuilder &builder, Value view, Value newRoot) {
   return copy->getResult(0);
 }
 
-/// Replaces the use of a choice between two arrays by a branch with one use of each, and returns those.
-SmallVector<OpOperand *> splitChoice(OpOperand &use, arith::SelectOp choice) {
+arith::SelectOp choiceBehind(Value value) {
+  return isView(value) ? rootOf(value).getDefiningOp<arith::SelectOp>() : nullptr;
+}
+
+/// Replaces the use of a choice between two arrays by a branch with a copy of its op for each, and returns those.
+SmallVector<Operation *> splitChoice(OpOperand &use, arith::SelectOp choice) {
   Operation *op = use.getOwner();
   OpBuilder builder(op);
-  SmallVector<OpOperand *> uses;
+  SmallVector<Operation *> copies;
   auto side = [&](Value root) {
     return [&, root](OpBuilder &inner, Location loc) {
       Value view = deriveLike(inner, use.get(), root);
-      Operation *copy = inner.clone(*op);
-      uses.push_back(&copy->getOpOperand(use.getOperandNumber()));
-      uses.back()->set(view);
+      Operation *copy = copies.emplace_back(inner.clone(*op));
+      copy->setOperand(use.getOperandNumber(), view);
       scf::YieldOp::create(inner, loc, copy->getResults());
     };
   };
   op->replaceAllUsesWith(scf::IfOp::create(builder, op->getLoc(), choice.getCondition(), side(choice.getTrueValue()),
                                            side(choice.getFalseValue())));
   op->erase();
-  return uses;
+  return copies;
 }
 
 void nameRoot(AccessOpInterface access) {
@@ -134,21 +137,24 @@ struct ResolveViews : impl::ResolveViewsBase<ResolveViews> {
   }
 
   LogicalResult resolveUses() {
-    SmallVector<OpOperand *> pending;
-    getOperation().walk([&](AccessOpInterface access) { pending.push_back(&access.getViewMutable()); });
-    getOperation().walk([&](AddressOfOp op) { pending.push_back(&op.getViewMutable()); });
+    SmallVector<Operation *> pending;
+    getOperation().walk([&](Operation *op) {
+      if (isa<AccessOpInterface, AddressOfOp, NativeCallOp>(op))
+        pending.push_back(op);
+    });
     for (int64_t splits = 0; !pending.empty();) {
-      OpOperand *use = pending.pop_back_val();
-      Value root = rootOf(use->get());
-      if (auto choice = root.getDefiningOp<arith::SelectOp>()) {
+      Operation *op = pending.pop_back_val();
+      auto *use = llvm::find_if(op->getOpOperands(), [](OpOperand &operand) { return choiceBehind(operand.get()); });
+      if (use != op->getOpOperands().end()) {
+        arith::SelectOp choice = choiceBehind(use->get());
         if (++splits > maxSplits)
           return emitError(choice.getLoc())
                  << "more than " << maxSplits << " accesses come from choices between arrays";
         pending.append(splitChoice(*use, choice));
-      } else if (auto access = dyn_cast<AccessOpInterface>(use->getOwner())) {
+      } else if (auto access = dyn_cast<AccessOpInterface>(op)) {
         nameRoot(access);
-      } else if (root.getDefiningOp<LocalOp>()) {
-        return emitError(use->getOwner()->getLoc(), "a local array has no address");
+      } else if (isa<AddressOfOp>(op) && rootOf(op->getOperand(0)).getDefiningOp<LocalOp>()) {
+        return emitError(op->getLoc(), "a local array has no address");
       }
     }
     return success();

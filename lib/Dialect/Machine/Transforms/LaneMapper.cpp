@@ -44,7 +44,7 @@ void LaneMapper::mapOp(Operation *op, Value mask) {
       .Case([&](IncreaseOp increase) {
         IncreaseOp::create(builder, increase.getSum(), zeroWhereIdle(increase.getValue(), mask));
       })
-      .Case<AtomicOp, CompareAndSwapOp, array::PrintOp>([&](auto) { mapLaneByLane(op, mask); })
+      .Case<AtomicOp, CompareAndSwapOp, CallOp, array::PrintOp>([&](auto) { mapLaneByLane(op, mask); })
       .Default([&](Operation *) { uniformity.isVarying(op->getResult(0)) ? mapElementwise(op) : mapScalar(op, mask); });
 }
 

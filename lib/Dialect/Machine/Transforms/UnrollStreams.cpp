@@ -26,7 +26,7 @@ constexpr int64_t maxSizeToLoadAhead = 1000;
 
 bool canUnroll(scf::ForOp loop) {
   return !loop->hasAttr(unrollMark) && matchPattern(loop.getStep(), m_One()) && !loop.getUnsignedCmp() &&
-         !containsLoop(loop) && !contains<array::CheckOp>(loop);
+         !containsLoop(loop) && !contains<array::CheckOp, CallOp>(loop);
 }
 
 bool isPooled(AddOp add) { return add.getSharing() == array::Sharing::Neighbours; }

@@ -104,6 +104,12 @@ void vectorize(scf::ForOp points, int64_t registerLanes) {
   points.erase();
 }
 
+/// Native code takes a local array for a plain one, but the lanes' copies would be interleaved.
+bool exposesLocalArray(scf::ForOp points) {
+  return points.walk([](LocalOp local) { return escapes(local) ? WalkResult::interrupt() : WalkResult::advance(); })
+      .wasInterrupted();
+}
+
 struct Vectorize : impl::VectorizeBase<Vectorize> {
   using VectorizeBase::VectorizeBase;
 
@@ -113,7 +119,7 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
       if (loop->hasAttr(pointLoopMark))
         points = loop;
     });
-    if (points && getOperation().getFast())
+    if (points && getOperation().getFast() && !exposesLocalArray(points))
       vectorize(points, registerBits / 32);
   }
 };

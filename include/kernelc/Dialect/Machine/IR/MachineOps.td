@@ -204,6 +204,17 @@ def Machine_CompareAndSwapOp : Machine_AccessOp<"compare_and_swap", "getValue()"
   let assemblyFormat = "$expected `,` $value `,` " # element # ending # "type($value)";
 }
 
+def Machine_CallOp : Machine_Op<"call", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Runs the entry of a native section, which gives its results through references";
+  let description = [{
+    The arguments are those of `array.native_call`, and then its seeds. A view has become i64s: its address, its extents
+    and its strides in bytes. In an adjoint the address and the strides of its gradient follow; an absent one has the address zero.
+  }];
+  let arguments = (ins StrAttr:$entry, Variadic<Array_Scalar>:$arguments);
+  let results = (outs Variadic<Array_Scalar>:$results);
+  let assemblyFormat = "$entry `(` $arguments `)` attr-dict `:` functional-type($arguments, $results)";
+}
+
 //===----------------------------------------------------------------------===//
 // Private sums
 //===----------------------------------------------------------------------===//
