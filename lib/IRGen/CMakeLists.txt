@@ -1,4 +1,4 @@
 kernelc_library(KernelcIRGen MLIR
   SOURCES EmitArrays.cpp EmitDerivatives.cpp EmitExprs.cpp EmitFunction.cpp EmitLoops.cpp EmitModule.cpp EmitPlaces.cpp
-          EmitStmts.cpp Frontend.cpp ScalarBuilder.cpp Slots.cpp
+          EmitStmts.cpp EmitTiles.cpp Frontend.cpp ScalarBuilder.cpp Slots.cpp TileBuilder.cpp
   DEPENDS KernelcDialect KernelcSema)

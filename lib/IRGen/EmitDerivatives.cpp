@@ -85,8 +85,9 @@ Value FunctionEmitter::pairWithGradient(Value view, const sema::FromAddress &nod
 
 Values FunctionEmitter::emitLeaf(const sema::Expr &expr, const sema::Detach &) {
   Values values = emitOperands(expr).front();
-  for (Value &value : llvm::make_filter_range(values, isFloat))
-    value = grad::DetachOp::create(builder, value);
+  for (auto [value, kind] : llvm::zip_equal(values, expr.type->scalars))
+    if (sema::isFloat(kind))
+      value = tiles.map(value, [&](Value scalar) { return grad::DetachOp::create(builder, scalar); });
   return values;
 }
 

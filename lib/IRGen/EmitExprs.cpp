@@ -35,6 +35,10 @@ Values FunctionEmitter::emitLink(const Expr &expr, Values first) {
   if (const auto *reduction = expr.as<sema::Reduction>())
     return emitReduction(expr, reduction->op, first);
   operands.insert(operands.begin(), std::move(first));
+  if (expr.as<sema::Each>())
+    return emitEach(expr, operands);
+  if (expr.as<sema::TileOperation>())
+    return emitTileOperation(expr, operands);
   return emitOperation(expr, expr.as<sema::Operation>()->op, operands);
 }
 
@@ -68,8 +72,9 @@ Values FunctionEmitter::emitOperation(const Expr &expr, Op op, llvm::ArrayRef<Va
 
 Values FunctionEmitter::emitLeaf(const Expr &expr, const sema::Constant &constant) {
   Values values;
-  for (auto [kind, bits] : llvm::zip_equal(expr.type->scalars, constant.scalars))
-    values.push_back(builder.constant(kind, bits).value);
+  // The only constant tile is that of a `var` with no initial value.
+  for (auto [type, kind, bits] : llvm::zip_equal(builder.flatTypes(expr.type), expr.type->scalars, constant.scalars))
+    values.push_back(type.isIntOrFloat() ? builder.constant(kind, bits).value : builder.zero(type));
   return values;
 }
 

@@ -2,6 +2,7 @@
 
 #include "Emitter.h"
 #include "kernelc/Dialect/Grad/IR/GradOps.h"
+#include "kernelc/Dialect/Tile/IR/TileOps.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -81,12 +82,23 @@ void FunctionEmitter::checkFitsIndex(Scalar value, const llvm::Twine &what) {
     require(Op::GreaterEqual, llvm::minIntN(sema::bitWidth(indexKind)));
 }
 
+static void markTileProgram(array::KernelOp op, const sema::Kernel &kernel) {
+  mlir::Builder builder(op);
+  op->setAttr(tile::programMark, builder.getUnitAttr());
+  if (kernel.warps)
+    op->setAttr(tile::warpsMark, builder.getI32IntegerAttr(static_cast<int32_t>(*kernel.warps)));
+  if (kernel.stages)
+    op->setAttr(tile::stagesMark, builder.getI32IntegerAttr(static_cast<int32_t>(*kernel.stages)));
+}
+
 void FunctionEmitter::emitKernel(const sema::Kernel &kernel, const sema::Derivative *derivative) {
   builder.moveTo(kernel.loc);
   auto op = array::KernelOp::create(builder, derivative ? llvm::StringRef(derivative->name) : kernel.name);
   op.setFastmath(kernel.attributes.fastmath);
   op.setUnchecked(kernel.attributes.unchecked);
   op.setBlock(kernel.block);
+  if (kernel.attributes.isTiled)
+    markTileProgram(op, kernel);
   mlir::OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToEnd(op.getBody());
   for (const sema::Parameter &parameter : kernel.parameters)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Slots.h"
+#include "TileBuilder.h"
 #include "kernelc/Support/Diagnostics.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -65,7 +66,7 @@ public:
   /// Starts at the insertion point of `builder`.
   FunctionEmitter(ModuleEmitter &module, ScalarBuilder &builder, const sema::Function &function,
                   sema::DerivativeOrder order = {})
-      : module(module), builder(builder), function(function), order(order), slots(builder),
+      : module(module), builder(builder), function(function), order(order), slots(builder), tiles(builder),
         indexKind(function.indexType->scalar) {}
 
   void emitFunction(mlir::StringAttr symbol);
@@ -166,6 +167,23 @@ private:
   std::pair<Value, Value> emitRange(const sema::Expr &expr, unsigned axis, Value view);
   Value emitIndex(const sema::Expr &expr, unsigned axis, Value view);
 
+  // EmitTiles.cpp
+  Values emitLeaf(const sema::Expr &expr, const sema::Select &);
+  Values emitLeaf(const sema::Expr &expr, const sema::Effect &effect);
+  Values emitLeaf(const sema::Expr &expr, const sema::Each &) { return emitEach(expr, {}); }
+  Values emitLeaf(const sema::Expr &expr, const sema::Combination &combination);
+  Values emitLeaf(const sema::Expr &expr, const sema::TilePart &part);
+  Values emitLeaf(const sema::Expr &expr, const sema::TileUpdate &update);
+  Values emitLeaf(const sema::Expr &expr, const sema::TileOperation &) { return emitTileOperation(expr, {}); }
+  Values emitEach(const sema::Expr &expr, llvm::ArrayRef<Values> operands);
+  Values emitTileOperation(const sema::Expr &expr, llvm::ArrayRef<Values> operands);
+  Values emitWindow(const sema::Expr &expr, llvm::ArrayRef<Value> operands);
+  /// Returns the index as an i32.
+  Value checkTileIndex(Scalar index, sema::Type tile, unsigned axis, llvm::StringRef name);
+  /// One for each axis of the tile: null for a range, a checked i32, or a tile that is yet to be checked.
+  llvm::SmallVector<Scalar> checkPartIndices(const sema::Expr &expr, const sema::TilePart &part,
+                                             llvm::ArrayRef<Values> operands);
+
   // EmitPlaces.cpp
   Place emitPlace(const sema::Expr &expr);
   Place selectField(Place place, const sema::Member &member);
@@ -216,6 +234,7 @@ private:
   const sema::Function &function;
   sema::DerivativeOrder order;
   Slots slots;
+  TileBuilder tiles;
   ScalarKind indexKind;
   llvm::DenseMap<const sema::Variable *, Slot> variables;
   /// For the views that are parameters: their extents as the signature has them, which analyses can relate.

@@ -2,6 +2,7 @@
 
 #include "Emitter.h"
 #include "kernelc/Dialect/Grad/IR/GradOps.h"
+#include "kernelc/Dialect/Tile/IR/TileOps.h"
 #include "kernelc/Sema/Sema.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -18,8 +19,8 @@ std::optional<FrontendResult> runFrontend(const FrontendOptions &options, mlir::
   if (!checked)
     return std::nullopt;
 
-  context.loadDialect<array::ArrayDialect, grad::GradDialect, mlir::arith::ArithDialect, mlir::func::FuncDialect,
-                      mlir::math::MathDialect, mlir::scf::SCFDialect>();
+  context.loadDialect<array::ArrayDialect, grad::GradDialect, tile::TileDialect, mlir::arith::ArithDialect,
+                      mlir::func::FuncDialect, mlir::math::MathDialect, mlir::scf::SCFDialect>();
   mlir::OwningOpRef<mlir::ModuleOp> module = irgen::ModuleEmitter(context, diagnostics).emit(*checked, options.path);
   if (diagnostics.hasErrors())
     return std::nullopt;

@@ -1,5 +1,6 @@
 #include "ScalarBuilder.h"
 
+#include "TileBuilder.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 
@@ -50,6 +51,14 @@ array::ViewType ScalarBuilder::viewType(sema::Type array) {
 llvm::SmallVector<mlir::Type> ScalarBuilder::flatTypes(sema::Type type) {
   if (type->isArray())
     return {viewType(type)};
+  if (type->isTile())
+    return {mlir::RankedTensorType::get(type->shape, scalarType(type->scalar))};
+  if (type->hasTile()) {
+    llvm::SmallVector<mlir::Type> flat;
+    for (const sema::Member &part : type->members)
+      flat.append(flatTypes(part.type));
+    return flat;
+  }
   return llvm::to_vector(llvm::map_range(type->scalars, [&](ScalarKind kind) { return scalarType(kind); }));
 }
 
@@ -62,7 +71,11 @@ Scalar ScalarBuilder::constant(ScalarKind kind, uint64_t bits) {
   return {arith::ConstantOp::create(*this, getIntegerAttr(type, exact)), kind};
 }
 
-Value ScalarBuilder::zero(mlir::Type type) { return arith::ConstantOp::create(*this, getZeroAttr(type)); }
+Value ScalarBuilder::zero(mlir::Type type) {
+  if (auto tile = llvm::dyn_cast<mlir::RankedTensorType>(type))
+    return TileBuilder(*this).tabulate(tile.getShape(), [&](mlir::ValueRange) { return zero(tile.getElementType()); });
+  return arith::ConstantOp::create(*this, getZeroAttr(type));
+}
 
 Scalar ScalarBuilder::apply(Op op, llvm::ArrayRef<Scalar> operands) {
   auto [a, kind] = operands.front();

@@ -25,10 +25,11 @@ public:
 
   mlir::Type scalarType(ScalarKind kind);
   array::ViewType viewType(sema::Type array);
-  /// One view for an array; the scalars of anything else.
+  /// One view for an array, one tensor for a tile, and the scalars of anything else.
   llvm::SmallVector<mlir::Type> flatTypes(sema::Type type);
 
   Scalar constant(ScalarKind kind, uint64_t bits);
+  /// A scalar or a tile.
   Value zero(mlir::Type type);
   /// `op` is neither `Convert` nor `Bitcast`. A division comes with its check.
   Scalar apply(sema::Op op, llvm::ArrayRef<Scalar> operands);

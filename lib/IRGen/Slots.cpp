@@ -17,10 +17,8 @@ Slot Slots::add(mlir::Type type, const llvm::Twine &name) {
 Slot Slots::add(sema::Type type, llvm::StringRef name) {
   Slot first = entries.size();
   name = name.take_front(maxNameLength);
-  if (type->isArray())
-    return add(builder.viewType(type), name);
-  if (type->isScalar())
-    return add(builder.scalarType(type->scalar), name);
+  if (type->isArray() || type->isTile() || type->isScalar())
+    return add(builder.flatTypes(type).front(), name);
   for (auto [index, member] : llvm::enumerate(type->members))
     add(member.type, partName(name, type->isStruct() ? llvm::Twine(member.name) : llvm::Twine(index)));
   for (unsigned index = 0; type->isNumeric() && index < type->scalarCount(); ++index) {

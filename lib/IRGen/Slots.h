@@ -20,7 +20,7 @@ public:
 
   /// A slot holds zero until it is written. The name may be empty.
   Slot add(mlir::Type type, const llvm::Twine &name = "");
-  /// Consecutive slots for the scalars of a value, or one for an array, with names like `body_pos_x`.
+  /// Consecutive slots for the scalars of a value, or one for an array or a tile, with names like `body_pos_x`.
   Slot add(sema::Type type, llvm::StringRef name);
 
   Value read(Slot slot);

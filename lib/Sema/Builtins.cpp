@@ -8,8 +8,6 @@ class BuiltinChecker;
 
 /// One row of the table of built-ins.
 struct Builtin {
-  static constexpr unsigned unbounded = std::numeric_limits<unsigned>::max();
-
   llvm::StringLiteral name;
   const Expr *(BuiltinChecker::*check)();
   unsigned minArguments = 1;
@@ -35,12 +33,12 @@ public:
       return checker.invalid();
     if (call.generics.size() != builtin.generics)
       return checker.report(call.loc, diag::GenericCount, call.name, builtin.generics, std::ssize(call.generics));
-    if (call.arguments.size() < builtin.minArguments || call.arguments.size() > builtin.maxArguments)
-      return checker.report(call.loc, diag::ArgumentCount, call.name, describeArity(), std::ssize(call.arguments));
+    if (!checkArgumentCount(checker, call, call.arguments.size(), builtin.minArguments, builtin.maxArguments))
+      return checker.invalid();
     // These two take strings, which are no values.
-    if (builtin.check != &BuiltinChecker::print && builtin.check != &BuiltinChecker::assertion)
+    if (values.empty() && builtin.check != &BuiltinChecker::print && builtin.check != &BuiltinChecker::assertion)
       call = checker.checkArguments(call);
-    return Checker::anyInvalid(values) ? checker.invalid() : (this->*builtin.check)();
+    return Checker::anyInvalid(values) ? checker.invalid() : applyToValues();
   }
 
   /// `grad(f)` that is not called in turn.
@@ -222,7 +220,9 @@ public:
     for (const syntax::Argument &argument : call.arguments.drop_front()) {
       const Expr *value = checker.check(argument.value);
       value = value->type == types.integerLiteral() ? checker.asInteger(value, ScalarKind::I32) : checker.settle(value);
-      if (value->type->isArray() || value->type->isNothing())
+      if (value->type->hasTile())
+        value = checker.report(value->loc, diag::BadOperand, call.name, "the elements of a tile", value->type);
+      else if (value->type->isArray() || value->type->isNothing())
         value = checker.report(value->loc, diag::BadOperand, call.name, "values", value->type);
       values.push_back(value);
       printed.push_back(value->type);
@@ -254,11 +254,17 @@ public:
 private:
   Op op() const { return std::get<Op>(builtin.detail); }
 
-  std::string describeArity() const {
-    if (builtin.maxArguments == Builtin::unbounded)
-      return "at least " + countOfArguments(builtin.minArguments);
-    std::string most = countOfArguments(builtin.maxArguments);
-    return builtin.minArguments == builtin.maxArguments ? most : std::to_string(builtin.minArguments) + " to " + most;
+  const Expr *applyToValues() {
+    if (!Checker::anyTile(values))
+      return (this->*builtin.check)();
+    if (values.size() == 1 && isTileBuiltin(call.name))
+      return callTileBuiltin(checker, call);
+    if (!isPerElementBuiltin(call.name))
+      return (this->*builtin.check)();
+    return checker.perTileElement(call, values, [&checker = checker, call = call](Operands scalars) mutable {
+      call.values = std::move(scalars);
+      return callBuiltin(checker, call);
+    });
   }
 
   /// Reports that the built-in takes `what` unless the condition holds. `found` defaults to the first argument's type.
@@ -389,7 +395,7 @@ static const Builtin *findBuiltin(llvm::StringRef name) {
       {"atomic_exchange", &Check::atomic, 2, 2, Numbers, AtomicKind::Exchange},
       {"atomic_cas", &Check::atomic, 3, 3, Numbers, AtomicKind::CompareAndSwap},
       // Effects
-      {"print", &Check::print, 1, Builtin::unbounded},
+      {"print", &Check::print, 1, unboundedArguments},
       {"assert", &Check::assertion, 1, 2},
       // Derivatives
       {"grad", &Check::bareGrad},
@@ -399,9 +405,31 @@ static const Builtin *findBuiltin(llvm::StringRef name) {
   return found == std::end(table) ? nullptr : found;
 }
 
-bool isBuiltinFunction(llvm::StringRef name) { return findBuiltin(name); }
+bool isBuiltinFunction(llvm::StringRef name) { return findBuiltin(name) || isTileBuiltin(name); }
+
+bool isPerElementBuiltin(llvm::StringRef name) {
+  using Check = BuiltinChecker;
+  const Builtin *builtin = findBuiltin(name);
+  return builtin && llvm::is_contained({&Check::operation, &Check::minOrMax, &Check::bitCount, &Check::scalarLibrary,
+                                        &Check::predicate, &Check::bitcast, &Check::random},
+                                       builtin->check);
+}
+
+bool checkArgumentCount(Checker &checker, Use use, size_t count, unsigned least, unsigned most) {
+  if (count >= least && count <= most)
+    return true;
+  std::string wanted = most == unboundedArguments ? "at least " + countOfArguments(least)
+                       : least == most            ? countOfArguments(most)
+                                                  : std::to_string(least) + " to " + countOfArguments(most);
+  checker.report(use.loc, diag::ArgumentCount, use.name, wanted, static_cast<int64_t>(count));
+  return false;
+}
 
 const Expr *callBuiltin(Checker &checker, CallSyntax call) {
+  // Of the names that both tables have, only those for tiles take a label.
+  bool hasLabel = !call.arguments.empty() && !call.arguments.back().label.text.empty();
+  if (isTileBuiltin(call.name) && (hasLabel || !findBuiltin(call.name)))
+    return callTileBuiltin(checker, std::move(call));
   const Builtin &builtin = *findBuiltin(call.name);
   return BuiltinChecker(checker, builtin, std::move(call)).run();
 }

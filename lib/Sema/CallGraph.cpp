@@ -12,6 +12,7 @@ struct Totals {
   int64_t operations = 0;
   /// Its own, and those of its most demanding callee.
   int64_t localBytes = 0;
+  bool usesTiles = false;
 };
 
 class CallGraphChecker {
@@ -24,10 +25,11 @@ public:
     auto [entry, isNew] = known.try_emplace(key);
     if (!isNew)
       return entry->second;
-    Totals totals{true, 0, function.operations, ownLocalBytes(function)};
+    Totals totals{true, 0, function.operations, ownLocalBytes(function), function.firstTile.has_value()};
     int64_t ownBytes = totals.localBytes;
     auto addCall = [&](const Function::CallSite &call, DerivativeOrder calleeOrder) {
       Totals callee = visitCallee(call, calleeOrder, callers);
+      totals.usesTiles |= callee.usesTiles;
       totals.depth = std::max(totals.depth, callee.depth + 1);
       totals.operations = std::min(totals.operations + callee.operations * call.count, limits::operations + 1);
       if (ownBytes + callee.localBytes > limits::localArrayBytes)
@@ -39,7 +41,15 @@ public:
       addCall(call, order.inGradient(call.gradientOrder));
     if (function.adjoint && order.usesAdjoints())
       addCall({function.adjoint, function.adjoint->loc, 1, 0}, order.inAdjoint());
+    refuseTiles(function.elementCalls, order, "it cannot be applied to their elements");
     return known[key] = totals;
+  }
+
+  /// The callees have been visited.
+  void refuseTiles(llvm::ArrayRef<Function::CallSite> calls, DerivativeOrder order, llvm::StringRef consequence) {
+    for (const Function::CallSite &call : calls)
+      if (known.lookup({call.callee, order.inGradient(call.gradientOrder).count}).usesTiles)
+        diagnostics.emit(call.loc, diag::CalleeUsesTiles, call.callee->name, consequence);
   }
 
 private:
@@ -79,6 +89,10 @@ void checkCallGraph(const Module &module, DiagnosticEngine &diagnostics) {
   int64_t operations = 0;
   for (const Kernel &kernel : module.kernels) {
     operations += checker.visit(kernel, {}, 0).operations;
+    if (!kernel.attributes.isTiled && kernel.firstTile)
+      diagnostics.emit(*kernel.firstTile, diag::NeedsTileKernel, "tiles");
+    else if (!kernel.attributes.isTiled)
+      checker.refuseTiles(kernel.calls, {}, "only a 'tile kernel' can call it");
     if (operations > limits::operations && !diagnostics.hasErrors())
       diagnostics.emit(kernel.loc, diag::ProgramTooLarge, limits::operations);
   }

@@ -8,12 +8,14 @@ namespace kernelc::sema {
 const Expr *Checker::checkNode(const syntax::Index &index, const syntax::Expr &) {
   const auto *member = index.base->as<syntax::Member>();
   const Expr *base = check(member ? member->base : index.base);
-  if (member && base->type->isArray() && member->name.text == "shape")
+  if (member && (base->type->isArray() || base->type->isTile()) && member->name.text == "shape")
     return readExtent(base, index);
   if (member)
     base = accessMember(base, *member);
   if (base->type->isArray())
     return subscriptArray(base, index);
+  if (base->type->isTile())
+    return subscriptTile(settle(base), index);
   if (base->type->isVector() || base->type->isMatrix())
     return subscriptValue(base, index);
   for (const syntax::Selector &selector : index.selectors)
@@ -31,7 +33,7 @@ const Expr *Checker::accessMember(const Expr *base, const syntax::Member &member
     return base;
   if (base->type->isVector())
     return swizzle(base, member);
-  if (base->type->isArray() && name == "shape")
+  if ((base->type->isArray() || base->type->isTile()) && name == "shape")
     return report(member.name.loc, diag::BadShapeAccess, base->type);
   for (const Member &field : base->type->members)
     if (field.name == name)
@@ -59,14 +61,18 @@ const Expr *Checker::readExtent(const Expr *array, const syntax::Index &index) {
     return invalid();
   if (*axis >= array->type->rank())
     return report(index.selectors.front().loc, diag::BadShapeAccess, array->type);
+  if (array->type->isTile())
+    return make(loc, indexType(), Constant{{static_cast<uint64_t>(array->type->shape[*axis])}});
   return make(loc, indexType(), Extent{static_cast<unsigned>(*axis)}, {array});
 }
 
 Subscript::Selector Checker::checkSelector(const syntax::Selector &selector) {
+  if (!selector.isRange)
+    return {false, asIndices(check(selector.begin)), nullptr};
   auto checkBound = [&](const syntax::Expr *bound) {
     return bound ? asInteger(check(bound), indexType()->scalar) : nullptr;
   };
-  return {selector.isRange, checkBound(selector.begin), checkBound(selector.end)};
+  return {true, checkBound(selector.begin), checkBound(selector.end)};
 }
 
 int64_t Checker::staticLength(const Subscript::Selector &range, int64_t extent) {
@@ -107,6 +113,9 @@ const Expr *Checker::subscriptArray(const Expr *array, const syntax::Index &inde
       report(written.loc, diag::IndexAlwaysFaults, *known, type);
   }
   llvm::append_range(shape, llvm::drop_begin(type->shape, index.selectors.size()));
+  auto isTile = [](const Subscript::Selector &selector) { return selector.begin && selector.begin->type->isTile(); };
+  if (isValid && llvm::any_of(subscript.selectors, isTile))
+    return shape.empty() ? subscriptByTiles(loc, subscript, array) : report(loc, diag::PartialTileIndex, type);
   Type result = shape.empty() ? type->element : types.array(type->element, shape, type->isMutable);
   return isValid ? make(loc, result, std::move(subscript), {array}) : invalid();
 }
@@ -122,7 +131,7 @@ const Expr *Checker::subscriptValue(const Expr *value, const syntax::Index &inde
   for (auto [axis, selector] : llvm::enumerate(index.selectors)) {
     if (selector.isRange)
       return report(selector.loc, diag::MisplacedRange);
-    const Expr *position = checkSelector(selector).begin;
+    const Expr *position = asInteger(check(selector.begin), indexType()->scalar);
     if (std::optional<int64_t> known = knownInteger(position)) {
       if (*known < 0 || *known >= whole->shape[axis])
         return report(selector.loc, diag::ComponentOutOfBounds, *known, whole);

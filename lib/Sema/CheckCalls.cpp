@@ -162,6 +162,8 @@ const Expr *Checker::construct(Type type, CallSyntax call) {
   }
   if (!checkPositional(call) || anyInvalid(call.values))
     return invalid();
+  if (call.values.size() == 1 && (type->isTile() || (type->isScalar() && anyTile(call.values))))
+    return constructTile(type, call);
   if (!type->isNumeric())
     return report(call.loc, diag::NotCallable, type);
   if (call.values.size() == 1)

@@ -153,6 +153,8 @@ const Expr *Checker::makeGradient(const Function &callee, CallSyntax call) {
   Type type = callee.parameters.empty() ? types.nothing() : callee.parameters.front().variable->type;
   if (type->isArray() || !type->hasFloat())
     return report(call.loc, diag::GradientByNonFloat, callee.name, type);
+  if (type->hasTile())
+    return report(call.loc, diag::NotSupported, "'grad' by a tile");
   if (call.gradientOrder > 1 && !type->isScalar())
     return report(call.loc, diag::GradientOfNonScalar, ("grad(" + callee.name + ")").str(), type);
   return makeCall(call.loc, Call{.callee = &callee, .gradientOrder = call.gradientOrder}, type, std::move(call.values));

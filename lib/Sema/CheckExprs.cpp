@@ -72,7 +72,7 @@ const Expr *Checker::useEntity(Entity &entity, SourceLoc loc) {
 const Expr *Checker::reportUnknown(const syntax::Name &name, SourceLoc loc) {
   if (kernelEntities.contains(name.text))
     return report(loc, diag::KernelUsed, name.text);
-  Type type = name.text == "vec" || name.text == "mat" ? nullptr : findType(name, loc);
+  Type type = llvm::is_contained({"vec", "mat", "tile"}, name.text) ? nullptr : findType(name, loc);
   if (type && type->isError())
     return invalid();
   if (type || isBuiltinFunction(name.text))

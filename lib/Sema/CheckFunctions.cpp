@@ -34,11 +34,12 @@ void Checker::checkKernel(const Entity &entity) {
   Entered entered(*this, own);
   checkParameters();
   for (const Parameter &parameter : kernel.parameters)
-    if (parameter.variable->type->isTuple())
+    if (parameter.variable->type->isTuple() || parameter.variable->type->isTile())
       report(parameter.variable->loc, diag::NotStorable, "a kernel's parameter", parameter.variable->type);
   checkDerivativeRequests(kernel);
   checkGrid(kernel, definition);
-  if (definition.attributes.block)
+  checkTileAttributes(kernel);
+  if (definition.attributes.block && !definition.attributes.isTiled)
     checkPinnedBlock(kernel, *definition.attributes.block);
 }
 
@@ -143,6 +144,10 @@ void Checker::checkSignature(Context &instance, const syntax::Function &definiti
   instance.isDeclared = true;
   if (definition.kind == syntax::Function::Kind::Native)
     checkNative(definition);
+  auto isTiled = [](const Parameter &parameter) { return parameter.variable->type->hasTile(); };
+  if (definition.kind != syntax::Function::Kind::Plain &&
+      (function->result->hasTile() || llvm::any_of(function->parameters, isTiled)))
+    report(function->loc, diag::NotSupported, "a tile in the signature of a native or adjoint function");
 }
 
 /// In three rounds, since an extent may use a name that a later parameter has or binds.

@@ -156,7 +156,7 @@ const Expr *Checker::checkTable(const syntax::Item &item, const Expr *list) {
 const Expr *Checker::checkGlobal(const syntax::Item &item, const syntax::Global &definition) {
   SourceLoc loc = item.name.loc;
   Type written = resolveType(*definition.type);
-  if (written->isTuple())
+  if (written->isTuple() || written->isTile())
     return report(definition.type->loc(), diag::NotStorable, "a global", written);
   if (written->isError() || (written->isArray() && requireFixedShape(definition.type->loc(), written)->isError()))
     return invalid();

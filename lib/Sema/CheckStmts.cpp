@@ -95,6 +95,8 @@ const Expr *Checker::coerceToAnnotation(const Expr *value, const Annotation &ann
 void Checker::checkStmt(const syntax::Assignment &assignment, const syntax::Stmt &stmt, Block &block) {
   const Expr *place = check(assignment.target);
   const Expr *value = check(assignment.value);
+  if (place->type->isTile() || place->as<TilePart>())
+    return assignWithTiles(assignment, place, value, block);
   if (!checkWritable(*place, assignment.target->loc()))
     return;
   if (!assignment.op)

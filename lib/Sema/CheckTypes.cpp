@@ -39,7 +39,9 @@ Type Checker::findType(const syntax::Name &name, SourceLoc loc) {
       type = resolve(*entity, loc) ? entity->type : types.error();
   } else if (name.text == "vec" || name.text == "mat") {
     return resolveVectorOrMatrix(name, loc);
-  } else if (llvm::is_contained({"tile", "hashmap", "hashset", "multimap", "texture", "surface"}, name.text)) {
+  } else if (name.text == "tile") {
+    return resolveTileType(loc, name.arguments);
+  } else if (llvm::is_contained({"hashmap", "hashset", "multimap", "texture", "surface"}, name.text)) {
     return report(loc, diag::NotSupported, ("'" + name.text + "'").str())->type;
   } else {
     type = findShortName(types, name.text);

@@ -87,6 +87,7 @@ public:
 
 private:
   friend class BuiltinChecker;
+  friend class TileBuiltinChecker;
 
   /// Makes a context the current one, for as long as this lives.
   class Entered {
@@ -196,6 +197,25 @@ private:
   void checkNative(const syntax::Function &definition);
   void checkNativeGradientNames();
   void checkPinnedBlock(Kernel &kernel, const syntax::Expr &size);
+
+  // CheckTiles.cpp
+  void checkTileAttributes(Kernel &kernel);
+  /// Of `tile<T, …>` and `zeros<T, …>`, or with `element` of `load<…>` and its like.
+  Type resolveTileType(SourceLoc loc, llvm::ArrayRef<const syntax::Expr *> arguments, Type element = nullptr);
+  const Expr *constructTile(Type type, const CallSyntax &call);
+  /// An integer, or a tile of integers.
+  const Expr *asIndices(const Expr *value);
+  const Expr *subscriptTile(const Expr *tile, const syntax::Index &index);
+  std::optional<TilePart::Range> checkTileRange(const syntax::Selector &range, Type tile, unsigned axis);
+  /// Of an array, where some of the indices are tiles.
+  const Expr *subscriptByTiles(SourceLoc loc, const Subscript &subscript, const Expr *array);
+  const Expr *elementAt(SourceLoc loc, llvm::StringRef name, llvm::ArrayRef<const Expr *> arrayAndIndices);
+  void assignWithTiles(const syntax::Assignment &assignment, const Expr *place, const Expr *value, Block &block);
+  /// Declares a variable for `value`, so that it is evaluated here and only once.
+  const Expr *evaluateOnce(const Expr *value, Block &block);
+  /// The same for what chooses a place.
+  const Expr *evaluateIndicesOnce(const Expr *place, Block &block);
+  const Expr *scatter(const Expr *place, std::optional<Op> op, const Expr *value);
 
   // Deduction.cpp
   /// A type that only literals speak for comes back as that of a literal.

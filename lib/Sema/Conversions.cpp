@@ -22,6 +22,8 @@ const Expr *ExprBuilder::coerce(const Expr *value, Type target) {
   }
   if (source->isTuple() && target->isTuple() && source->members.size() == target->members.size())
     return coerceTuple(value, target);
+  if (source->isTile() && target->isTile() && source->shape == target->shape)
+    return coerceTile(value, target);
   if (source->isArray() && target->isArray())
     return coerceArray(value, target);
   return report(value->loc, diag::TypeMismatch, target, source);
@@ -53,6 +55,15 @@ const Expr *ExprBuilder::coerceTuple(const Expr *value, Type target) {
   return make(value->loc, target, Compose{}, std::move(parts));
 }
 
+const Expr *ExprBuilder::coerceTile(const Expr *value, Type target) {
+  Type source = value->type;
+  if (source->hasLiteral() && commonScalar({source->element, target->element}))
+    return coerceLiteral(value, target);
+  if (widensTo(source->scalar, target->scalar))
+    return convertElements(value->loc, value, target->scalar);
+  return report(value->loc, diag::NeedsConversion, target->element, source->element);
+}
+
 const Expr *ExprBuilder::coerceArray(const Expr *value, Type target) {
   Type source = value->type;
   auto mayAgree = [](int64_t a, int64_t b) { return a == b || a == dynamicExtent || b == dynamicExtent; };
@@ -69,6 +80,8 @@ Type ExprBuilder::settled(Type type) {
     return types.numeric(type->scalar);
   if (!type->hasLiteral())
     return type;
+  if (type->isTile())
+    return types.tile(settled(type->element), type->shape);
   return types.tuple(llvm::map_to_vector(type->members, [&](const Member &part) { return settled(part.type); }));
 }
 
@@ -130,6 +143,10 @@ Type ExprBuilder::commonType(Use use, llvm::ArrayRef<const Expr *> values) {
     if (isNumber(a) && isNumber(b) && a->shape == b->shape) {
       Type scalar = commonScalar({a, b});
       return scalar && scalar->isNumeric() ? types.numeric(scalar->scalar, a->shape) : scalar;
+    }
+    if (a->isTile() && b->isTile() && a->shape == b->shape) {
+      Type element = join(a->element, b->element);
+      return element ? types.tile(element, a->shape) : nullptr;
     }
     if (a->isArray() && b->isArray())
       return commonArrayType(a, b);

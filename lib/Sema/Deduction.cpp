@@ -37,8 +37,8 @@ private:
     if (name.arguments.empty()) {
       if (!actual->isArray() && !actual->isNothing())
         note(name.text, {actual});
-    } else if (actual->isNumeric()) {
-      match(*name.arguments.front(), types.numeric(actual->scalar));
+    } else if (actual->isNumeric() || actual->isTile()) {
+      match(*name.arguments.front(), actual->isTile() ? actual->element : types.numeric(actual->scalar));
       for (auto [size, extent] : llvm::zip(llvm::drop_begin(name.arguments), actual->shape))
         matchSize(size, extent);
     }
@@ -64,7 +64,7 @@ bool isBetter(Type candidate, Type best) {
   if (!candidate || !best)
     return false;
   if (best->hasLiteral())
-    return !candidate->hasLiteral() || candidate->holdsFloats();
+    return !candidate->hasLiteral() || candidate->hasFloat();
   return candidate->isNumeric() && best->isNumeric() && candidate->shape == best->shape &&
          widensTo(best->scalar, candidate->scalar);
 }

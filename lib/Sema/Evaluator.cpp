@@ -82,6 +82,8 @@ Evaluator::Result Evaluator::evaluateLeaf(const Expr &expr) {
 }
 
 Evaluator::Result Evaluator::evaluateLink(const Expr &expr, Scalars first) {
+  if (expr.as<Each>() || expr.as<TileOperation>())
+    return fail(expr);
   if (expr.as<Conditional>())
     return evaluate(*expr.operands[first.front() ? 1 : 2]);
   if (const auto *shuffle = expr.as<Shuffle>())

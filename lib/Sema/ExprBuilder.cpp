@@ -28,6 +28,8 @@ const Expr *ExprBuilder::make(SourceLoc loc, Type type, Expr::Node node, Operand
   if (type->isError() || anyInvalid(operands) || isOverBudget())
     return invalid();
   spend(loc, std::max(type->scalarCount(), 1U));
+  if (function && !function->firstTile && type->hasTile())
+    function->firstTile = loc;
   return &module.expressions.emplace_back(Expr{loc, type, std::move(node), std::move(operands)});
 }
 

@@ -84,6 +84,33 @@ public:
   const Expr *conditional(SourceLoc loc, const Expr *condition, const Expr *whenTrue, const Expr *whenFalse);
   const Expr *matrixProduct(Use use, const Expr *lhs, const Expr *rhs);
 
+  // TileExprs.cpp
+  static bool anyTile(llvm::ArrayRef<const Expr *> exprs);
+  /// Returns the error type for one past the limits.
+  Type tileType(SourceLoc loc, Type element, llvm::ArrayRef<int64_t> shape);
+  /// The shape to which the tiles among `operands` broadcast; empty if there is none.
+  std::optional<Shape> broadcastTiles(Use use, llvm::ArrayRef<const Expr *> operands);
+  /// Is given the operands, with a scalar in the place of each tile. It may be called again later.
+  using ElementBuilder = std::function<const Expr *(Operands)>;
+  const Expr *perTileElement(Use use, const Operands &operands, const ElementBuilder &build);
+  /// The same over a shape to which the operands are known to broadcast.
+  const Expr *each(SourceLoc loc, const Shape &shape, const Operands &operands, const ElementBuilder &build);
+  /// Reports an error unless `value` broadcasts to the shape of `target`.
+  bool checkBroadcasts(const Expr *value, Type target);
+  const Expr *broadcast(SourceLoc loc, const Expr *value, const Shape &shape);
+  /// Converts implicitly a scalar, or each element of a tile.
+  const Expr *coerceElements(const Expr *value, Type element);
+  const Expr *convertElements(SourceLoc loc, const Expr *tile, ScalarKind target);
+  /// With no axes, gives the one element.
+  const Expr *reshape(SourceLoc loc, const Expr *tile, llvm::ArrayRef<int64_t> shape);
+  const Expr *select(Use use, const Operands &operands);
+  const Expr *tileProduct(Use use, const Expr *lhs, const Expr *rhs);
+  /// A variable that no name refers to.
+  const Variable *temporary(SourceLoc loc, Type type);
+  const Expr *reference(const Variable *variable) { return make(variable->loc, variable->type, VariableRef{variable}); }
+  /// If `value` is a call, sees to it that the callee will be refused if it uses tiles.
+  void noteElementCall(const Expr *value);
+
 protected:
   const Expr *defer(SourceLoc loc, Type literalType, llvm::ArrayRef<const Expr *> operands,
                     std::function<const Expr *(Type)> build);
@@ -98,6 +125,8 @@ protected:
 private:
   const Expr *coerceLiteral(const Expr *value, Type target);
   const Expr *coerceTuple(const Expr *value, Type target);
+  const Expr *coerceTile(const Expr *value, Type target);
+  Type tilesOf(SourceLoc loc, Type scalars, const Shape &shape);
   const Expr *coerceArray(const Expr *value, Type target);
   Type commonArrayType(Type first, Type second);
   std::optional<Shape> broadcastShape(Use use, llvm::ArrayRef<const Expr *> operands);

@@ -116,6 +116,8 @@ const Expr *ExprBuilder::operation(Use use, Op op, Domain domain, const Operands
 }
 
 const Expr *ExprBuilder::unary(Use use, TokenKind op, const Expr *operand) {
+  if (operand->type->isTile())
+    return perTileElement(use, {operand}, [=, this](Operands scalars) { return unary(use, op, scalars[0]); });
   // `~0xff` is not folded, since its value depends on the width that its context gives it.
   if (op != TokenKind::Minus)
     return operation(use, Op::Not, op == TokenKind::Bang ? Domain::Bools : Domain::Integers, {operand});
@@ -128,10 +130,16 @@ const Expr *ExprBuilder::unary(Use use, TokenKind op, const Expr *operand) {
 
 const Expr *ExprBuilder::binary(Use use, TokenKind op, const Expr *lhs, const Expr *rhs) {
   if (op == TokenKind::At)
-    return matrixProduct(use, lhs, rhs);
-  if (op == TokenKind::AndAnd || op == TokenKind::OrOr) {
-    rhs = coerce(rhs, types.boolean());
+    return anyTile({lhs, rhs}) ? tileProduct(use, lhs, rhs) : matrixProduct(use, lhs, rhs);
+  bool isLogical = op == TokenKind::AndAnd || op == TokenKind::OrOr;
+  if (lhs->type->isTile() || (rhs->type->isTile() && !isLogical))
+    return perTileElement(use, {lhs, rhs},
+                          [=, this](Operands scalars) { return binary(use, op, scalars[0], scalars[1]); });
+  if (isLogical) {
+    rhs = coerceElements(rhs, types.boolean());
     const Expr *decided = boolean(use.loc, op == TokenKind::OrOr);
+    if (rhs->type->isTile())
+      decided = broadcast(use.loc, decided, rhs->type->shape);
     return op == TokenKind::OrOr ? conditional(lhs->loc, lhs, decided, rhs) : conditional(lhs->loc, lhs, rhs, decided);
   }
 
@@ -187,6 +195,8 @@ const Expr *ExprBuilder::shift(Use use, Op op, const Expr *value, const Expr *co
 
 const Expr *ExprBuilder::conditional(SourceLoc loc, const Expr *condition, const Expr *whenTrue,
                                      const Expr *whenFalse) {
+  if (condition->type->isTile())
+    return select({"?:", loc}, {condition, whenTrue, whenFalse});
   condition = coerce(condition, types.boolean());
   Type type = commonType({"?:", loc}, {whenTrue, whenFalse});
   if (type->isError() || condition->type->isError())
@@ -200,7 +210,7 @@ const Expr *ExprBuilder::conditional(SourceLoc loc, const Expr *condition, const
   auto build = [=, this](Type target) {
     return make(loc, target, Conditional{}, {condition, coerce(whenTrue, target), coerce(whenFalse, target)});
   };
-  if (type->isLiteral())
+  if (type->hasLiteral() && !type->isTuple())
     return defer(loc, type, {whenTrue, whenFalse}, build);
   if (type->hasLiteral())
     return make(loc, type, Conditional{}, {condition, whenTrue, whenFalse});

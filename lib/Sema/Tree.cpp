@@ -11,6 +11,8 @@ const Expr &Expr::wholeValue() const {
 
 llvm::SmallVector<const Expr *> leftSpine(const Expr &root) {
   auto isLink = [](const Expr *expr) {
+    if (expr->as<Each>() || expr->as<TileOperation>())
+      return !expr->operands.empty();
     return expr->as<Operation>() || expr->as<Reduction>() || expr->as<Shuffle>() || expr->as<Conditional>();
   };
   llvm::SmallVector<const Expr *> spine{&root};

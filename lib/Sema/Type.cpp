@@ -72,8 +72,12 @@ bool widensTo(ScalarKind from, ScalarKind to) {
 }
 
 bool TypeInfo::hasLiteral() const {
-  return isLiteral() ||
+  return isLiteral() || (isTile() && element->isLiteral()) ||
          (isTuple() && llvm::any_of(members, [](const Member &part) { return part.type->hasLiteral(); }));
+}
+
+bool TypeInfo::hasTile() const {
+  return isTile() || (isTuple() && llvm::any_of(members, [](const Member &part) { return part.type->hasTile(); }));
 }
 
 bool TypeInfo::hasFloat() const { return llvm::any_of(isArray() ? element->scalars : scalars, isFloat); }
@@ -102,6 +106,8 @@ std::string TypeInfo::str() const {
     return spellTuple(members);
   case Kind::Array:
     return (isMutable ? "mut " : "") + element->str() + "[" + joinExtents(shape) + "]";
+  case Kind::Tile:
+    return llvm::formatv("tile<{0}, {1}>", nameOf(scalar), joinExtents(shape));
   }
   llvm_unreachable("unknown kind of type");
 }
@@ -165,6 +171,17 @@ Type TypeTable::array(Type element, llvm::ArrayRef<int64_t> shape, bool isMutabl
   type.element = element;
   type.shape.assign(shape);
   type.isMutable = isMutable;
+  return known = &type;
+}
+
+Type TypeTable::tile(Type element, llvm::ArrayRef<int64_t> shape) {
+  Type &known = tiles[{element, Shape(shape)}];
+  if (known)
+    return known;
+  TypeInfo &type = add(TypeInfo::Kind::Tile, element->scalar);
+  type.element = element;
+  type.shape.assign(shape);
+  type.scalars = {element->scalar};
   return known = &type;
 }
 

@@ -21,6 +21,11 @@ void Parser::parseAttribute(Identifier name, KernelAttributes &attributes) {
                    .Case("unchecked", &attributes.unchecked)
                    .Case("index64", &attributes.index64)
                    .Default(nullptr);
+  const Expr **size = llvm::StringSwitch<const Expr **>(name.text)
+                          .Case("block", &attributes.block)
+                          .Case("warps", &attributes.warps)
+                          .Case("stages", &attributes.stages)
+                          .Default(nullptr);
   auto setOnce = [&](auto &attribute, auto value) {
     if (std::exchange(attribute, std::move(value)))
       diagnostics.emit(name.loc, diag::ArgumentRepeated, ("@" + name.text).str());
@@ -29,15 +34,13 @@ void Parser::parseAttribute(Identifier name, KernelAttributes &attributes) {
     *flag = true;
   } else if (name.text == "grad" || name.text == "jvp") {
     setOnce(name.text == "grad" ? attributes.grad : attributes.jvp, parseDerivativeRequest());
-  } else if (name.text == "block") {
+  } else if (size) {
     expect(TokenKind::LeftParen);
-    setOnce(attributes.block, parseExpr());
+    setOnce(*size, parseExpr());
     accept(TokenKind::Comma);
     expect(TokenKind::RightParen);
   } else {
-    if (name.text == "warps" || name.text == "stages")
-      diagnostics.emit(name.loc, diag::NotSupported, ("'@" + name.text + "'").str());
-    else if (!failed)
+    if (!failed)
       diagnostics.emit(name.loc, diag::UnknownAttribute, name.text);
     if (at(TokenKind::LeftParen))
       parseArguments();

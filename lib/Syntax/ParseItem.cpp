@@ -57,7 +57,8 @@ void Parser::parseItem() {
 
   const Token &keyword = take();
   item.name = expectName();
-  Function::Kind kind = functionKind(modifier, keyword);
+  attributes.isTiled = modifier && modifier->text() == "tile" && keyword.kind == TokenKind::Kernel;
+  Function::Kind kind = functionKind(attributes.isTiled ? nullptr : modifier, keyword);
   Item::Node node = parseDefinition(keyword.kind, kind, std::move(attributes));
   if (!failed)
     item.node = std::move(node);

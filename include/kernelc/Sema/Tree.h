@@ -75,7 +75,7 @@ struct Literal {
 };
 
 /// An expression whose type comes from literals alone, like `c ? 1 : 0` or `1 << k`. It is built once the context
-/// has chosen a scalar type.
+/// has chosen a scalar type, or for a tile like `full<4>(1)` a tile type.
 struct Deferred {
   std::function<const Expr *(Type)> build;
   /// Of the deferred expressions that `build` builds in turn.
@@ -186,12 +186,73 @@ struct Assert {
   std::string message;
 };
 
+/// Operands: the condition, and two scalars, which are both evaluated.
+struct Select {};
+
+/// A statement where an expression is needed.
+struct Effect {
+  const Stmt *stmt;
+};
+
+/// Evaluates its operands, and then `value` for each element of `shape`. It gives a tile for each scalar of `value`.
+struct Each {
+  Shape shape;
+  /// What stands for each operand in `value`: an element of a tile, which is broadcast, or the whole of anything else.
+  std::vector<const Variable *> elements;
+  const Expr *value = nullptr;
+};
+
+/// A reduction or a scan of its operand, a tile, by `value`.
+struct Combination {
+  bool isScan = false;
+  /// Absent for the whole tile.
+  std::optional<unsigned> axis;
+  const Variable *earlier = nullptr;
+  const Variable *later = nullptr;
+  const Expr *value = nullptr;
+};
+
+/// A part of a tile, by NumPy's rules. Operands: the tile, then the indices, which are scalars or tiles.
+struct TilePart {
+  struct Range {
+    int64_t begin;
+    int64_t length;
+  };
+  /// For each axis of the tile; absent for one that has an index.
+  std::vector<std::optional<Range>> ranges;
+  /// The axes of the result that come from tiles of indices.
+  unsigned firstIndexAxis = 0;
+  unsigned indexRank = 0;
+  /// For the message of a fault.
+  std::string baseName;
+};
+
+/// A tile with a part replaced. Operands: those of the part, whose indices are scalars, then what is broadcast to it.
+struct TileUpdate {
+  TilePart part;
+};
+
+/// A built-in on whole tiles. Its operands are those of the call; a `Load` with offsets ends in the fill value.
+struct TileOperation {
+  enum class Kind : uint8_t {
+    // clang-format off
+    Load, Store, Accumulate, Iota, Transpose, Reshape, Gather, ScatterAdd, Sort, Argsort, MatrixProduct,
+    Sum, Product, Min, Max, ArgMin, ArgMax, Any, All,
+    // clang-format on
+  };
+  Kind kind;
+  std::optional<unsigned> axis = {};
+  /// For the message of a fault.
+  std::string baseName = {};
+};
+
 using Operands = llvm::SmallVector<const Expr *, 3>;
 
 struct Expr {
   using Node = std::variant<Invalid, Literal, Deferred, Constant, VariableRef, StorageRef, Operation, Reduction,
                             Shuffle, Compose, Conditional, Field, Component, Subscript, Extent, Shaped, FromAddress,
-                            AddressOf, LocalArray, Call, Detach, Atomic, Print, Assert>;
+                            AddressOf, LocalArray, Call, Detach, Atomic, Print, Assert, Select, Effect, Each,
+                            Combination, TilePart, TileUpdate, TileOperation>;
 
   SourceLoc loc;
   Type type;
@@ -208,7 +269,7 @@ struct Expr {
 
 /// A flat chain of operators, which may be very long, is a tree that leans left. This lists it from the leftmost
 /// operand up to `root`: each node after the first has the one before as its first operand, and is an `Operation`, a
-/// `Reduction`, a `Shuffle` or a `Conditional`. Walking the list takes no stack.
+/// `Reduction`, a `Shuffle`, a `Conditional`, an `Each` or a `TileOperation`. Walking the list takes no stack.
 llvm::SmallVector<const Expr *> leftSpine(const Expr &root);
 
 //===----------------------------------------------------------------------===//
@@ -357,6 +418,9 @@ struct Function {
   std::vector<std::tuple<llvm::StringRef, Type, int64_t>> generics;
 
   std::vector<CallSite> calls;
+  /// The calls that `map`, `reduce` and `scan` make, once more.
+  std::vector<CallSite> elementCalls;
+  std::optional<SourceLoc> firstTile;
   std::vector<Local> localArrays;
   /// About how many scalar operations it has, without those of its callees.
   int64_t operations = 0;
@@ -405,6 +469,8 @@ struct Kernel : Function {
   syntax::KernelAttributes attributes;
   std::vector<Axis> grid;
   std::optional<unsigned> block;
+  std::optional<unsigned> warps;
+  std::optional<unsigned> stages;
   std::optional<Derivative> grad;
   std::optional<Derivative> jvp;
 };

@@ -55,15 +55,17 @@ struct TypeInfo {
     Struct,
     Tuple,
     Array,
+    /// Its element is a scalar or, until a context chooses one, a literal.
+    Tile,
   };
 
   Kind kind = Kind::Error;
-  /// Of a numeric type; for a literal, the type that it takes with no context.
+  /// Of a numeric type or a tile; for a literal, the type that it takes with no context.
   ScalarKind scalar = ScalarKind::Bool;
-  /// {}, {N} or {R, C} for a numeric type; the extents of an array.
+  /// {}, {N} or {R, C} for a numeric type; the extents of an array or a tile.
   Shape shape;
   std::vector<Member> members;
-  /// Of an array.
+  /// Of an array or a tile.
   Type element = nullptr;
   bool isMutable = false;
   /// Of a struct.
@@ -71,7 +73,7 @@ struct TypeInfo {
   llvm::StringRef doc;
   SourceLoc loc;
 
-  /// What a value flattens to, in memory order.
+  /// What a value flattens to, in memory order. A tile counts as one scalar.
   std::vector<ScalarKind> scalars;
   int64_t size = 0;
   int64_t alignment = 1;
@@ -85,6 +87,7 @@ struct TypeInfo {
   bool isStruct() const { return kind == Kind::Struct; }
   bool isTuple() const { return kind == Kind::Tuple; }
   bool isArray() const { return kind == Kind::Array; }
+  bool isTile() const { return kind == Kind::Tile; }
   bool isScalar() const { return isNumeric() && shape.empty(); }
   bool isVector() const { return isNumeric() && shape.size() == 1; }
   bool isMatrix() const { return isNumeric() && shape.size() == 2; }
@@ -94,8 +97,10 @@ struct TypeInfo {
   /// These two hold of literals, vectors and matrices too.
   bool holdsIntegers() const { return (isNumeric() || isLiteral()) && isInteger(scalar); }
   bool holdsFloats() const { return (isNumeric() || isLiteral()) && isFloat(scalar); }
-  /// Whether it is a literal, or a tuple with one in it.
+  /// Whether it is a literal, or a tile or a tuple with one in it.
   bool hasLiteral() const;
+  /// Whether it is a tile, or a tuple with one in it.
+  bool hasTile() const;
   /// Whether any of its scalars, or of those of its elements, is a float.
   bool hasFloat() const;
 
@@ -118,6 +123,7 @@ public:
   Type numeric(ScalarKind scalar, llvm::ArrayRef<int64_t> shape = {});
   Type tuple(llvm::ArrayRef<Type> parts);
   Type array(Type element, llvm::ArrayRef<int64_t> shape, bool isMutable);
+  Type tile(Type element, llvm::ArrayRef<int64_t> shape);
   /// Lays the fields out as C does.
   Type addStruct(llvm::StringRef name, llvm::StringRef doc, SourceLoc loc, std::vector<Member> fields);
 
@@ -136,6 +142,7 @@ private:
   std::map<std::pair<ScalarKind, Shape>, Type> numerics;
   std::map<std::vector<Type>, Type> tuples;
   std::map<std::tuple<Type, Shape, bool>, Type> arrays;
+  std::map<std::pair<Type, Shape>, Type> tiles;
   std::vector<Type> structTypes;
 };
 

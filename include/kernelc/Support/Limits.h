@@ -15,6 +15,11 @@ constexpr int64_t arrayRank = 6;
 constexpr int64_t gridAxes = 6;
 /// Of `@block`.
 constexpr int64_t blockThreads = 1024;
+constexpr int64_t tileRank = 4;
+constexpr int64_t tileBytes = 1 << 20;
+/// Of `@warps` and `@stages`.
+constexpr int64_t warps = 32;
+constexpr int64_t stages = 16;
 constexpr int64_t localArrayBytes = 16 << 10;
 /// Of all globals together.
 constexpr int64_t globalBytes = 1 << 30;

@@ -244,6 +244,10 @@ struct KernelAttributes {
   std::optional<DerivativeRequest> grad;
   std::optional<DerivativeRequest> jvp;
   const Expr *block = nullptr;
+  const Expr *warps = nullptr;
+  const Expr *stages = nullptr;
+  /// Whether it is a `tile kernel`.
+  bool isTiled = false;
 };
 
 struct Kernel : Callable {
