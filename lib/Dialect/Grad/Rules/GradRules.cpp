@@ -11,6 +11,15 @@ static Value chooseExtreme(ExtremeOp op, TangentBuilder &d) {
   return d.choose(isFirst, d.of(op.getLhs()), d.of(op.getRhs()));
 }
 
+static Value tangentOfProduct(ProductOp op, TangentBuilder &d) {
+  Real gradient(d.builder, op.getGradient());
+  Value bySlope = d.scale(d.of(op.getSlope()), gradient);
+  // A zero gradient also cancels an infinite tangent of the slope. Only the last derivative may say so with a choice.
+  if (bySlope && !op->getParentOfType<GradientOp>())
+    bySlope = d.choose(gradient.is(arith::CmpFPredicate::UNE, gradient.constant(0)), bySlope, nullptr);
+  return d.sum(d.scale(d.of(op.getGradient()), op.getSlope()), bySlope);
+}
+
 static void linearizeCustom(CustomOp op, TangentBuilder &d) {
   auto tangents = llvm::map_to_vector(op.getInputs(), [&](Value input) { return d.orZero(input); });
   auto floatResults = llvm::filter_to_vector(ValueRange(op.getResults()),
@@ -41,7 +50,7 @@ void registerGradRules(DialectRegistry &registry) {
     });
     addTangent<ResidualOp>(context, [](ResidualOp op, TangentBuilder &d) { return d.of(op.getValue()); });
     addTangent<ExtremeOp>(context, [](ExtremeOp op, TangentBuilder &d) { return chooseExtreme(op, d); });
-    addSlopes<ProductOp>(context, [](Real, Real b, Real) { return b; }, [](Real a, Real, Real) { return a; });
+    addTangent<ProductOp>(context, [](ProductOp op, TangentBuilder &d) { return tangentOfProduct(op, d); });
     addRule<CustomOp>(context, [](CustomOp op, TangentBuilder &d) { linearizeCustom(op, d); });
   });
 }

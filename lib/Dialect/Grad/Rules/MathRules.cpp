@@ -19,10 +19,16 @@ static void addPowers(MLIRContext *context) {
   addSlopes<math::Log2Op>(context, [](Real x, Real) { return 1 / (ln2 * x); });
   addSlopes<math::Log1pOp>(context, [](Real x, Real) { return 1 / (1 + x); });
   addSlopes<math::PowFOp>(
-      context, [](Real x, Real e, Real) { return (e * x.apply<math::PowFOp>(-1 + e)).unlessZero(e); },
+      context, [](Real x, Real e, Real) { return e.apply<ProductOp>(x.apply<math::PowFOp>(-1 + e)); },
       [](Real x, Real, Real y) { return (y * x.apply<math::LogOp>()).unlessZero(x); });
   addSlopes<math::ErfOp>(context,
                          [](Real x, Real) { return 2 * std::numbers::inv_sqrtpi * (-(x * x)).apply<math::ExpOp>(); });
+}
+
+/// `a / (a² + b²)`. It is chosen to be zero at the origin alone, since a choice has no derivative of its own.
+static Real overSquaredLength(Real a, Real b) {
+  Real squaredLength = a * a + b * b;
+  return (a / squaredLength).unlessZero(squaredLength);
 }
 
 static void addTrigonometry(MLIRContext *context) {
@@ -33,8 +39,8 @@ static void addTrigonometry(MLIRContext *context) {
   addSlopes<math::AcosOp>(context, [](Real x, Real) { return -((1 - x) * (1 + x)).apply<math::RsqrtOp>(); });
   addSlopes<math::AtanOp>(context, [](Real x, Real) { return 1 / (1 + x * x); });
   addSlopes<math::Atan2Op>(
-      context, [](Real y, Real x, Real) { return (x / (x * x + y * y)).unlessZero(x); },
-      [](Real y, Real x, Real) { return (-y / (x * x + y * y)).unlessZero(y); });
+      context, [](Real y, Real x, Real) { return overSquaredLength(x, y); },
+      [](Real y, Real x, Real) { return -overSquaredLength(y, x); });
   addSlopes<math::SinhOp>(context, [](Real x, Real) { return x.apply<math::CoshOp>(); });
   addSlopes<math::CoshOp>(context, [](Real x, Real) { return x.apply<math::SinhOp>(); });
   addSlopes<math::TanhOp>(context, [](Real, Real y) { return (1 - y) * (1 + y); });
