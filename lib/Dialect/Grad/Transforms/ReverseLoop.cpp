@@ -242,7 +242,9 @@ private:
     int64_t bytes = 0;
     for (Value value : concatenate(state, changedLocals))
       bytes += Versions::bytesOf(value);
-    std::optional<CheckpointPlan> plan = CheckpointPlan::choose(bytes, tripBits(), transposer.options.compact);
+    bool compact = transposer.options.compact || transposer.checkpointBytes > maxCheckpointBytes;
+    std::optional<CheckpointPlan> plan = CheckpointPlan::choose(bytes, tripBits(), compact);
+    transposer.checkpointBytes += plan ? plan->count * bytes : 0;
     if (plan)
       emitRemark(loop.getLoc()) << "the gradient runs this loop again from " << plan->count << " checkpoints of "
                                 << bytes << " bytes a grid point";

@@ -36,6 +36,8 @@ public:
   TransposeOptions options;
   /// What the effects and the output of the whole block depend on.
   Slice live;
+  /// Of the loops reversed so far.
+  int64_t checkpointBytes = 0;
 
 private:
   bool needsReversing(mlir::Operation *op) const;

@@ -11,6 +11,8 @@ using namespace mlir;
 
 namespace kernelc::grad {
 
+constexpr StringLiteral storageName = "checkpoints";
+
 Versions::Versions(ImplicitLocOpBuilder &builder, Value original, int64_t count)
     : builder(&builder), original(original.getDefiningOp<array::LocalOp>()) {
   SmallVector<int64_t> shape = {count};
@@ -19,7 +21,7 @@ Versions::Versions(ImplicitLocOpBuilder &builder, Value original, int64_t count)
     llvm::append_range(shape, this->original.getShape());
     element = this->original.getType().getElementType();
   }
-  Location named = NameLoc::get(builder.getStringAttr("checkpoints"), builder.getLoc());
+  Location named = NameLoc::get(builder.getStringAttr(storageName), builder.getLoc());
   storage = array::LocalOp::create(builder, named, builder.getType<array::ViewType>(element, shape.size()), shape,
                                    /*uninitialized=*/true);
 }
@@ -88,6 +90,28 @@ void Versions::copy(Value to, Value from) const {
     copyScalars(*builder, target, array::FieldOp::create(*builder, type, from, field.getOffset(), field.getShape()),
                 shape);
   }
+}
+
+static bool holdsVersions(array::LocalOp local) {
+  auto named = dyn_cast<NameLoc>(local.getLoc());
+  return local.getUninitialized() && named && named.getName() == storageName;
+}
+
+LogicalResult checkVersionsFit(array::KernelOp kernel) {
+  // Sixteen SIMD lanes of this fill half of a thread's stack.
+  constexpr int64_t maxBytes = int64_t{256} * 1024;
+  int64_t bytes = 0;
+  array::LocalOp largest;
+  kernel.walk([&](array::LocalOp local) {
+    bytes += Versions::bytesOf(local);
+    if (holdsVersions(local) && (!largest || Versions::bytesOf(local) > Versions::bytesOf(largest)))
+      largest = local;
+  });
+  if (!largest || bytes <= maxBytes)
+    return success();
+  return emitError(largest.getLoc()) << "the gradient's checkpoints and local arrays take " << bytes
+                                     << " bytes, more than the " << maxBytes
+                                     << " that a grid point may use; the largest are here";
 }
 
 } // namespace kernelc::grad

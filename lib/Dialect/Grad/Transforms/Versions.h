@@ -29,4 +29,7 @@ private:
   mlir::Value storage;
 };
 
+/// Refuses a kernel whose versions, with its other local arrays, take too much of a grid point's stack.
+mlir::LogicalResult checkVersionsFit(array::KernelOp kernel);
+
 } // namespace kernelc::grad
