@@ -8,6 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import differentiable_generator
 import program_generator
 
 HERE = Path(__file__).resolve().parent
@@ -55,7 +56,8 @@ def main():
     parser.add_argument("--seeds", type=int, default=program_generator.QUICK_SEEDS, help="how many random programs")
     options = parser.parse_args()
     sources = {path.stem: path.read_text() for path in sorted(HERE.glob("*.kc"))}
-    sources.update(map(program_generator.module_of, range(0, options.seeds, program_generator.SEEDS_PER_MODULE)))
+    for generator in (program_generator, differentiable_generator):
+        sources.update(map(generator.module_of, range(0, options.seeds, generator.SEEDS_PER_MODULE)))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         jobs = [pool.submit(build, options.folder, name, source) for name, source in sources.items()]
     errors = [str(job.exception()) for job in jobs if job.exception()]

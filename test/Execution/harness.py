@@ -70,12 +70,21 @@ class Kernels:
     def __getattr__(self, kernel):
         return self[kernel]
 
-    def __getitem__(self, kernel):
-        return partial(self.launch, kernel)
+    def __getitem__(self, name):
+        kernel = self.raw[name]
+        launcher = partial(self.launch, kernel.on(DEVICE))
+        launcher.vjp = partial(self.launch, kernel.vjp, device=DEVICE)
+        launcher.jvp = partial(self.launch, kernel.jvp, device=DEVICE)
+        return launcher
 
-    def launch(self, kernel, *arguments):
-        placed = {id(value): PlacedArray(value, self.layout) for value in arguments if isinstance(value, np.ndarray)}
-        self.raw[kernel].on(DEVICE)(*(placed[id(x)].argument() if id(x) in placed else x for x in arguments))
+    def launch(self, function, /, *arguments, **keywords):
+        arrays = [value for value in (*arguments, *keywords.values()) if isinstance(value, np.ndarray)]
+        placed = {id(array): PlacedArray(array, self.layout) for array in arrays}
+
+        def place(value):
+            return placed[id(value)].argument() if id(value) in placed else value
+
+        function(*map(place, arguments), **{name: place(value) for name, value in keywords.items()})
         try:
             kernelc.sync()
         finally:
