@@ -49,6 +49,13 @@ Checked check(const TargetSource &target, llvm::ArrayRef<unsigned> cudaArchs, ll
   return checked;
 }
 
+/// The usual cause of an error that CUDA does not share is a missing `cuda` before the section.
+void explainCpuErrors(llvm::MutableArrayRef<SnippetError> cpuErrors, llvm::ArrayRef<SnippetError> cudaErrors) {
+  if (!cpuErrors.empty() && cudaErrors.empty())
+    cpuErrors.front().notes.push_back(
+        {cpuErrors.front().position, "this is for the CPU; 'cuda' before a section limits it to CUDA"});
+}
+
 class Reporter {
 public:
   Reporter(const sema::Module &module, DiagnosticEngine &diagnostics) : module(module), diagnostics(diagnostics) {}
@@ -122,6 +129,8 @@ NativeCode buildNativeCode(const sema::Module &module, llvm::ArrayRef<std::strin
   Checked forCpu = check(cpu, {}, includeDirs);
   Checked forCuda = cudaTask.get();
 
+  if (!cuda.empty())
+    explainCpuErrors(forCpu.report.errors, forCuda.report.errors);
   Reporter reporter(module, diagnostics);
   reporter.report(cpu, forCpu.report);
   reporter.report(cuda, forCuda.report);

@@ -22,8 +22,11 @@ public:
   }
 
   SectionFunction write() {
-    for (const sema::Parameter &parameter : function.parameters)
+    for (const sema::Parameter &parameter : function.parameters) {
+      subject = parameter.variable->name;
       parameter.variable->type->isArray() ? passArray(*parameter.variable) : passValue(*parameter.variable);
+    }
+    subject = isAdjoint ? "gradient" : "result";
     if (isAdjoint && function.result->hasFloat())
       passSeed();
 
@@ -47,7 +50,7 @@ private:
   void line(const std::string &text) { result.entryBody += "  " + text + "\n"; }
 
   std::string takeFlat(llvm::StringRef type, bool isResult = false) {
-    std::string name = fmt::format("{}{}", isResult ? "out" : "in", flatParameters.size());
+    std::string name = fmt::format("{}{}_{}", isResult ? "out" : "in", flatParameters.size(), subject.str());
     flatParameters.push_back(fmt::format("{} {}{}", type.str(), isResult ? "&" : "", name));
     return name;
   }
@@ -122,12 +125,12 @@ private:
   }
 
   /// Nothing where a parameter or a gradient has the name.
-  std::string declare(llvm::StringRef name, const std::string &format, const std::string &value) {
+  std::string declare(llvm::StringRef name, const std::string &specifiers, const std::string &value) {
     std::string spelled = cppName(name, takenNames);
     if (llvm::is_contained(result.names, spelled))
       return "";
     result.names.push_back(spelled);
-    return fmt::format("  {} {} = {};\n", format, spelled, value);
+    return fmt::format("  {} {} = {};\n", specifiers, spelled, value);
   }
 
   std::string declareGenerics() {
@@ -152,6 +155,8 @@ private:
   bool isAdjoint;
   CppTypes &types;
   SectionFunction result;
+  /// What the next parameters of the entry are named after.
+  llvm::StringRef subject;
   llvm::SmallVector<llvm::StringRef> takenNames;
   std::vector<std::string> flatParameters;
   std::vector<std::string> parameterTypes;

@@ -20,9 +20,11 @@ constexpr const char *cpuPrelude =
 constexpr const char *cudaPrelude =
 #include "cuda.prelude.inc"
     ;
-constexpr const char *typesPrelude =
-#include "arrays.prelude.inc"
+constexpr const char *valuesPrelude =
 #include "values.prelude.inc"
+    ;
+constexpr const char *arraysPrelude =
+#include "arrays.prelude.inc"
     ;
 
 /// Equal for texts that differ only in indentation and blank lines.
@@ -58,8 +60,8 @@ TargetSource::TargetSource(const sema::Module &module, llvm::ArrayRef<const sema
 
   SourceLoc first = present.front()->loc;
   add({checkingPrelude, first}, {Use::WhileChecking});
-  add(fmt::format("\n// What native code needs, and then that code.\n\n{}{}{}",
-                  target == Target::Cuda ? cudaPrelude : cpuPrelude, typesPrelude, types.definitions()),
+  add(fmt::format("\n// What native code needs, and then that code.\n\n{}{}{}{}",
+                  target == Target::Cuda ? cudaPrelude : cpuPrelude, valuesPrelude, arraysPrelude, types.definitions()),
       first);
   addEntries();
   addPreludes(present);
@@ -86,9 +88,6 @@ void TargetSource::addEntries() {
 }
 
 void TargetSource::addPreludes(llvm::ArrayRef<const sema::Function *> functions) {
-  // NVRTC takes a plain function for a device function, but Clang has to be told.
-  if (target == Target::Cuda)
-    add({"#pragma clang force_cuda_host_device begin\n"}, {Use::WhileChecking});
   std::set<std::string> seen;
   for (const sema::Function *function : functions) {
     for (const Section &section : function->sections) {
@@ -100,8 +99,6 @@ void TargetSource::addPreludes(llvm::ArrayRef<const sema::Function *> functions)
       add({"static_assert(true);\n", section.endLoc()}, {Use::WhileChecking});
     }
   }
-  if (target == Target::Cuda)
-    add({"#pragma clang force_cuda_host_device end\n"}, {Use::WhileChecking});
 }
 
 /// No macro hides a parameter, and none that the section defines outlives it.

@@ -55,13 +55,9 @@ llvm::Expected<DeviceCode> runNvrtc(llvm::StringRef source, llvm::StringRef file
 
   // Fused multiply-adds are explicit in the source, so that every variant of a kernel rounds alike.
   std::string archFlag = "--gpu-architecture=sm_" + std::to_string(arch);
-  std::vector<const char *> flags = {archFlag.c_str(),
-                                     "--std=c++17",
-                                     "--fmad=false",
-                                     "--ftz=false",
-                                     "--prec-div=true",
-                                     "--prec-sqrt=true",
-                                     "--device-as-default-execution-space"};
+  std::vector<const char *> flags = {
+      archFlag.c_str(), "--std=c++17",     "--disable-warnings", "--fmad=false",
+      "--ftz=false",    "--prec-div=true", "--prec-sqrt=true",   "--device-as-default-execution-space"};
   std::vector<std::string> folders = cudaIncludeDirs();
   for (const std::string &folder : folders)
     flags.insert(flags.end(), {"-I", folder.c_str()});

@@ -7,6 +7,8 @@
 #include "clang/AST/ASTConsumer.h"
 #include "clang/Frontend/FrontendAction.h"
 #include "clang/Lex/Preprocessor.h"
+#include "clang/Sema/Sema.h"
+#include "clang/Sema/SemaCUDA.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
 namespace kernelc {
@@ -94,6 +96,28 @@ private:
   llvm::SmallVector<clang::SourceLocation> open;
 };
 
+/// NVRTC takes a plain function for a device function. Clang has to be told, but not in the headers of the system.
+class DeviceByDefault : public clang::PPCallbacks {
+public:
+  DeviceByDefault(clang::CompilerInstance &compiler, const SnippetFiles &files) : compiler(compiler), files(files) {}
+
+  void LexedFileChanged(clang::FileID file, LexedFileChangeReason, clang::SrcMgr::CharacteristicKind, clang::FileID,
+                        clang::SourceLocation) override {
+    if (isOn == files.isUsers(file))
+      return;
+    isOn = !isOn;
+    if (isOn)
+      compiler.getSema().CUDA().PushForceHostDevice();
+    else
+      compiler.getSema().CUDA().PopForceHostDevice();
+  }
+
+private:
+  clang::CompilerInstance &compiler;
+  const SnippetFiles &files;
+  bool isOn = false;
+};
+
 class CheckAction : public clang::ASTFrontendAction {
 public:
   CheckAction(SnippetFiles &files, SnippetReport &report) : braces(files), files(files), report(report) {}
@@ -102,6 +126,9 @@ public:
 
 private:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, llvm::StringRef) override {
+    // The callbacks that are added last run first.
+    if (compiler.getLangOpts().CUDA)
+      compiler.getPreprocessor().addPPCallbacks(std::make_unique<DeviceByDefault>(compiler, files));
     files.watch(compiler.getPreprocessor());
     compiler.getPreprocessor().setTokenWatcher([this](const clang::Token &token) { braces.see(token); });
     return std::make_unique<clang::ASTConsumer>();

@@ -20,6 +20,8 @@ public:
   /// Call this before the preprocessor starts, and the functions below only after it.
   void watch(clang::Preprocessor &preprocessor);
 
+  /// Whether it is one of the user's snippets or headers.
+  bool isUsers(clang::FileID file) const { return inclusions.contains(file); }
   /// The user's snippet that holds or includes this location.
   std::optional<size_t> snippetOf(clang::SourceLocation loc) const;
   /// Only for the user's snippets and headers.
