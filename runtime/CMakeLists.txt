@@ -4,6 +4,7 @@ add_library(KernelcRuntimeObjects OBJECT
   src/array.c
   src/call.c
   src/copy.c
+  src/cpu_claims.c
   src/cpu_launch.c
   src/cpu_private_adds.c
   src/cpu_run.c

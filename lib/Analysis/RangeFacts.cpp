@@ -3,6 +3,7 @@
 #include "kernelc/Analysis/RangeFacts.h"
 
 #include "kernelc/Analysis/AffineForms.h"
+#include "kernelc/Dialect/Tile/IR/TileOps.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -77,7 +78,10 @@ void RangeFacts::walkRegions(Operation *op) {
       auto loop = dyn_cast<scf::ForOp>(op);
       if (loop &&
           (!loop.getUnsignedCmp() || (isAtLeast(loop.getLowerBound(), 0) && isAtLeast(loop.getUpperBound(), 0))))
-        defineCounter(loop.getInductionVar(), loop.getLowerBound(), loop.getUpperBound());
+        defineCounter(loop.getInductionVar(), formOf(loop.getLowerBound()), formOf(loop.getUpperBound()));
+      if (auto each = dyn_cast<tile::EachOp>(op))
+        for (auto [index, extent] : llvm::zip(region.getArguments(), each.getShape()))
+          defineCounter(index, 0, extent);
       if (auto repeat = dyn_cast<scf::WhileOp>(op); repeat && &region == &repeat.getAfter()) {
         for (auto [argument, passed] : llvm::zip(region.getArguments(), repeat.getConditionOp().getArgs()))
           if (isNumber(argument))
@@ -95,11 +99,11 @@ void RangeFacts::enterGrid(array::GridOp grid) {
     for (Value extent : shaped.getExtents())
       prover.assume(formOf(extent));
   for (auto [index, lower, upper] : llvm::zip(grid.getBody()->getArguments(), grid.getLower(), grid.getUpper()))
-    defineCounter(index, lower, upper);
+    defineCounter(index, formOf(lower), formOf(upper));
 }
 
-void RangeFacts::defineCounter(Value counter, Value lower, Value upper) {
-  LoopRange loop{formOf(lower), formOf(upper) - 1};
+void RangeFacts::defineCounter(Value counter, const Polynomial &first, const Polynomial &end) {
+  LoopRange loop{first, end - 1};
   Interval range = rangeOfType(counter.getType());
   range = {std::max(range.min, prover.rangeOf(loop.first).min), std::min(range.max - 1, prover.rangeOf(loop.last).max)};
   // A loop that never runs still needs a well-formed range.

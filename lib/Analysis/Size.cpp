@@ -1,6 +1,6 @@
 #include "kernelc/Analysis/Size.h"
 
-#include "kernelc/Dialect/Array/IR/ArrayOps.h"
+#include "kernelc/Dialect/Tile/IR/TileOps.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
@@ -43,6 +43,8 @@ int64_t costOf(Operation *op) {
       cost = std::min(cost + costOf(&nested), maxCost);
   if (auto loop = dyn_cast<scf::ForOp>(op))
     cost *= std::min(constantTrips(loop).value_or(assumedTrips), maxCost);
+  else if (auto each = dyn_cast<tile::EachOp>(op))
+    cost *= llvm::product_of(each.getShape());
   else if (isa<scf::WhileOp>(op))
     cost *= assumedTrips;
   return std::min(cost, maxCost);

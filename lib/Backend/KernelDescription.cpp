@@ -6,6 +6,7 @@
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Conversion/Packing.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
+#include "kernelc/Dialect/Tile/IR/TileOps.h"
 #include "kernelc/Emit/Source/SourcePrinters.h"
 
 using namespace mlir;
@@ -97,6 +98,7 @@ GeneratedCode describeKernels(ModuleOp module) {
     SmallVector<int32_t> axes = kernel.getUserAxes();
     description.axisOrder.assign(axes.begin(), axes.end());
     description.cost = costOf(kernel.getGrid());
+    description.isTileProgram = kernel->hasAttr(tile::programMark);
     description.hasResiduals = !kernel.getOps<array::DemandOp>().empty();
     describeMemoryUse(kernel, description);
     numberFaultSites(kernel, description.faultSites);

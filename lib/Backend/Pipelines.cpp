@@ -4,6 +4,7 @@
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
 #include "kernelc/Dialect/Grad/Transforms/Passes.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
+#include "kernelc/Dialect/Tile/Transforms/Passes.h"
 
 #include "mlir/Transforms/Passes.h"
 
@@ -18,6 +19,9 @@ static void addCleanup(OpPassManager &passes) {
 
 /// Floats are fused before derivatives are made, so that a backward pass rounds as its forward pass did.
 static void addCanonicalForm(OpPassManager &passes) {
+  passes.addPass(tile::createExpandTileOps());
+  passes.addPass(tile::createFuseTiles());
+  passes.addPass(tile::createBufferizeTiles());
   passes.addPass(array::createResolveViews());
   passes.addPass(grad::createProtectExtremes());
   addCleanup(passes);
@@ -78,6 +82,11 @@ void addPlanLowering(OpPassManager &passes) {
 }
 
 void addCudaLowering(OpPassManager &passes) {
+  OpPassManager &kernel = passes.nest<array::KernelOp>();
+  kernel.addPass(tile::createIsolateEffects());
+  kernel.addPass(tile::createPipelineProducts());
+  kernel.addPass(tile::createDistributeTiles());
+
   passes.addPass(createConvertToMachine({.narrowOffsets = true}));
   OpPassManager &function = passes.nest<machine::FuncOp>();
   function.addPass(createCSEPass());
@@ -87,11 +96,13 @@ void addCudaLowering(OpPassManager &passes) {
   function.addPass(machine::createUnrollStreams());
   function.addPass(createCSEPass());
   function.addPass(machine::createCombineAccesses());
+  function.addPass(machine::createCopyAsynchronously());
   addCleanup(function);
   function.addPass(machine::createExpandArithmetic());
 }
 
 void addCpuLowering(OpPassManager &passes, unsigned registerBits) {
+  passes.addNestedPass<array::KernelOp>(tile::createLoopOverTiles());
   passes.addPass(createConvertToMachine());
   OpPassManager &function = passes.nest<machine::FuncOp>();
   function.addPass(createMapToRows());

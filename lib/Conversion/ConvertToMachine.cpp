@@ -126,8 +126,13 @@ private:
       layouts[given] = {given.getAddress(), rowMajorStrides(builder, view, given.getExtents(), builder.getI64Type())};
     } else if (auto local = dyn_cast<array::LocalOp>(op)) {
       int64_t bytes = llvm::product_of(local.getShape()) * view.getElementSize();
-      layouts[local] = {machine::LocalOp::create(builder, op->getLoc(), pointer, bytes, local.getUninitialized()),
-                        rowMajorStrides(builder, view, local.getShape(), builder.getI32Type())};
+      Value base;
+      if (auto offset = op->getAttrOfType<IntegerAttr>(machine::sharedOffsetMark))
+        base = machine::SharedOp::create(builder, op->getLoc(), pointer, offset.getInt(),
+                                         op->hasAttr(machine::stagedMark));
+      else
+        base = machine::LocalOp::create(builder, op->getLoc(), pointer, bytes, local.getUninitialized());
+      layouts[local] = {base, rowMajorStrides(builder, view, local.getShape(), builder.getI32Type())};
     } else if (auto stored = dyn_cast<array::StorageViewOp>(op)) {
       ArrayRef<int64_t> shape = stored.lookUp().getShape();
       bool isSmall = llvm::isInt<32>(llvm::product_of(shape) * view.getElementSize());

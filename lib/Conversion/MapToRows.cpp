@@ -13,7 +13,7 @@ namespace kernelc {
 namespace {
 
 /// A task is a range of points in row-major order: the end of one row, some whole rows and the start of another.
-void mapToRows(array::GridOp grid, Value begin, Value end) {
+void mapToRows(array::GridOp grid, Value begin, Value end, bool pointsShareLanes) {
   IndexBuilder builder(grid);
   if (grid.getLower().empty())
     return inlineGrid(builder, grid, {});
@@ -40,7 +40,8 @@ void mapToRows(array::GridOp grid, Value begin, Value end) {
   auto points = scf::ForOp::create(builder, lower, upper, builder.constant(1, lower.getType()));
   (rows ? rows : points)->setAttr(machine::gridLoopMark, builder.getUnitAttr());
   points->setAttr(machine::rowLoopMark, builder.getUnitAttr());
-  points->setAttr(machine::pointLoopMark, builder.getUnitAttr());
+  if (pointsShareLanes)
+    points->setAttr(machine::pointLoopMark, builder.getUnitAttr());
   indices.push_back(points.getInductionVar());
   builder.setInsertionPointToStart(points.getBody());
   inlineGrid(builder, grid, indices);
@@ -64,7 +65,7 @@ struct MapToRows : impl::MapToRowsBase<MapToRows> {
     };
     Value begin = addArgument("begin");
     Value end = addArgument("end");
-    mapToRows(cast<array::GridOp>(body->back()), begin, end);
+    mapToRows(cast<array::GridOp>(body->back()), begin, end, /*pointsShareLanes=*/!getOperation().getThreadsPerPoint());
     body->walk([&](machine::AddOp add) {
       if (add->hasAttr(machine::sharedAddMark))
         makePlainIf(body->getArgument(KC_SLOT_EXCLUSIVE), add);

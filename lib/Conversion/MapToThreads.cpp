@@ -58,7 +58,9 @@ bool rowsShareLoads(array::GridOp grid) {
 /// Builds loops in which each thread starts at its own place in the launch, and strides by the size of the launch.
 class ThreadLoops {
 public:
-  ThreadLoops(array::GridOp grid, Type counterType) : grid(grid), builder(grid), counterType(counterType) {}
+  ThreadLoops(array::GridOp grid, Type counterType)
+      : grid(grid), builder(grid), counterType(counterType),
+        threadsPerPoint(grid->getParentOfType<machine::FuncOp>().getThreadsPerPoint().value_or(1)) {}
 
   void build(int64_t pointsPerThread) {
     unsigned rank = grid.getLower().size();
@@ -79,18 +81,21 @@ public:
   }
 
 private:
+  unsigned groupAlong(unsigned dimension) const { return dimension == 0 ? threadsPerPoint : 1; }
+
   /// A launch may have several threads along a dimension that the grid lacks.
   void keepFirstThreadFrom(unsigned firstUnused) {
     Value others = builder.constant(0, counterType);
     for (unsigned dimension = firstUnused; dimension < 3; ++dimension)
-      others = builder.either(machine::ThreadIndexOp::create(builder, counterType, dimension), others);
+      others = builder.either(machine::ThreadIndexOp::create(builder, counterType, dimension, groupAlong(dimension)),
+                              others);
     builder.setInsertionPoint(scf::IfOp::create(builder, builder.isZero(others)).thenYield());
   }
 
   Value enterLoop(unsigned dimension, Value count) {
-    Value first = machine::ThreadIndexOp::create(builder, counterType, dimension);
-    auto loop =
-        scf::ForOp::create(builder, first, count, machine::ThreadCountOp::create(builder, counterType, dimension));
+    Value first = machine::ThreadIndexOp::create(builder, counterType, dimension, groupAlong(dimension));
+    auto loop = scf::ForOp::create(
+        builder, first, count, machine::ThreadCountOp::create(builder, counterType, dimension, groupAlong(dimension)));
     loop.setUnsignedCmp(true);
     // Most threads make one trip, and unrolling would start with a division.
     loop->setAttr(machine::unrollMark, builder.getI32IntegerAttr(1));
@@ -128,6 +133,7 @@ private:
   array::GridOp grid;
   IndexBuilder builder;
   Type counterType;
+  unsigned threadsPerPoint;
   bool isOutermost = true;
 };
 

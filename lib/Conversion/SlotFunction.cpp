@@ -20,6 +20,8 @@ SlotFunction::SlotFunction(array::KernelOp kernel, const Twine &name, Type strid
   properties.setFastmath(kernel.getFastmathAttr());
   if (std::optional<uint32_t> block = kernel.getBlock())
     properties.setBlockShape(builder.getDenseI32ArrayAttr({int32_t(*block), 1, 1}));
+  properties.setThreadsPerPoint(kernel->getAttrOfType<IntegerAttr>(machine::threadsPerPointMark));
+  properties.setSharedBytes(kernel->getAttrOfType<IntegerAttr>(machine::sharedBytesMark));
   function = machine::FuncOp::create(builder, kernel.getLoc(), TypeRange(), ValueRange(), properties);
   Block &body = function.getRegion().emplaceBlock();
   body.getOperations().splice(body.end(), kernel.getBody()->getOperations());

@@ -29,6 +29,7 @@ kernelc_library(KernelcTransforms MLIR
     Array/Transforms/UnrollShortLoops.cpp
     Machine/Transforms/CombineAccesses.cpp
     Machine/Transforms/CombineAdds.cpp
+    Machine/Transforms/CopyAsynchronously.cpp
     Machine/Transforms/ExpandArithmetic.cpp
     Machine/Transforms/JamPoints.cpp
     Machine/Transforms/LaneControlFlow.cpp
@@ -68,4 +69,25 @@ kernelc_library(KernelcDerivatives MLIR
     Grad/Transforms/UnpairViews.cpp
     Grad/Transforms/Versions.cpp
   DEPENDS KernelcTransforms
+)
+
+kernelc_library(KernelcTiles MLIR
+  SOURCES
+    Tile/Transforms/Barriers.cpp
+    Tile/Transforms/BufferizeTiles.cpp
+    Tile/Transforms/DistributeTiles.cpp
+    Tile/Transforms/Dots.cpp
+    Tile/Transforms/EachDistributor.cpp
+    Tile/Transforms/ExpandTileOps.cpp
+    Tile/Transforms/FuseTiles.cpp
+    Tile/Transforms/IsolateEffects.cpp
+    Tile/Transforms/LinearLayout.cpp
+    Tile/Transforms/LoopOverTiles.cpp
+    Tile/Transforms/Networks.cpp
+    Tile/Transforms/PipelineProducts.cpp
+    Tile/Transforms/Placement.cpp
+    Tile/Transforms/Products.cpp
+    Tile/Transforms/TensorCores.cpp
+    Tile/Transforms/Updates.cpp
+  DEPENDS KernelcAnalysis
 )

@@ -1,4 +1,5 @@
 /* Cuts a grid into chunks and runs them on the CPU. */
+#include "cpu_claims.h"
 #include "cpu_run.h"
 #include "launch.h"
 
@@ -12,9 +13,11 @@ enum {
   ATOMIC_SLOWDOWN = 4, /* Plain adds on a quarter of the threads still beat atomics on all. */
 };
 
+static bool is_tile_program(const kci_call *call) { return call->kernel->flags & KC_KERNEL_IS_TILE_PROGRAM; }
+
 static bool is_worth_sharing(const kci_call *call) {
   int64_t cost = kci_max(call->kernel->cost, 1);
-  if (cost >= HIGH_POINT_COST)
+  if (cost >= HIGH_POINT_COST && !is_tile_program(call))
     return call->point_count > FINE_GRAIN;
   return kci_min(call->point_count, MIN_PARALLEL_COST) * cost >= MIN_PARALLEL_COST;
 }
@@ -22,6 +25,8 @@ static bool is_worth_sharing(const kci_call *call) {
 static int64_t points_for_balance(const kci_call *call, int thread_count) {
   int64_t cost = kci_max(call->kernel->cost, 1);
   int64_t points = call->point_count / thread_count / CHUNKS_PER_THREAD;
+  if (is_tile_program(call))
+    return kci_min(kci_max(points, kci_divide_up(MIN_CHUNK_COST, cost)), KCI_MAX_POINTS_PER_CALL);
   if (cost >= HIGH_POINT_COST && points < GRAIN)
     return FINE_GRAIN;
   points = kci_min(kci_max(points, MIN_CHUNK_COST / cost), KCI_MAX_POINTS_PER_CALL);
@@ -134,10 +139,16 @@ kc_status kci_cpu_launch(kc_stream *stream, const kc_kernel_info *kernel, const 
     return KC_OK;
   call.fast &= fast != NULL;
   kci_run run = {.cpu = cpu, .entry = call.fast ? fast : general, .call = &call};
+  kci_claim claim;
+  bool shares_adds = kernel->flags & KC_KERNEL_SHARES_ADDS;
+  if (shares_adds)
+    kci_claim_adds(&claim, kernel, arguments);
   if ((cpu->thread_count > 1 || cpu->parallel_for) && is_worth_sharing(&call))
     run_on_many_threads(run, arguments);
   else
     run_on_this_thread(run);
+  if (shares_adds)
+    kci_release_adds(&claim);
   if (call.fault.claimed)
     kci_cpu_keep_fault(cpu, &call.fault);
   return KC_OK;

@@ -17,6 +17,7 @@ enum {
   KCI_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
   KCI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
 
+  KCI_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
   KCI_CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
   KCI_CU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
   KCI_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9,
@@ -78,6 +79,7 @@ typedef struct kci_cu_copy_2d {
   X(cuLibraryUnload, , (void *library)) \
   X(cuLibraryGetKernel, , (void **kernel, void *library, const char *name)) \
   X(cuLibraryGetGlobal, , (kci_cu_address *address, size_t *bytes, void *library, const char *name)) \
+  X(cuFuncSetAttribute, , (void *function, int attribute, int value)) \
   X(cuKernelGetFunction, , (void **function, void *kernel)) \
   X(cuLaunchKernel, , (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, \
                        unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, void **parameters, \

@@ -85,15 +85,20 @@ static kci_geometry fit_geometry(const kc_cuda_entry *entry, const int64_t point
   return geometry;
 }
 
-/* `@block` is for kernels with one axis. */
-static kci_geometry pin_geometry(const kc_cuda_entry *entry, int64_t points) {
-  uint64_t blocks = threads_for(points, entry->points_per_thread * entry->block[X]);
-  return (kci_geometry){.blocks = {(uint32_t)min(blocks, max_blocks[X]), 1, 1}, .threads = {entry->block[X], 1, 1}};
+/* A pinned block is a line of threads along x. */
+static kci_geometry pin_geometry(const kc_cuda_entry *entry, const int64_t points[3]) {
+  uint32_t points_per_block =
+      entry->threads_per_point > 1 ? entry->block[X] / entry->threads_per_point : entry->block[X];
+  uint64_t blocks[3] = {threads_for(points[X], points_per_block), points[Y], points[Z]};
+  kci_geometry geometry = {.threads = {entry->block[X], 1, 1}};
+  for (int axis = X; axis <= Z; ++axis)
+    geometry.blocks[axis] = (uint32_t)min(blocks[axis], max_blocks[axis]);
+  return geometry;
 }
 
 kci_geometry kci_choose_geometry(const kc_cuda_entry *entry, const int64_t points[3], int multiprocessor_count) {
   kci_geometry geometry =
-      entry->pinned ? pin_geometry(entry, points[X]) : fit_geometry(entry, points, multiprocessor_count);
+      entry->pinned ? pin_geometry(entry, points) : fit_geometry(entry, points, multiprocessor_count);
   if (entry->persistent)
     limit_blocks(geometry.blocks, (uint32_t)multiprocessor_count * PERSISTENT_BLOCKS_PER_MULTIPROCESSOR);
   return geometry;

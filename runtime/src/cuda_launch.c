@@ -24,9 +24,10 @@ static kc_status enqueue(const kci_cuda_stream *cuda, kci_call *call, const kci_
     parameters[i] = &call->slots[entry->parameter_slots[i]];
 
   void *previous = kci_cuda_enter(cuda);
-  kci_cu_result result = kci_driver.cuLaunchKernel(
-      fast ? functions->fast : functions->general, geometry.blocks[0], geometry.blocks[1], geometry.blocks[2],
-      geometry.threads[0], geometry.threads[1], geometry.threads[2], 0, cuda->handle, parameters, NULL);
+  kci_cu_result result =
+      kci_driver.cuLaunchKernel(fast ? functions->fast : functions->general, geometry.blocks[0], geometry.blocks[1],
+                                geometry.blocks[2], geometry.threads[0], geometry.threads[1], geometry.threads[2],
+                                entry->shared_bytes, cuda->handle, parameters, NULL);
   kci_cuda_leave(cuda, previous);
   return kci_cuda_status(result, "launch", call->kernel->name);
 }

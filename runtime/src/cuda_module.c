@@ -20,18 +20,22 @@ static const kci_cuda_module *find(const kci_cuda_stream *cuda, const kc_module_
 }
 
 /* Asking for the function makes the driver load it now, even if it is set to load lazily. */
-static kci_cu_result get_function(void *library, const char *symbol, void **function) {
-  if (!symbol)
+static kci_cu_result get_function(void *library, const kc_cuda_entry *entry, void **function) {
+  if (!entry->symbol)
     return KCI_CUDA_SUCCESS;
   void *kernel;
-  KCI_CUDA_TRY(kci_driver.cuLibraryGetKernel(&kernel, library, symbol));
-  return kci_driver.cuKernelGetFunction(function, kernel);
+  KCI_CUDA_TRY(kci_driver.cuLibraryGetKernel(&kernel, library, entry->symbol));
+  KCI_CUDA_TRY(kci_driver.cuKernelGetFunction(function, kernel));
+  if (entry->shared_bytes == 0)
+    return KCI_CUDA_SUCCESS;
+  return kci_driver.cuFuncSetAttribute(*function, KCI_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                       (int)entry->shared_bytes);
 }
 
 static kci_cu_result get_handles(const kc_module_info *module, kci_cuda_module *loaded) {
   for (uint32_t i = 0; i < module->kernel_count; ++i) {
-    KCI_CUDA_TRY(get_function(loaded->library, module->kernels[i].cuda_fast.symbol, &loaded->kernels[i].fast));
-    KCI_CUDA_TRY(get_function(loaded->library, module->kernels[i].cuda_general.symbol, &loaded->kernels[i].general));
+    KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_fast, &loaded->kernels[i].fast));
+    KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_general, &loaded->kernels[i].general));
   }
   for (uint32_t i = 0; i < module->global_count; ++i) {
     const char *symbol = module->globals[i].cuda_symbol;

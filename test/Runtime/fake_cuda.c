@@ -171,6 +171,8 @@ kci_cu_result cuLibraryGetGlobal(kci_cu_address *address, size_t *bytes, void *l
   SUCCEED_AFTER(*address = current()->global);
 }
 
+kci_cu_result cuFuncSetAttribute(void *function, int attribute, int value) { return KCI_CUDA_SUCCESS; }
+
 kci_cu_result cuKernelGetFunction(void **function, void *kernel) {
   NEED_CONTEXT();
   struct function *result = &current()->functions[strcmp(kernel, "fast") == 0];

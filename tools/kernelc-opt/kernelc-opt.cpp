@@ -6,6 +6,7 @@
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
 #include "kernelc/Dialect/Grad/Transforms/Passes.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
+#include "kernelc/Dialect/Tile/Transforms/Passes.h"
 
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -18,6 +19,7 @@ int main(int argc, char **argv) {
   mlir::registerCSEPass();
   array::registerArrayPasses();
   grad::registerGradPasses();
+  tile::registerTilePasses();
   registerConversionPasses();
   machine::registerMachinePasses();
   mlir::PassPipelineRegistration<>("optimize", "The stage that both targets share", addOptimization);

@@ -39,7 +39,7 @@ private:
   void walkBlock(mlir::Block &block, llvm::function_ref<void()> enter);
   void walkRegions(mlir::Operation *op);
   void enterGrid(array::GridOp grid);
-  void defineCounter(mlir::Value counter, mlir::Value lower, mlir::Value upper);
+  void defineCounter(mlir::Value counter, const Polynomial &first, const Polynomial &end);
   void define(mlir::Value value);
   bool defineAsArithmetic(mlir::Value value);
   bool defineAsCast(mlir::Value value);

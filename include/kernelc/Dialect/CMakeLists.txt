@@ -29,13 +29,18 @@ kernelc_dialect(Machine)
 kernelc_tablegen(Machine/IR/MachineOps.td Machine/IR/MachineInterfaces.h.inc -gen-op-interface-decls)
 kernelc_tablegen(Machine/IR/MachineOps.td Machine/IR/MachineInterfaces.cpp.inc -gen-op-interface-defs)
 
+kernelc_dialect(Tile)
+kernelc_tablegen(Tile/IR/TileEnums.td Tile/IR/TileEnums.h.inc -gen-enum-decls)
+kernelc_tablegen(Tile/IR/TileEnums.td Tile/IR/TileEnums.cpp.inc -gen-enum-defs)
+
 kernelc_dialect(Grad)
 kernelc_tablegen(Grad/IR/GradInterfaces.td Grad/IR/GradInterfaces.h.inc -gen-op-interface-decls)
 kernelc_tablegen(Grad/IR/GradInterfaces.td Grad/IR/GradInterfaces.cpp.inc -gen-op-interface-defs)
 
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/Array/Transforms ${CMAKE_CURRENT_BINARY_DIR}/Grad/Transforms
-     ${CMAKE_CURRENT_BINARY_DIR}/Machine/Transforms)
+     ${CMAKE_CURRENT_BINARY_DIR}/Machine/Transforms ${CMAKE_CURRENT_BINARY_DIR}/Tile/Transforms)
 kernelc_tablegen(Array/Transforms/Passes.td Array/Transforms/Passes.h.inc -gen-pass-decls -name Array)
 kernelc_tablegen(Grad/Transforms/Passes.td Grad/Transforms/Passes.h.inc -gen-pass-decls -name Grad)
 kernelc_tablegen(Machine/Transforms/Passes.td Machine/Transforms/Passes.h.inc -gen-pass-decls -name Machine)
+kernelc_tablegen(Tile/Transforms/Passes.td Tile/Transforms/Passes.h.inc -gen-pass-decls -name Tile)
 kernelc_tablegen(../Conversion/Passes.td ConversionPasses.h.inc -gen-pass-decls -name Conversion)

@@ -51,6 +51,9 @@ struct CudaEntry {
   std::array<unsigned, 3> block = {1, 1, 1};
   unsigned pointsPerThread = 1;
   bool persistent = false;
+  /// More than one for a tile kernel, whose block is then pinned.
+  unsigned threadsPerPoint = 1;
+  unsigned sharedBytes = 0;
 };
 
 struct GeneratedKernel {
@@ -70,6 +73,7 @@ struct GeneratedKernel {
   /// Whether the plan has a last result with the bytes of residuals.
   bool hasResiduals = false;
   bool writesPointerViews = false;
+  bool isTileProgram = false;
 
   /// At most one for each instruction set. Empty where the CPU is no target, or native code has no body for it.
   std::vector<CpuEntry> cpuFast;

@@ -171,7 +171,9 @@ private:
     const CudaEntry &entry = *generated.cudaGeneral;
     json.attribute("symbol", entry.symbol);
     list("block", blockOf(kernel, entry));
-    json.attribute("block_is_pinned", kernel.block.has_value());
+    json.attribute("block_is_pinned", isPinned(kernel, entry));
+    json.attribute("threads_per_point", entry.threadsPerPoint);
+    json.attribute("shared_bytes", entry.sharedBytes);
     list("axis_order", generated.axisOrder);
     json.attribute("points_per_thread", entry.pointsPerThread);
     json.attribute("persistent", entry.persistent);

@@ -57,7 +57,8 @@ std::string kernelFlags(const GeneratedKernel &kernel) {
   return joinFlags({{kernel.hasResiduals, "KC_KERNEL_HAS_RESIDUALS"},
                     {kernel.writesPointerViews, "KC_KERNEL_WRITES_VIEWS"},
                     {std::ranges::any_of(kernel.arrays, &ArrayUse::sharedAdds), "KC_KERNEL_SHARES_ADDS"},
-                    {kernel.addReach.has_value(), "KC_KERNEL_HAS_ADD_REACH"}});
+                    {kernel.addReach.has_value(), "KC_KERNEL_HAS_ADD_REACH"},
+                    {kernel.isTileProgram, "KC_KERNEL_IS_TILE_PROGRAM"}});
 }
 
 /// In the order of `KernelInterface::Role`.
@@ -273,7 +274,9 @@ private:
         .add("block", fmt::format("{{{}}}", fmt::join(blockOf(kernel, entry), ", ")))
         .add("points_per_thread", entry.pointsPerThread)
         .add("persistent", entry.persistent)
-        .add("pinned", kernel.block.has_value())
+        .add("pinned", isPinned(kernel, entry))
+        .add("threads_per_point", entry.threadsPerPoint)
+        .add("shared_bytes", entry.sharedBytes)
         .onOneLine();
   }
 

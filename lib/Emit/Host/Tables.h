@@ -13,4 +13,8 @@ inline std::array<unsigned, 3> blockOf(const KernelInterface &kernel, const Cuda
   return kernel.block ? std::array{*kernel.block, 1U, 1U} : entry.block;
 }
 
+inline bool isPinned(const KernelInterface &kernel, const CudaEntry &entry) {
+  return kernel.block || entry.threadsPerPoint > 1;
+}
+
 } // namespace kernelc

@@ -52,7 +52,8 @@ std::string docComment(llvm::StringRef text, llvm::StringRef indent) {
 std::string stringLiteral(llvm::StringRef text) {
   std::string escaped;
   llvm::raw_string_ostream(escaped).write_escaped(text);
-  return '"' + escaped + '"';
+  // With `?` escaped, no flag can make a trigraph of it.
+  return '"' + llvm::join(llvm::split(escaped, '?'), "\\?") + '"';
 }
 
 std::string portablePosition(const SourcePosition &position) {

@@ -4,12 +4,13 @@ kernelc_library(KernelcEmitSource MLIR
     CudaPrinter.cpp
     Expressions.cpp
     FunctionPrinter.cpp
+    GroupPrinter.cpp
     MemoryPrinter.cpp
     Names.cpp
     Spelling.cpp
   DEPENDS KernelcAnalysis
 )
 
-foreach(prelude common cpu cuda simd types)
+foreach(prelude common cpu cuda simd tile types)
   kernelc_embed(KernelcEmitSource Prelude/${prelude}.prelude)
 endforeach()

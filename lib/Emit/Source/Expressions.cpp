@@ -197,8 +197,10 @@ private:
   }
 
   std::optional<Expression> spellOther() const {
-    auto ofThreads = [&](StringRef function, unsigned dimension) {
-      return Expression{fmt::format("kc::{}<{}>({})", function.str(), spellType(type), dimension)};
+    auto ofThreads = [&](StringRef what, auto query) {
+      bool isGroup = query.getGroup() > 1;
+      return Expression{fmt::format("kc::{}_{}<{}>({})", isGroup ? "program" : "thread", what.str(), spellType(type),
+                                    isGroup ? query.getGroup() : query.getDimension())};
     };
     return Switch(op)
         .Case([&](arith::ConstantOp constant) {
@@ -214,8 +216,8 @@ private:
           return call(spellType(type), Expression{operands[0].within(Binding::Primary) + "[" + operands[1].text + "]"});
         })
         .Case([&](vector::ReductionOp) { return call(isBoolean() ? "simd::any" : "simd::sum", operands); })
-        .Case([&](machine::ThreadIndexOp index) { return ofThreads("thread_index", index.getDimension()); })
-        .Case([&](machine::ThreadCountOp count) { return ofThreads("thread_count", count.getDimension()); })
+        .Case([&](machine::ThreadIndexOp index) { return ofThreads("index", index); })
+        .Case([&](machine::ThreadCountOp count) { return ofThreads("count", count); })
         .Default(std::nullopt);
   }
 

@@ -76,6 +76,13 @@ void FunctionPrinter::define(Value value, const std::string &initializer, String
     line("const {} {} = {};", spellType(value.getType()), nameFor(value, otherwise), initializer);
 }
 
+void FunctionPrinter::definePack(ValueRange values, StringRef wish, const std::string &initializer) {
+  std::string name = names.claim(wish);
+  line("const auto {} = {};", name, initializer);
+  for (auto [position, value] : llvm::enumerate(values))
+    expressions[value] = {fmt::format("{}.at[{}]", name, position)};
+}
+
 SmallVector<std::string> FunctionPrinter::declareVariables(ValueRange values, ValueRange initialValues) {
   SmallVector<std::string> variables;
   for (auto [number, value] : llvm::enumerate(values)) {
@@ -146,7 +153,7 @@ void FunctionPrinter::printOp(Operation *op) {
       .Case([&](array::CheckOp check) { printCheck(check); })
       .Case([&](array::PrintOp print) { printPrint(print); })
       .Default([&](Operation *) {
-        if (printMemoryOp(op) || printAsExpression(op))
+        if (printMemoryOp(op) || printGroupOp(op) || printAsExpression(op))
           return;
         op->emitError() << "internal error: no source code for " << op->getName();
         declareVariables(op->getResults());

@@ -41,6 +41,8 @@ private:
   std::string textOf(mlir::Value value) const { return expressions.at(value).text; }
   std::string nameFor(mlir::Value value, llvm::StringRef otherwise = "t");
   void define(mlir::Value value, const std::string &initializer, llvm::StringRef otherwise = "t");
+  /// For the prelude's functions that return several values in a `kc::pack`.
+  void definePack(mlir::ValueRange values, llvm::StringRef wish, const std::string &initializer);
   llvm::SmallVector<std::string> declareVariables(mlir::ValueRange values, mlir::ValueRange initialValues = {});
   void assign(llvm::ArrayRef<std::string> variables, mlir::ValueRange values);
   bool printAsExpression(mlir::Operation *op);
@@ -55,6 +57,10 @@ private:
   void printCall(machine::CallOp call);
   void printCheck(array::CheckOp check);
   void printPrint(array::PrintOp print);
+
+  // Tile programs, in GroupPrinter.cpp.
+  bool printGroupOp(mlir::Operation *op);
+  void printTogether(machine::TogetherOp together);
 
   // Memory, in MemoryPrinter.cpp.
   bool printMemoryOp(mlir::Operation *op);

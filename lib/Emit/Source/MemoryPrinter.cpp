@@ -81,11 +81,9 @@ void FunctionPrinter::printStore(machine::StoreOp store) {
 }
 
 void FunctionPrinter::printWideLoad(machine::WideLoadOp load) {
-  std::string name = names.claim(valueNameFor(load) + "s");
-  line("const auto {} = kc::load{}<{}>({});", name, load.getInvariant() ? "_invariant" : "", load.getNumResults(),
-       addressOf(load));
-  for (OpResult value : load.getValues())
-    expressions[value] = {fmt::format("{}.at[{}]", name, value.getResultNumber())};
+  definePack(load.getValues(), valueNameFor(load) + "s",
+             fmt::format("kc::load{}<{}>({})", load.getInvariant() ? "_invariant" : "", load.getNumResults(),
+                         addressOf(load)));
 }
 
 bool FunctionPrinter::printMemoryOp(Operation *op) {

@@ -1,5 +1,6 @@
 /// The text that generated code starts with: `types`, then `cpu` or `cuda`, then `common`. `simd` is repeated for each
-/// instruction set, since a function that takes vectors has to be compiled for its caller's.
+/// instruction set, since a function that takes vectors has to be compiled for its caller's. CUDA with tile programs
+/// adds `tile`.
 #pragma once
 
 namespace kernelc::prelude {
@@ -15,6 +16,9 @@ constexpr const char *cuda =
     ;
 constexpr const char *common =
 #include "common.prelude.inc"
+    ;
+constexpr const char *tile =
+#include "tile.prelude.inc"
     ;
 constexpr const char *simd =
 #include "simd.prelude.inc"

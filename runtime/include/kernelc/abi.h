@@ -121,7 +121,9 @@ typedef struct kc_cuda_entry {
   uint32_t block[3];          /* The best shape for a grid that is large along every axis; powers of two. */
   uint32_t points_per_thread; /* Along x. */
   uint32_t persistent;        /* Threads sum privately: launch only enough blocks to fill the GPU a few times. */
-  uint32_t pinned;            /* By `@block`: a block has exactly the shape `block`, which may be any size. */
+  uint32_t pinned; /* A block has exactly the shape `block`, which may be any size: `@block`, and tile kernels. */
+  uint32_t threads_per_point; /* Of a tile kernel, along x; otherwise 0 or 1. */
+  uint32_t shared_bytes;      /* Dynamic shared memory of a block. */
 } kc_cuda_entry;
 
 typedef struct kc_global_info {
@@ -163,7 +165,8 @@ typedef enum kc_kernel_flag {
   KC_KERNEL_HAS_RESIDUALS = 1,
   KC_KERNEL_WRITES_VIEWS = 2, /* It writes through a pointer view: for a gradient, to a view's `adjoint:` buffer. */
   KC_KERNEL_SHARES_ADDS = 4,  /* It has a KC_USE_SHARED_ADDS array. */
-  KC_KERNEL_HAS_ADD_REACH = 8
+  KC_KERNEL_HAS_ADD_REACH = 8,
+  KC_KERNEL_IS_TILE_PROGRAM = 16 /* One point fills the SIMD lanes, so a thread may take a single one. */
 } kc_kernel_flag;
 
 /* The fast variants run if the plan allows it, the launch is separate and every touched array is packed. On CUDA they

@@ -1,6 +1,8 @@
 #include "HoistAdds.h"
 #include "kernelc/Analysis/Ownership.h"
+#include "kernelc/Dialect/Array/IR/Views.h"
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
+#include "kernelc/Dialect/Tile/IR/TileOps.h"
 
 using namespace mlir;
 
@@ -30,6 +32,13 @@ StringRef describe(Sharing sharing) {
 struct ClassifyAdds : impl::ClassifyAddsBase<ClassifyAdds> {
   void runOnOperation() override {
     KernelOp kernel = getOperation();
+    // Elements of one tile program may collide too; its own arrays are classified when it is mapped to a target.
+    if (kernel->hasAttr(tile::programMark)) {
+      kernel.walk([](AccumulateOp add) {
+        add.setSharing(rootOf(add.getView()).getDefiningOp<LocalOp>() ? Sharing::Owned : Sharing::Unknown);
+      });
+      return;
+    }
     if (kernel.getFast())
       hoistAdds(kernel);
     Ownership ownership(kernel);

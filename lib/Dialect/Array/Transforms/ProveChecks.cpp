@@ -1,5 +1,6 @@
 #include "kernelc/Analysis/RangeFacts.h"
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
+#include "kernelc/Dialect/Tile/IR/TileOps.h"
 
 #include <set>
 
@@ -16,7 +17,7 @@ namespace {
 /// launch condition lose nothing by taking the general variant: it is about to fault.
 bool isAlwaysReached(CheckOp check) {
   for (Operation *parent = check->getParentOp(); !isa<GridOp>(parent); parent = parent->getParentOp())
-    if (!isa<scf::ForOp>(parent) && !parent->hasAttr(loopGuardMark))
+    if (!isa<scf::ForOp, tile::EachOp>(parent) && !parent->hasAttr(loopGuardMark))
       return false;
   return true;
 }

@@ -1,5 +1,6 @@
 #include "kernelc/Dialect/Array/IR/Views.h"
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
+#include "kernelc/Dialect/Tile/IR/TileOps.h"
 
 using namespace mlir;
 
@@ -40,6 +41,9 @@ void sinkLastAxis(KernelOp kernel) {
 
 struct SinkShortAxes : impl::SinkShortAxesBase<SinkShortAxes> {
   void runOnOperation() override {
+    // A tile program has lanes and threads of its own.
+    if (getOperation()->hasAttr(tile::programMark))
+      return;
     GridOp grid = getOperation().getGrid();
     while (grid.getLower().size() > 1 && isShort(grid.getLower().back(), grid.getUpper().back()))
       sinkLastAxis(getOperation());

@@ -24,14 +24,15 @@ constexpr int maxDistance = 4000;
 /// Loads that have been replaced stay behind, unused, since the forms may name them.
 class Combiner {
 public:
-  explicit Combiner(scf::IfOp scope) : scope(scope) {}
+  Combiner(scf::IfOp scope, bool mayMoveAdds) : scope(scope), mayMoveAdds(mayMoveAdds) {}
 
   /// Returns the pointers and strides that the wide accesses rely on, each with the multiple that it has to be.
   llvm::MapVector<Value, int64_t> run() {
     reuseLoads(*scope.thenBlock());
     scope.getThenRegion().walk([&](Block *block) {
       combineIn(*block);
-      combineAdds(*block, runs, [&](const Run &run) { return align(run, wideBytes / array::byteSize(run.type)); });
+      if (mayMoveAdds)
+        combineAdds(*block, runs, [&](const Run &run) { return align(run, wideBytes / array::byteSize(run.type)); });
     });
     return alignments;
   }
@@ -110,7 +111,7 @@ private:
   }
 
   void require(Value value, int64_t multiple) {
-    if (!value.getDefiningOp<StoragePointerOp>())
+    if (!isa_and_nonnull<StoragePointerOp, SharedOp>(value.getDefiningOp()))
       alignments[value] = std::max(alignments[value], multiple);
   }
 
@@ -157,7 +158,7 @@ private:
     auto load = dyn_cast<LoadOp>(moved);
     if (isa<array::CheckOp>(other))
       return load != nullptr;
-    if (isa<CallOp>(other))
+    if (isa<CallOp, BarrierOp, TogetherOp, LoadMatricesOp>(other))
       return !load || !load.getInvariant();
     auto access = dyn_cast<AccessOpInterface>(other);
     if (!access || (load && (load.getInvariant() || isa<LoadOp, WideLoadOp>(other))))
@@ -176,6 +177,7 @@ private:
   }
 
   scf::IfOp scope;
+  bool mayMoveAdds;
   Runs runs;
   DenseMap<Key, Value> loaded;
   llvm::MapVector<Value, int64_t> alignments;
@@ -197,6 +199,8 @@ void settle(AlignedOp placeholder, const llvm::MapVector<Value, int64_t> &alignm
 
 struct CombineAccesses : impl::CombineAccessesBase<CombineAccesses> {
   void runOnOperation() override {
+    // The threads of a tile program wait for each other, which merging adds and staging loads know nothing of.
+    bool threadsAreIndependent = !getOperation().getThreadsPerPoint();
     for (AlignedOp placeholder : llvm::to_vector(getOperation().getOps<AlignedOp>())) {
       // The branch of a kernel that does nothing has been removed.
       if (placeholder.use_empty()) {
@@ -204,11 +208,13 @@ struct CombineAccesses : impl::CombineAccessesBase<CombineAccesses> {
         continue;
       }
       auto scope = cast<scf::IfOp>(*placeholder->user_begin());
-      settle(placeholder, Combiner(scope).run());
-      stageStreams(scope.getThenRegion());
+      settle(placeholder, Combiner(scope, threadsAreIndependent).run());
+      if (threadsAreIndependent)
+        stageStreams(scope.getThenRegion());
     }
     Runs runs;
-    getOperation().walk([&](Block *block) { combineAdds(*block, runs, [](const Run &) { return false; }); });
+    if (threadsAreIndependent)
+      getOperation().walk([&](Block *block) { combineAdds(*block, runs, [](const Run &) { return false; }); });
   }
 };
 

@@ -17,6 +17,18 @@ void replace(Operation *op, ValueRange values) {
   op->erase();
 }
 
+/// Where an i64 has more bits than an f64, those that would be rounded off become one sticky bit above them. The
+/// conversion is then exact, and only the one to the half type rounds.
+Value withStickyBit(IndexBuilder &builder, Value number, bool isSigned) {
+  constexpr int64_t lowBits = (1 << 11) - 1;
+  auto constant = [&](int64_t value) { return builder.constant(value, number.getType()); };
+  Value carried = arith::AddIOp::create(builder, builder.both(number, constant(lowBits)), constant(lowBits));
+  Value sticky = builder.roundDown(builder.either(number, carried), lowBits + 1);
+  Value magnitude = isSigned ? math::AbsIOp::create(builder, number) : number;
+  return arith::SelectOp::create(
+      builder, builder.compare(arith::CmpIPredicate::ult, magnitude, constant(int64_t{1} << 53)), number, sticky);
+}
+
 /// One operation in f32, rounded once more, gives what the same operation in a half type would.
 void widenHalves(Operation *op) {
   IndexBuilder builder(op);
@@ -29,6 +41,8 @@ void widenHalves(Operation *op) {
   Type half = result.getType();
   if (!isHalf(half) || isa<arith::TruncFOp>(op))
     return;
+  if (isa<arith::SIToFPOp, arith::UIToFPOp>(op) && op->getOperand(0).getType().isInteger(64))
+    op->setOperand(0, withStickyBit(builder, op->getOperand(0), isa<arith::SIToFPOp>(op)));
   result.setType(isa<arith::SIToFPOp, arith::UIToFPOp>(op) ? builder.getF64Type() : builder.getF32Type());
   builder.setInsertionPointAfter(op);
   auto rounded = arith::TruncFOp::create(builder, op->getLoc(), half, result);

@@ -10,8 +10,6 @@ using namespace mlir;
 
 namespace kernelc::machine {
 
-static bool isLocal(Value base) { return base.getDefiningOp<LocalOp>() != nullptr; }
-
 /// Idle lanes may overflow where the grid point that the op was written for cannot.
 static void allowWrapping(Operation *op) {
   if (auto arithmetic = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op))

@@ -43,6 +43,8 @@ private:
     Value offset;
     int64_t stride = 1;
   };
+  /// Whether each lane has its own copy of the array: one from outside the loop is shared by them.
+  bool isLocal(Value base) const { return base.getDefiningOp<LocalOp>() && uniformity.isVarying(base); }
   Place placeOf(AccessOpInterface access);
   void mapLoad(LoadOp load, Value mask);
   void mapStore(StoreOp store, Value mask);

@@ -82,6 +82,8 @@ void unroll(scf::ForOp loop, int64_t trips) {
 struct UnrollStreams : impl::UnrollStreamsBase<UnrollStreams> {
   void runOnOperation() override {
     FuncOp function = getOperation();
+    if (function.getThreadsPerPoint())
+      return;
     bool mayLoadAhead = sizeOf(function) <= maxSizeToLoadAhead;
     for (AlignedOp aligned : function.getOps<AlignedOp>()) {
       cast<scf::IfOp>(*aligned->user_begin()).getThenRegion().walk([&](scf::ForOp loop) {

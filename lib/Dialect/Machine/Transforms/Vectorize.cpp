@@ -65,6 +65,8 @@ void widenSums(scf::ForOp points, int64_t lanes) {
 }
 
 bool doublesLanes(scf::ForOp points) {
+  if (points->hasAttr(doubleLanesMark))
+    return true;
   bool sumsLanes = false;
   points.walk([&](AddOp add) { sumsLanes |= add.getSharing() == array::Sharing::Neighbours; });
   return containsLoop(points) && !contains<LocalOp>(points) &&
@@ -83,7 +85,9 @@ void vectorize(scf::ForOp points, int64_t registerLanes) {
   LaneMapper mapper(builder, uniformity, lanes);
   Value first = points.getLowerBound(), limit = points.getUpperBound();
   Type type = first.getType(), wide = builder.getI64Type();
-  if (!hasLoops && size <= maxUnmaskedSize) {
+  std::optional<int64_t> trips = constantTrips(points);
+  bool fillsAllLanes = trips && *trips % lanes == 0;
+  if (fillsAllLanes || (!hasLoops && size <= maxUnmaskedSize && trips.value_or(lanes) >= lanes)) {
     Value wholeLength = builder.roundDown(arith::SubIOp::create(builder, limit, first), lanes);
     Value wholeEnd = builder.named(arith::AddIOp::create(builder, first, wholeLength), "whole_end");
     auto whole = scf::ForOp::create(builder, first, wholeEnd, builder.constant(lanes, type));
@@ -92,6 +96,8 @@ void vectorize(scf::ForOp points, int64_t registerLanes) {
     builder.setInsertionPoint(points);
     first = wholeEnd;
   }
+  if (fillsAllLanes)
+    return points.erase();
 
   // Counting from zero in 64 bits, the last step cannot overflow.
   Value count = builder.named(builder.subtract(builder.cast(limit, wide), builder.cast(first, wide)), "count");
@@ -114,12 +120,12 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
   using VectorizeBase::VectorizeBase;
 
   void runOnOperation() override {
-    scf::ForOp points;
+    SmallVector<scf::ForOp> loops;
     getOperation().walk([&](scf::ForOp loop) {
-      if (loop->hasAttr(pointLoopMark))
-        points = loop;
+      if (loop->hasAttr(pointLoopMark) && getOperation().getFast() && !exposesLocalArray(loop))
+        loops.push_back(loop);
     });
-    if (points && getOperation().getFast() && !exposesLocalArray(points))
+    for (scf::ForOp points : loops)
       vectorize(points, registerBits / 32);
   }
 };

@@ -8,8 +8,8 @@ def Array_NativeOp : Array_Op<"native", [Symbol]> {
   let description = [{
     `has_adjoint` and `has_replay` say that some target has that section, and `empty_replay` that no replay has any text.
 
-    `cpu` and `cuda` hold the C++ for that target: under the name of each section that it has, the definition of a
-    function, and under `preludes` the texts that must come before those, each once in a module.
+    `cpu` and `cuda` name the C++ function of each section that this target has; the driver adds their definitions to the
+    generated source.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, UnitAttr:$has_adjoint, UnitAttr:$has_replay, UnitAttr:$empty_replay,
                        OptionalAttr<DictionaryAttr>:$cpu, OptionalAttr<DictionaryAttr>:$cuda);

@@ -29,6 +29,7 @@ mlir::Value buildSum(mlir::ImplicitLocOpBuilder &builder, mlir::Value lhs, mlir:
 
 /// The widest access of a GPU thread, and so the alignment that is worth asking for.
 constexpr int64_t wideBytes = 16;
+constexpr int64_t warpSize = 32;
 
 /// On the outermost of the loops that take a thread through its grid points.
 constexpr llvm::StringLiteral gridLoopMark = "machine.grid";
@@ -36,6 +37,8 @@ constexpr llvm::StringLiteral gridLoopMark = "machine.grid";
 constexpr llvm::StringLiteral rowLoopMark = "machine.row";
 /// On a loop over neighbouring grid points, which may run side by side.
 constexpr llvm::StringLiteral pointLoopMark = "machine.points";
+/// On such a loop: it is to run in two registers' worth of lanes.
+constexpr llvm::StringLiteral doubleLanesMark = "machine.double_lanes";
 /// On a loop: how many times the CUDA compiler is to unroll it.
 constexpr llvm::StringLiteral unrollMark = "machine.unroll";
 /// On a loop that `unroll-streams` made. Its step is a constant, and divides its length, which is not negative.
@@ -44,5 +47,11 @@ constexpr llvm::StringLiteral unrolledStreamMark = "machine.unrolled_stream";
 constexpr llvm::StringLiteral sharedAddMark = "machine.shared_add";
 /// On a math op whose operand is never subnormal.
 constexpr llvm::StringLiteral normalOperandMark = "machine.normal_operand";
+
+/// On a kernel and on its local arrays: what is to become the attributes of `machine.func` and `machine.shared`.
+constexpr llvm::StringLiteral threadsPerPointMark = "machine.threads_per_point";
+constexpr llvm::StringLiteral sharedBytesMark = "machine.shared_bytes";
+constexpr llvm::StringLiteral sharedOffsetMark = "machine.shared_offset";
+constexpr llvm::StringLiteral stagedMark = "machine.staged";
 
 } // namespace kernelc::machine

@@ -43,12 +43,14 @@ def Machine_FuncOp : Machine_Op<"func", [IsolatedFromAbove, Symbol, SingleBlock,
   let description = [{
     The arguments are the launch's `slot_count` slots (see `kernelc/abi.h`), and then those of the function's own kind:
     a range of points on the CPU, the results of a plan. `loads_ahead` asks the CUDA compiler to spend registers on
-    early loads rather than on more resident threads.
+    early loads rather than on more resident threads. A tile program has `threads_per_point`, and on a GPU `shared_bytes`
+    for each point of a block.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, StrAttr:$kernel, I32Attr:$slot_count, UnitAttr:$fast,
                        UnitAttr:$fastmath, OptionalAttr<DenseI32ArrayAttr>:$block_shape,
                        DefaultValuedAttr<I32Attr, "1">:$points_per_thread, UnitAttr:$persistent,
-                       UnitAttr:$loads_ahead);
+                       UnitAttr:$loads_ahead, OptionalAttr<I32Attr>:$threads_per_point,
+                       DefaultValuedAttr<I64Attr, "0">:$shared_bytes);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$sym_name attr-dict-with-keyword $region";
 }
@@ -246,7 +248,8 @@ def Machine_TotalOp : Machine_Op<"total", [Machine_ElementOfSum<"result">]> {
 //===----------------------------------------------------------------------===//
 
 class Machine_ThreadOp<string mnemonic> : Machine_Op<mnemonic, [Pure]> {
-  let arguments = (ins I32Attr:$dimension);
+  let arguments = (ins I32Attr:$dimension, DefaultValuedAttr<I32Attr, "1">:$group);
+  let description = [{ With `group`, so many neighbouring threads count as one. }];
   let results = (outs Array_Index:$result);
   let assemblyFormat = "$dimension attr-dict `:` type($result)";
 }
@@ -272,5 +275,7 @@ def Machine_YieldOp : Machine_Op<"yield", [Pure, Terminator, HasParent<"EachLane
   let arguments = (ins Variadic<Array_Scalar>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
+
+include "kernelc/Dialect/Machine/IR/GroupOps.td"
 
 #endif

@@ -30,3 +30,7 @@ def UnrollStreams : FunctionPass<"unroll-streams"> {
 def CombineAccesses : FunctionPass<"combine-accesses"> {
   let summary = "Combine neighbouring loads and stores into wide ones, and settle the alignments that those need";
 }
+
+def CopyAsynchronously : FunctionPass<"copy-asynchronously"> {
+  let summary = "Let wide copies from global to staged shared memory run in the background";
+}

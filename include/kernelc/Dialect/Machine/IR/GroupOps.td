@@ -1,0 +1,66 @@
+// What the GPU threads of one tile program do together. Part of MachineOps.td.
+
+#ifndef KERNELC_GROUP_OPS_TD
+#define KERNELC_GROUP_OPS_TD
+
+class Machine_GroupOp<string mnemonic, list<Trait> traits = []> : Machine_Op<mnemonic, traits> {
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+}
+
+def Machine_SharedOp : Machine_GroupOp<"shared", [Pure]> {
+  let summary = "A place in this program's shared memory, aligned to 16 bytes";
+  let description = [{ A store to `staged` memory need not arrive before the `machine.await_copies` that covers it. }];
+  let arguments = (ins I64Attr:$offset, UnitAttr:$staged);
+  let results = (outs Machine_PointerType:$result);
+}
+
+def Machine_BarrierOp : Machine_GroupOp<"barrier"> {
+  let summary = "Waits for the program's threads, and for what they have written";
+  let arguments = (ins I64Attr:$threads);
+  let assemblyFormat = "$threads attr-dict";
+}
+
+def Machine_TogetherOp : Machine_GroupOp<"together", [SingleBlock, NoTerminator]> {
+  let summary = "Runs code that may fault. If it does on any of the program's threads, they all end afterwards";
+  let arguments = (ins I64Attr:$threads);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$threads attr-dict-with-keyword $region";
+}
+
+def Machine_ShuffleOp : Machine_GroupOp<"shuffle", [AllTypesMatch<["value", "result"]>]> {
+  let summary = "The value in the lane whose number differs in the bits `lanes`. The whole warp takes part";
+  let arguments = (ins Array_Scalar:$value, I64Attr:$lanes);
+  let results = (outs Array_Scalar:$result);
+}
+
+def Machine_LoadMatricesOp : Machine_GroupOp<"load_matrices"> {
+  let summary = "`ldmatrix`: four 8 x 8 matrices of half floats, with each lane naming one row in shared memory";
+  let arguments = (ins I64:$address, I32:$bytes, UnitAttr:$transposed);
+  let results = (outs Variadic<I32>:$fragments);
+}
+
+def Machine_MmaOp : Machine_GroupOp<"mma"> {
+  let summary = "`mma.sync`: adds the product of a 16 x 16 and a 16 x 8 matrix of half floats";
+  let description = [{ The operands are this lane's four fragments of the first, two of the second, and four sums. }];
+  let arguments = (ins TypeAttr:$half, Variadic<AnyTypeOf<[I32, F32]>>:$inputs);
+  let results = (outs Variadic<F32>:$sums);
+}
+
+def Machine_CopyAsyncOp : Machine_GroupOp<"copy_async"> {
+  let summary = "Starts to copy 16 bytes from global to shared memory; the offsets count `element`s";
+  let arguments = (ins TypeAttr:$element, Machine_PointerType:$to, Array_Index:$to_offset, Machine_PointerType:$from,
+                       Array_Index:$from_offset);
+}
+
+def Machine_CommitCopiesOp : Machine_GroupOp<"commit_copies"> {
+  let summary = "Closes this thread's batch of copies, which may be empty";
+  let assemblyFormat = "attr-dict";
+}
+
+def Machine_AwaitCopiesOp : Machine_GroupOp<"await_copies"> {
+  let summary = "Waits for all but the `pending` latest batches of this thread's copies";
+  let arguments = (ins I64Attr:$pending);
+  let assemblyFormat = "$pending attr-dict";
+}
+
+#endif

@@ -1,0 +1,38 @@
+// The passes over tile programs, in the order that they run. The first three run before derivatives are made, and the
+// others for one target each.
+
+include "mlir/Pass/PassBase.td"
+
+class TilePass<string flag> : Pass<flag, "::kernelc::array::KernelOp"> {
+  let dependentDialects = ["::kernelc::tile::TileDialect", "::kernelc::machine::MachineDialect",
+                           "::mlir::math::MathDialect", "::mlir::scf::SCFDialect"];
+}
+
+def ExpandTileOps : TilePass<"expand-tile-ops"> {
+  let summary = "Write windows, scans, sorts and the rarer reductions with `tile.each`, and prepare products";
+}
+
+def FuseTiles : TilePass<"fuse-tiles"> {
+  let summary = "Compute an element where it is used, if that is cheap or happens once";
+}
+
+def BufferizeTiles : TilePass<"bufferize-tiles"> {
+  let summary = "Give each tile a local array, so that checks and derivatives see loads, stores and adds";
+  let description = [{ Where that array lives, and how it is laid out, is still open. }];
+}
+
+def LoopOverTiles : TilePass<"loop-over-tiles"> {
+  let summary = "For the CPU: turn each `tile.each` into loops, of which the innermost may run in SIMD lanes";
+}
+
+def IsolateEffects : TilePass<"isolate-effects"> {
+  let summary = "For the GPU: put every effect of a program in a `tile.each`, so that all threads can run the rest";
+}
+
+def PipelineProducts : TilePass<"pipeline-products"> {
+  let summary = "For the GPU: load the operands of a loop's later products while the tensor cores work on this one";
+}
+
+def DistributeTiles : TilePass<"distribute-tiles"> {
+  let summary = "For the GPU: share a program among threads, with its tiles in registers and shared memory";
+}

@@ -1,0 +1,110 @@
+#include "Dots.h"
+
+#include "Products.h"
+#include "kernelc/Dialect/Grad/IR/GradOps.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+
+namespace kernelc::tile {
+
+/// Up to this many products of two i8 add up exactly in an f32.
+constexpr int64_t maxExactInner = 1024;
+
+bool isDifferentiated(Operation *op) {
+  auto kernel = op->getParentOfType<array::KernelOp>();
+  return kernel->hasAttr(grad::reverseMark) || kernel->hasAttr(grad::forwardMark) ||
+         op->getParentOfType<grad::GradientOp>();
+}
+
+Value multiply(TileBuilder &builder, Value lhs, Value rhs) {
+  return isa<FloatType>(lhs.getType()) ? Value(arith::MulFOp::create(builder, lhs, rhs))
+                                       : Value(arith::MulIOp::create(builder, lhs, rhs));
+}
+
+static Value convert(TileBuilder &builder, Value scalar, Type type) {
+  if (isa<FloatType>(scalar.getType()))
+    return isa<FloatType>(type) ? grad::buildFloatCast(builder, builder.getLoc(), scalar, type)
+                                : array::ToIntegerOp::create(builder, type, scalar);
+  return isa<FloatType>(type) ? arith::SIToFPOp::create(builder, type, scalar) : builder.cast(scalar, type);
+}
+
+/// Converts each element, and pads with zeros or cuts off.
+static Value resize(TileBuilder &builder, Value tile, ArrayRef<int64_t> shape, Type type) {
+  if (shapeOf(tile) == shape && getElementTypeOrSelf(tile) == type)
+    return tile;
+  return builder.each(shape, [&](ValueRange indices) {
+    Value isInside = builder.constant(1, builder.getI1Type());
+    for (auto [index, extent, newExtent] : llvm::zip(indices, shapeOf(tile), shape))
+      if (newExtent > extent)
+        isInside = builder.both(builder.compare(arith::CmpIPredicate::slt, index, builder.index(extent)), isInside);
+    auto element = [&] { return Values{convert(builder, builder.extract(tile, indices), type)}; };
+    auto zero = [&] { return Values{arith::ConstantOp::create(builder, builder.getZeroAttr(type))}; };
+    return matchPattern(isInside, m_One()) ? element() : builder.branch(isInside, element, zero);
+  })[0];
+}
+
+Value convertTile(TileBuilder &builder, Value tile, Type type) { return resize(builder, tile, shapeOf(tile), type); }
+
+void fuseIntoDot(EachOp each) {
+  Operation *sum = each.getNumResults() == 1 ? each.getBody()->getTerminator()->getOperand(0).getDefiningOp() : nullptr;
+  if (!isa_and_nonnull<arith::AddFOp>(sum) || !isMemoryEffectFree(each))
+    return;
+  Values tiles;
+  for (Value operand : sum->getOperands())
+    if (auto extract = operand.getDefiningOp<ExtractOp>();
+        extract && isOwnElement(each, shapeOf(extract.getTile()), extract.getIndices()))
+      tiles.push_back(extract.getTile());
+
+  for (size_t side = 0; tiles.size() == 2 && side < 2; ++side) {
+    auto dot = tiles[side].getDefiningOp<DotOp>();
+    if (!dot || dot.getAddend() || !dot->hasOneUse() || dot->getBlock() != each->getBlock())
+      continue;
+    dot->moveBefore(each);
+    dot.getAddendMutable().assign(tiles[1 - side]);
+    each.replaceAllUsesWith(dot);
+    return each.erase();
+  }
+}
+
+/// As scalar code, from which derivatives follow.
+static Value expandToLoops(TileBuilder &builder, DotOp dot) {
+  Type type = dot.getType().getElementType();
+  return builder.each(shapeOf(dot), [&](ValueRange indices) -> Values {
+    Value start = dot.getAddend() ? builder.extract(dot.getAddend(), indices)
+                                  : arith::ConstantOp::create(builder, builder.getZeroAttr(type));
+    auto addProduct = [&](Value inner, ValueRange sum) {
+      Value lhs = convert(builder, builder.extract(dot.getLhs(), {indices[0], inner}), type);
+      Value rhs = convert(builder, builder.extract(dot.getRhs(), {inner, indices[1]}), type);
+      return Values{machine::buildSum(builder, sum[0], multiply(builder, lhs, rhs))};
+    };
+    return builder.loop(builder.index(shapeOf(dot.getLhs())[1]), start, addProduct).getResults();
+  })[0];
+}
+
+std::optional<Values> prepareDot(TileBuilder &builder, DotOp dot) {
+  if (isDifferentiated(dot))
+    return Values{expandToLoops(builder, dot)};
+
+  Type given = dot.getLhs().getType().getElementType(), result = dot.getType().getElementType();
+  int64_t rows = shapeOf(dot)[0], columns = shapeOf(dot)[1], inner = shapeOf(dot.getLhs())[1];
+  bool isSmallInteger = given.isInteger(8) && inner <= maxExactInner && !dot.getAddend();
+  Type operand = result, sum = result;
+  if (given.isF16() || given.isBF16() || isSmallInteger) {
+    operand = isSmallInteger ? builder.getF16Type() : given;
+    sum = builder.getF32Type();
+    for (int64_t *extent : {&rows, &columns, &inner})
+      *extent = std::max<int64_t>(llvm::PowerOf2Ceil(*extent), tensorCoreSide);
+  }
+  Value lhs = resize(builder, dot.getLhs(), {rows, inner}, operand),
+        rhs = resize(builder, dot.getRhs(), {inner, columns}, operand);
+  if (lhs == dot.getLhs() && rhs == dot.getRhs())
+    return std::nullopt;
+  Value addend = dot.getAddend() ? resize(builder, dot.getAddend(), {rows, columns}, sum) : nullptr;
+  Value product = DotOp::create(builder, RankedTensorType::get({rows, columns}, sum), lhs, rhs, addend);
+  return Values{resize(builder, product, shapeOf(dot), result)};
+}
+
+} // namespace kernelc::tile

@@ -1,0 +1,165 @@
+#include "EachDistributor.h"
+
+#include "Updates.h"
+#include "kernelc/Analysis/Invariance.h"
+#include "kernelc/Analysis/Size.h"
+#include "kernelc/Dialect/Array/IR/Cloning.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+
+using namespace mlir;
+
+namespace kernelc::tile {
+namespace {
+
+/// A larger step is a loop over its registers, which then live in local memory.
+constexpr int64_t maxUnrolledSize = 6000;
+
+/// An update of shared memory whose index lacks some axes of the `tile.each`.
+struct PartialReduction {
+  array::AtomicKind kind;
+  Value view;
+  Values indices;
+  SmallVector<unsigned> axes;
+  /// One for each register of the layout without those axes.
+  Value partials;
+};
+
+class EachDistributor {
+public:
+  EachDistributor(EachOp each, const Program &program)
+      : each(each), program(program), layout(program.layoutOf(each.getShape())), builder(each) {}
+
+  void run() {
+    SmallVector<array::AccessOpInterface> accesses;
+    each.walk([&](array::AccessOpInterface access) { accesses.push_back(access); });
+    auto toRegisters =
+        llvm::map_to_vector(accesses, [&](auto access) { return program.placement.isToRegisters(access); });
+    // A step from memory to memory is free to take the layout with the widest accesses.
+    if (!llvm::is_contained(toRegisters, true))
+      layout = LinearLayout::blocked(each.getShape(), program.threads, program.neighbours);
+    registerNumber = each.getBody()->addArgument(builder.getI32Type(), builder.getLoc());
+    for (auto [access, isToRegisters] : llvm::zip(accesses, toRegisters)) {
+      std::optional<Update> update = Update::match(access);
+      if (isToRegisters)
+        redirectToRegisters(access);
+      else if (update && program.placement.of(access.getView()))
+        reduceInRegisters(*update);
+    }
+
+    emitElements();
+    for (const PartialReduction &reduction : reductions)
+      finish(reduction);
+    each.erase();
+  }
+
+private:
+  void redirectToRegisters(array::AccessOpInterface access) {
+    TileBuilder at(access);
+    Value tile = access.getView(), registers = program.registers.at(tile);
+    Values indices(access.getIndices().drop_back(layout.shape.size()));
+    indices.push_back(registerNumber);
+    if (isa<array::LoadOp>(access)) {
+      access.getViewMutable().set(registers);
+      access.getIndicesMutable().assign(indices);
+      return;
+    }
+
+    std::optional<Update> update = Update::match(access);
+    Value value = update ? combine(at, update->kind, array::LoadOp::create(at, registers, indices), update->value)
+                         : cast<array::StoreOp>(access).getValue();
+    array::StoreOp::create(at, value, registers, indices);
+    if (program.placement.of(tile)->sharedBytes > 0)
+      array::StoreOp::create(at, value, tile, access.getIndices());
+    access.erase();
+  }
+
+  /// Any other update of shared memory is atomic.
+  void reduceInRegisters(Update update) {
+    array::AccessOpInterface access = update.access;
+    if (auto add = dyn_cast<array::AccumulateOp>(*access))
+      add.setSharing(array::Sharing::Unknown);
+    PartialReduction reduction{update.kind, access.getView(), access.getIndices(), {}, nullptr};
+    ValueRange own = each.getBody()->getArguments().drop_back();
+    for (auto [axis, index] : llvm::enumerate(own))
+      if (layout.shape[axis] > 1 && !llvm::is_contained(reduction.indices, index))
+        reduction.axes.push_back(axis);
+    auto isKnownAfterwards = [&](Value index) {
+      return isDefinedOutside(index, each) || llvm::is_contained(own, index);
+    };
+    if (reduction.axes.empty() || !llvm::all_of(reduction.indices, isKnownAfterwards) ||
+        !isDefinedOutside(reduction.view, each))
+      return;
+
+    Type type = update.value.getType();
+    int64_t count = layout.without(reduction.axes).registerCount();
+    reduction.partials = builder.named(builder.local(type, count), "partials");
+    forEachRegister(count, count, [&](Value number) {
+      array::StoreOp::create(builder, neutralValue(builder, update.kind, type), reduction.partials, number);
+    });
+    TileBuilder at(access);
+    updatePlainly(at, update.kind, update.value, reduction.partials,
+                  layout.registerWithout(at, registerNumber, reduction.axes));
+    access.erase();
+    reductions.push_back(std::move(reduction));
+  }
+
+  void forEachRegister(int64_t count, int64_t unrolledSize, function_ref<void(Value)> body) {
+    if (unrolledSize > maxUnrolledSize)
+      builder.repeat(builder.index(count), body)->setAttr(machine::unrollMark, builder.getI32IntegerAttr(1));
+    else
+      for (int64_t number = 0; number < count; ++number)
+        body(builder.index(number));
+  }
+
+  void emitElements() {
+    OpBuilder::InsertionGuard guard(builder);
+    if (contains<array::CheckOp>(each))
+      builder.createBlock(&machine::TogetherOp::create(builder, program.threads).getRegion());
+    forEachRegister(layout.registerCount(), layout.registerCount() * sizeOf(each), [&](Value number) {
+      Values arguments = layout.coordinates(builder, program.thread, number);
+      Value exists = layout.exists(builder, program.thread, arguments);
+      arguments.push_back(number);
+      builder.when(exists, [&] { cloneBlock(builder, *each.getBody(), arguments); });
+    });
+  }
+
+  /// Across the lanes of a warp by shuffles, and then across warps by atomics.
+  void finish(const PartialReduction &reduction) {
+    int64_t laneBits = 0;
+    for (auto [position, bit] : llvm::enumerate(layout.threadBits))
+      if ((1 << position) < machine::warpSize && llvm::is_contained(reduction.axes, bit.axis))
+        laneBits |= 1 << position;
+
+    LinearLayout kept = layout.without(reduction.axes);
+    forEachRegister(kept.registerCount(), kept.registerCount() * machine::warpSize, [&](Value number) {
+      Value partial = array::LoadOp::create(builder, reduction.partials, number);
+      for (int64_t lane = 1; lane < machine::warpSize; lane *= 2)
+        if ((laneBits & lane) != 0)
+          partial = combine(builder, reduction.kind, partial, machine::ShuffleOp::create(builder, partial, lane));
+
+      Values coordinates = kept.coordinates(builder, program.thread, number);
+      IRMapping indices;
+      indices.map(each.getBody()->getArguments(), coordinates);
+      Value isFirstLane = builder.isZero(builder.both(program.thread, builder.index(laneBits)));
+      builder.when(builder.both(isFirstLane, kept.exists(builder, program.thread, coordinates)), [&] {
+        Values place =
+            llvm::map_to_vector(reduction.indices, [&](Value index) { return indices.lookupOrDefault(index); });
+        updateAtomically(builder, reduction.kind, partial, reduction.view, place);
+      });
+    });
+  }
+
+  EachOp each;
+  const Program &program;
+  LinearLayout layout;
+  TileBuilder builder;
+  /// A last argument of the body, while that is the pattern for each register's code.
+  Value registerNumber;
+  SmallVector<PartialReduction> reductions;
+};
+
+} // namespace
+
+void distribute(EachOp each, const Program &program) { EachDistributor(each, program).run(); }
+
+} // namespace kernelc::tile

@@ -1,0 +1,30 @@
+/// Turns one `tile.each` into the code of one thread.
+#pragma once
+
+#include "Placement.h"
+#include "Products.h"
+
+namespace kernelc::tile {
+
+/// What the steps of one program share.
+struct Program {
+  int64_t threads = 0;
+  int64_t neighbours = 0;
+  /// This thread's number among those of the program.
+  mlir::Value thread;
+  const Placement &placement;
+  /// For each array in registers: this thread's part, with the number of the register as its last index.
+  llvm::DenseMap<mlir::Value, mlir::Value> registers{};
+  /// The shapes that tensor cores give.
+  llvm::DenseSet<llvm::ArrayRef<int64_t>> productShapes{};
+
+  /// Tiles of one shape have one layout in registers, so an element-wise step never moves data.
+  LinearLayout layoutOf(llvm::ArrayRef<int64_t> shape) const {
+    return productShapes.contains(shape) ? accumulatorLayout(shape, threads)
+                                         : LinearLayout::blocked(shape, threads, neighbours);
+  }
+};
+
+void distribute(EachOp each, const Program &program);
+
+} // namespace kernelc::tile

@@ -1,0 +1,98 @@
+#include "Placement.h"
+
+#include "Updates.h"
+#include "kernelc/Analysis/Invariance.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+
+using namespace mlir;
+
+namespace kernelc::tile {
+
+/// Axes before those of the `tile.each`, as checkpoints have, must be indexed alike by all its elements.
+static bool isToOwnElement(Operation *user, array::LocalOp local) {
+  auto access = dyn_cast<array::AccessOpInterface>(user);
+  auto each = user->getParentOfType<EachOp>();
+  if (!access || !each || each.getShape().size() > local.getShape().size())
+    return false;
+  size_t rank = each.getShape().size();
+  return isOwnElement(each, local.getShape().take_back(rank), access.getIndices().take_back(rank)) &&
+         llvm::all_of(access.getIndices().drop_back(rank), [&](Value index) { return isDefinedOutside(index, each); });
+}
+
+static Place choosePlace(array::LocalOp local) {
+  SmallVector<ArrayRef<int64_t>> ownShapes;
+  bool readsOwn = false, readsOthers = false, writesOthers = false, isOperand = false;
+  for (Operation *user : local->getUsers()) {
+    bool isLoad = isa<array::LoadOp>(user);
+    if (auto product = dyn_cast<ProductOp>(user); product && product.getSums() == local.getResult()) {
+      ownShapes.push_back(local.getShape());
+      readsOwn = true;
+    } else if (isa<ProductOp>(user) || local->hasAttr(machine::stagedMark)) {
+      readsOthers = isOperand = true;
+    } else if (isToOwnElement(user, local) && (isLoad || isa<array::StoreOp>(user) || Update::match(user))) {
+      ownShapes.push_back(user->getParentOfType<EachOp>().getShape());
+      readsOwn |= !isa<array::StoreOp>(user);
+    } else {
+      (isLoad ? readsOthers : writesOthers) = true;
+    }
+  }
+
+  Place place;
+  place.isOperand = isOperand;
+  if (!writesOthers && !ownShapes.empty() && llvm::all_equal(ownShapes) && (readsOwn || !readsOthers))
+    place.spreadShape.assign(ownShapes.front());
+  if (!local->use_empty() && (readsOthers || !place.isInRegisters())) {
+    int64_t bytes = llvm::product_of(local.getShape()) * local.getType().getElementSize();
+    place.sharedBytes = int64_t(llvm::alignTo(std::max<int64_t>(bytes, 1), machine::wideBytes));
+  }
+  return place;
+}
+
+Placement::Placement(array::KernelOp kernel) {
+  kernel.walk([&](array::LocalOp local) {
+    if (programLocalOf(local))
+      places[local] = choosePlace(local);
+  });
+  allocateSharedMemory(kernel);
+}
+
+const Place *Placement::of(Value view) const {
+  const auto *found = places.find(array::rootOf(view).getDefiningOp<array::LocalOp>());
+  return found != places.end() ? &found->second : nullptr;
+}
+
+bool Placement::isToRegisters(array::AccessOpInterface access) const {
+  const Place *place = of(access.getView());
+  return place && place->isInRegisters() && isToOwnElement(access, programLocalOf(access.getView()));
+}
+
+/// An array is alive from its op to the end of the last op of that block which uses it. Each takes the first gap that
+/// fits.
+void Placement::allocateSharedMemory(array::KernelOp kernel) {
+  DenseMap<Operation *, int64_t> endOf;
+  kernel.walk([&](Operation *op) { endOf.try_emplace(op, endOf.size()); });
+  auto lastUseOf = [&](array::LocalOp local) {
+    int64_t last = 0;
+    for (SmallVector<Operation *> users(local->getUsers()); !users.empty();) {
+      Operation *user = users.pop_back_val();
+      last = std::max(last, endOf[local->getBlock()->findAncestorOpInBlock(*user)]);
+      if (isa<array::PickOp, array::SliceOp, array::FieldOp>(user))
+        llvm::append_range(users, user->getUsers());
+    }
+    return last;
+  };
+
+  SmallVector<std::pair<const Place *, int64_t>> alive;
+  for (auto &[local, place] : places) {
+    if (place.sharedBytes == 0)
+      continue;
+    llvm::erase_if(alive, [&](auto entry) { return entry.second < endOf[local]; });
+    auto *next = alive.begin();
+    for (; next != alive.end() && next->first->sharedOffset < place.sharedOffset + place.sharedBytes; ++next)
+      place.sharedOffset = next->first->sharedOffset + next->first->sharedBytes;
+    alive.insert(next, {&place, lastUseOf(local)});
+    sharedBytes = std::max(sharedBytes, place.sharedOffset + place.sharedBytes);
+  }
+}
+
+} // namespace kernelc::tile

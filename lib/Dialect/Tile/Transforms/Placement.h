@@ -1,0 +1,43 @@
+/// Where a GPU program keeps each of its local arrays.
+#pragma once
+
+#include "kernelc/Dialect/Tile/IR/TileOps.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace kernelc::tile {
+
+/// What a block can have on every GPU from sm_80 on.
+constexpr int64_t maxSharedBytes = 99 * 1024;
+
+/// An array is in registers if each element is only ever written by the `tile.each` element of the same indices, and in
+/// shared memory if any is touched otherwise. One that is both has two copies, which every write updates.
+struct Place {
+  /// The shape that is spread over the threads: that of the array's last axes. Empty if it is not in registers.
+  llvm::SmallVector<int64_t> spreadShape;
+  /// Empty if it is not in shared memory. Arrays that are never alive together may overlap.
+  int64_t sharedOffset = 0;
+  int64_t sharedBytes = 0;
+  /// Whether tensor cores read it, so that its rows are swizzled.
+  bool isOperand = false;
+
+  bool isInRegisters() const { return !spreadShape.empty(); }
+};
+
+class Placement {
+public:
+  explicit Placement(array::KernelOp kernel);
+
+  /// Null unless the view is of one of the program's local arrays.
+  const Place *of(mlir::Value view) const;
+  /// Whether the access is to the registers of the thread that makes it.
+  bool isToRegisters(array::AccessOpInterface access) const;
+
+  llvm::MapVector<array::LocalOp, Place> places;
+  int64_t sharedBytes = 0;
+
+private:
+  void allocateSharedMemory(array::KernelOp kernel);
+};
+
+} // namespace kernelc::tile

@@ -1,0 +1,81 @@
+#include "Products.h"
+
+#include "Updates.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+
+namespace kernelc::tile {
+
+/// With two registers of columns, that is twelve sums: what AVX2's sixteen registers have room for.
+constexpr int64_t blockRows = 6;
+
+ArrayRef<int64_t> matrixShapeOf(Value view) { return programLocalOf(view).getShape().take_back(2); }
+
+static Value multiplyAdd(TileBuilder &builder, Value lhs, Value rhs, Value sum) {
+  if (isa<FloatType>(sum.getType()))
+    return math::FmaOp::create(builder, lhs, rhs, sum, arith::FastMathFlags::contract);
+  return arith::AddIOp::create(builder, sum, arith::MulIOp::create(builder, lhs, rhs));
+}
+
+static Value load(TileBuilder &builder, Value view, Value row, Value column) {
+  return array::LoadOp::create(builder, view, ValueRange{row, column});
+}
+
+static Value widenHalves(TileBuilder &builder, Value view) {
+  Value widened = builder.local(builder.getF32Type(), matrixShapeOf(view));
+  builder.forEach(matrixShapeOf(view), [&](ValueRange indices) {
+    Value element = arith::ExtFOp::create(builder, builder.getF32Type(), load(builder, view, indices[0], indices[1]));
+    array::StoreOp::create(builder, element, widened, indices);
+  });
+  return widened;
+}
+
+void lowerToRegisterBlocks(ProductOp product) {
+  TileBuilder builder(product);
+  Value lhs = usesTensorCores(product) ? widenHalves(builder, product.getLhs()) : product.getLhs();
+  Value rhs = usesTensorCores(product) ? widenHalves(builder, product.getRhs()) : product.getRhs();
+  ArrayRef<int64_t> shape = matrixShapeOf(product.getSums());
+  auto buildBlock = [&](Value first, int64_t count) {
+    Values rows = llvm::map_to_vector(llvm::seq(count), [&](int64_t row) { return builder.add(first, row); });
+    scf::ForOp columns = builder.repeat(builder.index(shape[1]), [&](Value column) {
+      auto addProducts = [&](Value inner, ValueRange sums) {
+        Value right = load(builder, rhs, inner, column);
+        return llvm::map_to_vector(llvm::seq(count), [&](int64_t row) {
+          return multiplyAdd(builder, load(builder, lhs, rows[row], inner), right, sums[row]);
+        });
+      };
+      Values start =
+          llvm::map_to_vector(rows, [&](Value row) { return load(builder, product.getSums(), row, column); });
+      for (auto [sum, row] :
+           llvm::zip(builder.loop(builder.index(matrixShapeOf(lhs)[1]), start, addProducts).getResults(), rows))
+        array::StoreOp::create(builder, sum, product.getSums(), ValueRange{row, column});
+    });
+    columns->setAttr(machine::pointLoopMark, builder.getUnitAttr());
+    columns->setAttr(machine::doubleLanesMark, builder.getUnitAttr());
+  };
+
+  int64_t blocks = shape[0] / blockRows;
+  if (blocks > 0)
+    builder.repeat(builder.index(blocks),
+                   [&](Value block) { buildBlock(builder.multiply(block, blockRows), blockRows); });
+  if (shape[0] % blockRows != 0)
+    buildBlock(builder.index(blocks * blockRows), shape[0] % blockRows);
+  product.erase();
+}
+
+void lowerToOuterProducts(ProductOp product) {
+  TileBuilder builder(product);
+  builder.repeat(builder.index(matrixShapeOf(product.getLhs())[1]), [&](Value inner) {
+    builder.forEach(matrixShapeOf(product.getSums()), [&](ValueRange at) {
+      Value lhs = load(builder, product.getLhs(), at[0], inner), rhs = load(builder, product.getRhs(), inner, at[1]);
+      array::StoreOp::create(builder, multiplyAdd(builder, lhs, rhs, load(builder, product.getSums(), at[0], at[1])),
+                             product.getSums(), at);
+    });
+  });
+  product.erase();
+}
+
+} // namespace kernelc::tile

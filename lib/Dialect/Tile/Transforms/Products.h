@@ -1,0 +1,32 @@
+/// Matrix products, for each kind of hardware.
+#pragma once
+
+#include "LinearLayout.h"
+
+namespace kernelc::tile {
+
+/// Tensor cores multiply half floats in blocks of this side. Operands are padded to powers of two of at least that.
+constexpr int64_t tensorCoreSide = 16;
+
+inline bool usesTensorCores(ProductOp product) { return product.getLhs().getType().getElementSize() == 2; }
+
+/// The last two extents of the local array behind a view.
+llvm::ArrayRef<int64_t> matrixShapeOf(mlir::Value view);
+
+/// For the CPU: a few rows of the result at a time stay in registers, with columns in the lanes.
+void lowerToRegisterBlocks(ProductOp product);
+
+/// For a GPU without the tensor cores: one outer product for each step along the inner axis.
+void lowerToOuterProducts(ProductOp product);
+
+/// The layout that tensor cores leave their sums in. Each warp has one block of the result, as square as can be.
+LinearLayout accumulatorLayout(llvm::ArrayRef<int64_t> shape, int64_t threads);
+
+/// `sums` holds this thread's part of the result in that layout.
+void lowerToTensorCores(ProductOp product, const LinearLayout &layout, mlir::Value thread, mlir::Value sums);
+
+/// Where a column lies in its row of an operand. Moving 16-byte pieces by the row lets the eight rows that `ldmatrix`
+/// reads at once lie in different banks.
+mlir::Value swizzle(TileBuilder &builder, mlir::Value row, mlir::Value column, int64_t columns);
+
+} // namespace kernelc::tile

@@ -1,0 +1,60 @@
+// The part of FunctionPrinter that prints what the threads of a tile program do together.
+
+#include "FunctionPrinter.h"
+#include "Spelling.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace kernelc {
+
+/// A check returns from the lambda alone, so that its thread is still there to tell the others.
+void FunctionPrinter::printTogether(machine::TogetherOp together) {
+  std::string faulted = names.claim("faulted");
+  line("bool {} = true;", faulted);
+  line("[&] {{");
+  indented([&] {
+    printBlock(*together.getBody());
+    line("{} = false;", faulted);
+  });
+  line("}}();");
+  line("if (kc::on_any_thread({}, {}))", together.getThreads(), faulted);
+  indented([&] { line("return;"); });
+}
+
+bool FunctionPrinter::printGroupOp(Operation *op) {
+  auto operands = [&] {
+    return llvm::join(llvm::map_range(op->getOperands(), [&](Value operand) { return textOf(operand); }), ", ");
+  };
+  bool printed = true;
+  TypeSwitch<Operation *>(op)
+      .Case([&](machine::SharedOp shared) {
+        std::string element = spellType(shared.getType().getElementType());
+        line("{0} *const {1} = kc::shared<{0}>({2}, {3}, {4});", element, nameFor(shared, "tile"),
+             function.getThreadsPerPoint().value_or(1), function.getSharedBytes(), shared.getOffset());
+      })
+      .Case([&](machine::BarrierOp barrier) { line("kc::barrier({});", barrier.getThreads()); })
+      .Case([&](machine::TogetherOp together) { printTogether(together); })
+      .Case([&](machine::ShuffleOp shuffle) {
+        define(shuffle, fmt::format("kc::shuffle({}, {})", operands(), shuffle.getLanes()), "other");
+      })
+      .Case([&](machine::LoadMatricesOp load) {
+        definePack(load.getFragments(), "fragments",
+                   fmt::format("kc::load_matrices<{}>({})", load.getTransposed(), operands()));
+      })
+      .Case([&](machine::MmaOp mma) {
+        definePack(mma.getSums(), "sums", fmt::format("kc::mma{}({})", halfSuffix(mma.getHalf()).str(), operands()));
+      })
+      .Case([&](machine::CopyAsyncOp copy) {
+        line("kc::copy_async(({0} *){1} + ({2}), ({0} *){3} + ({4}));", spellType(copy.getElement()),
+             textOf(copy.getTo()), textOf(copy.getToOffset()), textOf(copy.getFrom()), textOf(copy.getFromOffset()));
+      })
+      .Case([&](machine::CommitCopiesOp) { line("kc::commit_copies();"); })
+      .Case([&](machine::AwaitCopiesOp wait) { line("kc::await_copies<{}>();", wait.getPending()); })
+      .Default([&](Operation *) { printed = false; });
+  return printed;
+}
+
+} // namespace kernelc
