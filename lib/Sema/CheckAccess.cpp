@@ -115,7 +115,7 @@ const Expr *Checker::subscriptArray(const Expr *array, const syntax::Index &inde
   llvm::append_range(shape, llvm::drop_begin(type->shape, index.selectors.size()));
   auto isTile = [](const Subscript::Selector &selector) { return selector.begin && selector.begin->type->isTile(); };
   if (isValid && llvm::any_of(subscript.selectors, isTile))
-    return shape.empty() ? subscriptByTiles(loc, subscript, array) : report(loc, diag::PartialTileIndex, type);
+    return subscriptByTiles(loc, subscript, array);
   Type result = shape.empty() ? type->element : types.array(type->element, shape, type->isMutable);
   return isValid ? make(loc, result, std::move(subscript), {array}) : invalid();
 }

@@ -135,7 +135,7 @@ const Expr *Checker::checkConst(const Entity &entity, const syntax::Const &defin
   const Expr *value = type ? coerce(check(&source), type) : check(&source);
   if (value->as<Literal>() || (value->as<StorageRef>() && !value->type->isMutable))
     return value;
-  if (value->as<Deferred>()) {
+  if (value->type->isLiteral()) {
     Type widest = types.numeric(value->type->holdsFloats() ? ScalarKind::F64 : ScalarKind::I64);
     return requireConstant(coerce(value, widest)) ? value : invalid();
   }

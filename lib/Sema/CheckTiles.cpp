@@ -117,9 +117,23 @@ const Expr *Checker::elementAt(SourceLoc loc, llvm::StringRef name, llvm::ArrayR
 }
 
 const Expr *Checker::subscriptByTiles(SourceLoc loc, const Subscript &subscript, const Expr *array) {
+  llvm::ArrayRef<int64_t> whole = llvm::ArrayRef(array->type->shape).drop_front(subscript.selectors.size());
+  if (llvm::is_contained(whole, dynamicExtent) ||
+      llvm::any_of(subscript.selectors, std::mem_fn(&Subscript::Selector::isRange)))
+    return report(loc, diag::PartialTileIndex, array->type);
   Operands operands{array};
   for (const Subscript::Selector &selector : subscript.selectors)
     operands.push_back(selector.begin);
+  // An axis with no index is taken whole, and becomes the last one of the result.
+  for (int64_t extent : whole) {
+    for (const Expr *&index : operands) {
+      Shape shape = index->type->shape;
+      shape.push_back(1);
+      index = index->type->isTile() ? reshape(loc, index, shape) : index;
+    }
+    operands.push_back(
+        make(loc, tileType(loc, types.numeric(ScalarKind::I32), extent), TileOperation{TileOperation::Kind::Iota}));
+  }
   return perTileElement({"[...]", loc}, operands, [this, loc, name = subscript.baseName](Operands scalars) {
     return elementAt(loc, name, scalars);
   });
