@@ -10,6 +10,7 @@ from pathlib import Path
 
 import differentiable_generator
 import program_generator
+import tile_generator
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build"
@@ -53,11 +54,12 @@ def build(folder, name, source):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--seeds", type=int, default=program_generator.QUICK_SEEDS, help="how many random programs")
+    parser.add_argument("--seeds", type=int, help="how many random programs")
     options = parser.parse_args()
     sources = {path.stem: path.read_text() for path in sorted(HERE.glob("*.kc"))}
-    for generator in (program_generator, differentiable_generator):
-        sources.update(map(generator.module_of, range(0, options.seeds, generator.SEEDS_PER_MODULE)))
+    for generator in (program_generator, differentiable_generator, tile_generator):
+        seeds = range(0, options.seeds or generator.QUICK_SEEDS, generator.SEEDS_PER_MODULE)
+        sources.update(map(generator.module_of, seeds))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         jobs = [pool.submit(build, options.folder, name, source) for name, source in sources.items()]
     errors = [str(job.exception()) for job in jobs if job.exception()]

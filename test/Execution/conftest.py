@@ -1,6 +1,7 @@
 """One suite for every device and instruction set. README.md tells how to run it."""
 
 import device
+import differentiable_generator
 import kernelc
 import program_generator
 import pytest
@@ -10,7 +11,7 @@ SKIPPED = 77  # The status that CMakeLists.txt shows as a skipped test.
 
 
 def pytest_addoption(parser):
-    parser.addoption("--seeds", type=int, default=program_generator.QUICK_SEEDS, help="how many random programs to run")
+    parser.addoption("--seeds", type=int, help="how many random programs to run")
 
 
 def pytest_sessionstart():
@@ -20,7 +21,8 @@ def pytest_sessionstart():
 
 def pytest_generate_tests(metafunc):
     if "seed" in metafunc.fixturenames:
-        metafunc.parametrize("seed", range(metafunc.config.getoption("seeds")))
+        generator = differentiable_generator if "derivatives" in metafunc.module.__name__ else program_generator
+        metafunc.parametrize("seed", range(metafunc.config.getoption("seeds") or generator.QUICK_SEEDS))
 
 
 def kernels_beside(test_file, layout):

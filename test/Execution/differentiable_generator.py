@@ -6,7 +6,8 @@ from functools import cache
 from itertools import count
 from textwrap import indent
 
-SEEDS_PER_MODULE = 16
+QUICK_SEEDS = 6
+SEEDS_PER_MODULE = 6
 LENGTH = 4  # Of local arrays, vectors, `table`, `sums` and the rows of `own`.
 PARAMETERS = (
     f"s: f64, a: f64[n], table: f64[{LENGTH}], own: mut f64[n, {LENGTH}], out: mut f64[n], "
@@ -49,8 +50,8 @@ class Program:
         self.random = random.Random(seed)
         self.pick = self.random.choice
         self.name = f"p{seed}"
-        # Beyond the first module most kernels loop over the points themselves, which compiles in half the time.
-        self.has_grid = seed < SEEDS_PER_MODULE or seed % 8 == 0
+        # Beyond the quick seeds most kernels loop over the points themselves, which compiles in half the time.
+        self.has_grid = seed < QUICK_SEEDS or seed % 8 == 0
         self.numbers = count()
         self.callees = []
         functions = [self.function() for _ in range(self.pick((0, 0, 0, 1, 1, 2)))]
