@@ -5,9 +5,15 @@ import differentiable_generator
 import kernelc
 import program_generator
 import pytest
+import tile_generator
 from harness import Kernels, Layout
 
 SKIPPED = 77  # The status that CMakeLists.txt shows as a skipped test.
+GENERATORS = {
+    "test_random_derivatives": differentiable_generator,
+    "test_random_programs": program_generator,
+    "test_random_tiles": tile_generator,
+}
 
 
 def pytest_addoption(parser):
@@ -21,7 +27,7 @@ def pytest_sessionstart():
 
 def pytest_generate_tests(metafunc):
     if "seed" in metafunc.fixturenames:
-        generator = differentiable_generator if "derivatives" in metafunc.module.__name__ else program_generator
+        generator = GENERATORS[metafunc.module.__name__]
         metafunc.parametrize("seed", range(metafunc.config.getoption("seeds") or generator.QUICK_SEEDS))
 
 
