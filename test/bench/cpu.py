@@ -1,10 +1,11 @@
-"""The CPU rows. The peer is ISPC with the widest target that the processor has."""
+"""The CPU rows. The peer is ISPC with the widest target that the processor has, or OpenBLAS for a product."""
 
 import ctypes
 import multiprocessing
 import os
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
+from unittest.mock import patch
 
 import gradients
 import numpy as np
@@ -28,6 +29,10 @@ def _ispc(name):
     return lambda peers, *arrays: partial(peers[name], *_pointers(*arrays), len(arrays[0]))
 
 
+def _openblas_matmul(numpy, a, b, c):
+    return partial(numpy.matmul, a, b, out=c)
+
+
 _over_ispc = partial(Target, on_ratio=True)
 
 BENCHMARKS = [
@@ -45,6 +50,7 @@ BENCHMARKS = [
     Benchmark("u8-brighten", workloads.brighten, (4000, 5000)),
     Benchmark("row-sums", workloads.row_sums, (8000, 2000)),
 ]
+MATMUL = Benchmark("matmul-f32", workloads.matmul_f32, (1024,) * 3, _openblas_matmul, Target(2, 1.1, on_ratio=True))
 _over_forward = Target(5, 3, on_ratio=True)
 GRADIENTS = [
     Benchmark("saxpy-grad", gradients.saxpy, (1 << 24,), target=_over_forward),
@@ -70,7 +76,8 @@ class CpuSuite(DeviceSuite):
         library = built / "ispc_peers.so"
         self.peers = ctypes.CDLL(library) if library.exists() else None
         peer = f"ISPC with {self.peers.lanes()} lanes" if self.peers else "SKIPPED, since ISPC was not found"
-        self.title = f"CPU: one thread, best time; the peer is {peer}; that of a gradient is its forward pass"
+        others = "that of a product is OpenBLAS, and that of a gradient its forward pass"
+        self.title = f"CPU: one thread, best time; the peer is {peer}; {others}"
 
     def rows(self):
         cores = len(os.sched_getaffinity(0))
@@ -79,7 +86,8 @@ class CpuSuite(DeviceSuite):
         if cores > 1:
             backward |= {f"{each.name}-2": partial(self.two_thread_row, each) for each in GRADIENTS}
         launch = partial(self.launch_row, "cpu", Target(1))
-        return self.rows_of(BENCHMARKS, self.measure) | backward | scaling | {"launch": launch}
+        forward = self.rows_of(BENCHMARKS, self.measure) | self.rows_of([MATMUL], self.openblas_row)
+        return forward | backward | scaling | {"launch": launch}
 
     def time_once_ms(self, run, prepare):
         prepare()
@@ -93,6 +101,12 @@ class CpuSuite(DeviceSuite):
 
     def address(self, array):
         return array.ctypes.data
+
+    def openblas_row(self, benchmark):
+        """OpenBLAS reads its settings as NumPy loads it. It gets one thread, and chooses its own kernels."""
+        settings = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
+        with patch.dict(os.environ, settings, clear=True, OPENBLAS_NUM_THREADS="1"), _new_process() as process:
+            return process.submit(_measure_beside_numpy, self.built, benchmark).result()
 
     def two_thread_row(self, benchmark):
         with _new_process() as process:
@@ -113,6 +127,12 @@ class CpuSuite(DeviceSuite):
 def _new_process():
     """A process reads KERNELC_THREADS once, so each count gets its own."""
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
+def _measure_beside_numpy(built, benchmark):
+    suite = CpuSuite(built)
+    suite.peers = np
+    return suite.measure(benchmark)
 
 
 def _measure_gradient(built, threads, benchmark):

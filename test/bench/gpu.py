@@ -1,8 +1,9 @@
-"""The GPU rows. The peers are hand-written CUDA, which CuPy compiles, and a bare cuLaunchKernel."""
+"""The GPU rows. The peers are hand-written CUDA, which CuPy compiles, Triton, cuBLAS and a bare cuLaunchKernel."""
 
 import statistics
 from dataclasses import replace
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import gradients
@@ -19,6 +20,8 @@ except ImportError:
 
 TARGET_GPU = "H100 80GB HBM3"  # Targets in milliseconds mean nothing on another.
 LAUNCHES_PER_TIMING = 5
+HAS_TORCH = bool(find_spec("torch"))
+HAS_TRITON = HAS_TORCH and bool(find_spec("triton"))
 
 
 def _launcher(peers, name, grid, block, *arguments):
@@ -48,6 +51,25 @@ def _hand_ragged(peers, *arrays):
     return _launcher(peers, "ragged", (width // 256, height), (256,), *arrays, np.int32(width))
 
 
+def _hand_tree_solve(peers, diag, rhs, lower, parent, out):
+    return _launcher(
+        peers, "tree_solve", (len(out) // 8,), (256,), diag, rhs, lower, parent, np.int32(len(parent)), out
+    )
+
+
+def _triton_softmax(_, x, out):
+    from peers.triton_kernels import softmax
+
+    rows, width = x.shape
+    return partial(softmax[(rows,)], GpuSuite.to_torch(x), GpuSuite.to_torch(out), width, num_warps=8)
+
+
+def _cublas_matmul(_, a, b, c):
+    import torch
+
+    return partial(torch.matmul, a, b, out=c)
+
+
 def _hand_saxpy_grad(peers, a, x, y, out, *buffers):
     return _launcher(peers, "saxpy_grad", (len(x) // 1024,), (256,), np.float32(a), *buffers, np.int32(len(x) // 4))
 
@@ -75,6 +97,13 @@ BENCHMARKS = [
     Benchmark("vec3-in-place", workloads.advance, (40_000_000,)),
     Benchmark("u8-brighten", workloads.brighten, (12000, 15000)),
     Benchmark("row-sums", workloads.row_sums, (60000, 4000)),
+    Benchmark("tree-solve", workloads.tree_solve, (1 << 19, 128, 7), _hand_tree_solve, Target(0.58, 0.40)),
+    Benchmark(
+        "softmax", workloads.softmax, (32768, 4096), _triton_softmax if HAS_TRITON else None, Target(0.375, 0.357)
+    ),
+]
+TORCH_BENCHMARKS = [
+    Benchmark("matmul-bf16", workloads.matmul_bf16, (4096, 4096, 4096), _cublas_matmul, Target(2, 1, on_ratio=True)),
 ]
 GRADIENTS = [
     Benchmark("saxpy-grad", gradients.saxpy, (1 << 27,), _hand_saxpy_grad, Target(1.11, 1.083)),
@@ -100,13 +129,16 @@ class GpuSuite(DeviceSuite):
         self.peers = cupy.RawModule(code=source, options=("--std=c++17",))
         name = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
         self.has_targets = TARGET_GPU in name
-        self.title = f"GPU: {name}, median by device events; the peer is hand-written CUDA"
+        self.title = f"GPU: {name}, median by device events; the peer is hand-written CUDA, Triton or cuBLAS"
+        if not HAS_TORCH:
+            self.title += "; matmul-bf16 is SKIPPED, since PyTorch is not installed"
         if not self.has_targets:
             self.title += f"; the kernels have targets only on an {TARGET_GPU}"
 
     def rows(self):
         launch = partial(self.launch_row, "cuda:0", Target(1.25, 1.05, on_ratio=True))
-        forward = self.rows_of(self._on_this_gpu(BENCHMARKS), self.measure)
+        benchmarks = BENCHMARKS + TORCH_BENCHMARKS if HAS_TORCH else BENCHMARKS
+        forward = self.rows_of(self._on_this_gpu(benchmarks), self.measure)
         return forward | self.rows_of(self._on_this_gpu(GRADIENTS), self.measure_gradient) | {"launch": launch}
 
     def _on_this_gpu(self, benchmarks):
@@ -117,6 +149,13 @@ class GpuSuite(DeviceSuite):
 
     def to_host(self, array):
         return array.get()
+
+    @staticmethod
+    def to_torch(array):
+        """Importing PyTorch takes seconds, so only the rows that need it do."""
+        import torch
+
+        return torch.from_dlpack(array)
 
     def address(self, array):
         return array.data.ptr

@@ -153,3 +153,30 @@ def brighten(device, height, width):
 def row_sums(device, rows, columns):
     table = device.normal(rows, columns)
     return _streaming("row_sums", (table, device.xp.empty(rows, "f4")), table.sum(axis=1), initial=0, tolerance=1e-4)
+
+
+def tree_solve(device, rows, width, steps):
+    xp, random = device.xp, np.random.default_rng(0)
+    diag, rhs = 2 + abs(device.normal(rows, width)), device.normal(rows, width)
+    lower, parent = random.random(width, "f4"), xp.asarray(random.integers(0, width, (steps, width), "i4"))
+    a, b = xp.asarray(-lower * (np.arange(width) > 0)) / diag, rhs / diag
+    for k in parent:
+        a, b = a * a.take(k, axis=1), a * b.take(k, axis=1) + b
+    return _streaming("tree_solve", (diag, rhs, xp.asarray(lower), parent, xp.empty_like(rhs)), b)
+
+
+def softmax(device, *shape):
+    x = device.normal(*shape)
+    weights = device.xp.exp(x)
+    return _streaming("softmax", (x, device.xp.empty_like(x)), weights / weights.sum(axis=1, keepdims=True))
+
+
+def matmul_f32(device, m, n, k):
+    a, b = device.normal(m, k), device.normal(k, n)
+    return Case("matmul_f32", (a, b, device.xp.empty((m, n), "f4")), distance_to(a.astype("f8") @ b.astype("f8")))
+
+
+def matmul_bf16(device, m, n, k):
+    """In PyTorch's tensors, since NumPy and CuPy have no bf16. The result keeps 8 bits."""
+    a, b, c = (device.to_torch(device.normal(*shape)).bfloat16() for shape in ((m, k), (k, n), (m, n)))
+    return Case("matmul_bf16", (a, b, c), distance_to(a.float() @ b.float()), tolerance=2**-7)
