@@ -3,13 +3,11 @@
 #include "example.h"
 #include "snippets.h"
 
-#include <getopt.h>
 #include <math.h>
 #include <stdbool.h>
 
 enum { COUNT = 1000 };
 
-static const char usage[] = "usage: native [--device cpu|cuda:N|auto]\n";
 static const float threshold = -3;
 
 typedef struct data {
@@ -71,24 +69,12 @@ static bool matches_plain_loop(const data *data) {
 }
 
 int main(int argc, char **argv) {
-  static const struct option options[] = {
-      {"device", required_argument, NULL, 'd'}, {"help", no_argument, NULL, 'h'}, {0}};
-  const char *device = "auto";
-  for (int option; (option = getopt_long(argc, argv, "d:h", options, NULL)) != -1;) {
-    if (option != 'd') {
-      fputs(usage, option == 'h' ? stdout : stderr);
-      return option == 'h' ? EXIT_SUCCESS : EXIT_USAGE;
-    }
-    device = optarg;
-  }
-
+  kc_stream *stream = open_stream("native", argc, argv);
   static data data;
   for (int i = 0; i < COUNT; ++i) {
     data.x[i] = 100 * sinf((float)i); /* Large enough for a plain exp(x) to overflow. */
     data.packed_gradient[i] = seed_of(i);
   }
-  kc_stream *stream;
-  check(kc_stream_create(&stream, device));
   differentiate(stream, &data);
   bool matches = matches_plain_loop(&data);
   printf("packed %d of %d values on %s; they and their gradients %s the plain C loop\n", data.count, COUNT,

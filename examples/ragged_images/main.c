@@ -1,5 +1,6 @@
 /* Draws one picture from several images of different sizes. Each has its own allocation on the device, and some come
  * and go between launches. The kernel gets only a table of their addresses and shapes. */
+#include "example.h"
 #include "image.h"
 #include "mosaic.h"
 
@@ -9,7 +10,6 @@
 #include <string.h>
 
 enum { PICTURE_HEIGHT = 1080, PICTURE_WIDTH = 1920, GENERATED_COUNT = 7, CELL = 160 /* As in mosaic.kc. */ };
-enum { EXIT_USAGE = 2, EXIT_NO_DEVICE = 77 };
 
 static const char usage[] = "usage: ragged_images [--device cpu|cuda:N|auto] [--output PICTURE.ppm] [IMAGE.ppm...]\n";
 
@@ -30,13 +30,6 @@ static void require(bool succeeded) {
     exit(EXIT_FAILURE);
 }
 
-static void check(kc_status status) {
-  if (status == KC_OK)
-    return;
-  fprintf(stderr, "error: %s\n", kc_last_error());
-  exit(status == KC_ERROR_NO_DRIVER || status == KC_ERROR_NO_DEVICE ? EXIT_NO_DEVICE : EXIT_FAILURE);
-}
-
 static void *allocate(size_t count, size_t size) {
   void *memory = calloc(count, size);
   if (!memory)
@@ -47,13 +40,6 @@ static void *allocate(size_t count, size_t size) {
 
 static kc_array array_of_image(const image *image) {
   return kc_array_of(image->pixels, KC_U8, 3, (int64_t[]){image->height, image->width, 3});
-}
-
-static kc_array upload(kc_stream *stream, kc_array host) {
-  kc_array array;
-  check(kc_alloc_like(stream, &array, host));
-  check(kc_copy(stream, array, host));
-  return array;
 }
 
 static void set_loaded(kc_stream *stream, source *source, bool wanted) {
@@ -74,8 +60,7 @@ static void draw(scene *scene, const source *const *shown, int count) {
   check(kc_alloc_like(scene->stream, &picture, array_of_image(&scene->picture)));
 
   check(mosaic_draw(scene->stream, table, picture));
-  check(kc_copy(scene->stream, array_of_image(&scene->picture), picture));
-  check(kc_sync(scene->stream));
+  download(scene->stream, array_of_image(&scene->picture), picture);
 
   check(kc_free(scene->stream, picture));
   check(kc_free(scene->stream, table));

@@ -46,8 +46,7 @@ static void close_pond(const pond *pond) {
   kc_tape_destroy(pond->tape);
   const kc_array arrays[] = {pond->start,      pond->start_gradient, pond->target,       pond->heights[0],
                              pond->heights[1], pond->loss,           pond->loss_gradient};
-  for (size_t i = 0; i < sizeof arrays / sizeof *arrays; ++i)
-    check(kc_free(pond->stream, arrays[i]));
+  free_arrays(pond->stream, arrays, sizeof arrays / sizeof *arrays);
   kc_stream_destroy(pond->stream);
 }
 
