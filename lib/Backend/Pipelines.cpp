@@ -57,6 +57,7 @@ static void addSimplification(OpPassManager &passes) {
 }
 
 static void addVariantOptimization(OpPassManager &passes) {
+  passes.addPass(tile::createMergeSteps());
   passes.addPass(createCSEPass());
   passes.addPass(array::createHoistInvariants());
   passes.addPass(array::createProveChecks());

@@ -83,6 +83,7 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/IsolateEffects.cpp
     Tile/Transforms/LinearLayout.cpp
     Tile/Transforms/LoopOverTiles.cpp
+    Tile/Transforms/MergeSteps.cpp
     Tile/Transforms/Networks.cpp
     Tile/Transforms/PipelineProducts.cpp
     Tile/Transforms/Placement.cpp

@@ -41,8 +41,9 @@ bool FunctionPrinter::printGroupOp(Operation *op) {
         define(shuffle, fmt::format("kc::shuffle({}, {})", operands(), shuffle.getLanes()), "other");
       })
       .Case([&](machine::LoadMatricesOp load) {
-        definePack(load.getFragments(), "fragments",
-                   fmt::format("kc::load_matrices<{}>({})", load.getTransposed(), operands()));
+        definePack(
+            load.getFragments(), "fragments",
+            fmt::format("kc::load_matrices<{}, {}>({})", load.getFurtherBytes(), load.getTransposed(), operands()));
       })
       .Case([&](machine::MmaOp mma) {
         definePack(mma.getSums(), "sums", fmt::format("kc::mma{}({})", halfSuffix(mma.getHalf()).str(), operands()));

@@ -22,7 +22,7 @@ public:
     for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
       builder.setLoc(IndexBuilder(op).getLoc());
       builder.setInsertionPointAfter(op);
-      if (isa<scf::IfOp, scf::ForOp, scf::WhileOp>(op))
+      if (isControlFlow(op))
         linearizeControlFlow(op);
       else if (auto local = dyn_cast<array::LocalOp>(op); local && activity.isActive(local))
         tangents.setShadow(local, makeShadow(local));
@@ -132,7 +132,8 @@ struct Linearize : impl::LinearizeBase<Linearize> {
         return;
       tangents.setShadow(pair.getPrimal(), pair.getShadow());
       for (OpOperand *use : usesThroughViews(pair.getPrimal()))
-        if (auto store = dyn_cast<array::StoreOp>(use->getOwner()); store && !ownership.hasOneWriterEach(store))
+        if (auto store = dyn_cast<array::StoreOp>(use->getOwner());
+            store && (store->getParentOfType<tile::EachOp>() || !ownership.hasOneWriterEach(store)))
           tangents.contestedStores.insert(store);
     });
     linearize(activity, tangents);

@@ -91,9 +91,13 @@ private:
       else
         isUnbounded |= isa<LoopLikeOpInterface>(parent);
     }
-    // Grid points come last, so that neighbours record side by side.
+    // Grid points come last, so that neighbours record side by side, and a tile's elements after even those.
     for (auto [index, lower, upper] : llvm::zip(grid.getBody()->getArguments(), grid.getLower(), grid.getUpper()))
       addAxis(index, lower, upper, /*isUnsigned=*/false);
+    if (auto each = op->getParentOfType<tile::EachOp>())
+      for (auto [index, extent] : llvm::zip(each.getBody()->getArguments(), each.getShape()))
+        addAxis(index, prologue.constant(0, index.getType()), prologue.constant(extent, index.getType()),
+                /*isUnsigned=*/false);
     auto residual = ResidualOp::create(builder, op->getLoc(), value, id, position, shape, isUnbounded);
     value.replaceAllUsesExcept(residual, residual);
   }

@@ -32,7 +32,7 @@ void Recomputer::bind(ValueRange originals, ValueRange replacements) {
 }
 
 void Recomputer::emitForLaterUse(Operation *op, const Slice &slice, bool withReplays) {
-  if (!isa<scf::IfOp, scf::ForOp, scf::WhileOp>(op))
+  if (!isControlFlow(op))
     return emit(op, slice);
 
   Slice visible(op);
@@ -65,6 +65,12 @@ void Recomputer::emit(Operation *op, const Slice &slice) {
     return emitFor(loop, slice);
   if (auto loop = dyn_cast<scf::WhileOp>(op)) {
     emitWhile(loop, slice, /*withCounter=*/false);
+  } else if (auto each = dyn_cast<tile::EachOp>(op)) {
+    tile::EachOp::create(builder, each.getShape(), [&](ValueRange indices) {
+      primals.map(each.getBody()->getArguments(), indices);
+      emit(*each.getBody(), slice);
+      return SmallVector<Value>();
+    });
   } else if (auto residual = dyn_cast<ResidualOp>(op)) {
     primals.map(residual.getResult(), RecallOp::create(builder, op->getLoc(), residual.getType(), residual.getId(),
                                                        lookUp(residual.getPosition()), residual.getShape()));

@@ -16,6 +16,7 @@ using Values = SmallVector<Value>;
 
 /// More trips than this would take days.
 constexpr unsigned maxTripBits = 48;
+constexpr int64_t threadsOfTileProgram = 32;
 
 Values concatenate(ValueRange first, ValueRange second) {
   Values both(first);
@@ -242,12 +243,19 @@ private:
     int64_t bytes = 0;
     for (Value value : concatenate(state, changedLocals))
       bytes += Versions::bytesOf(value);
+    // The state of a tile program is spread over a warp at least, and the limits are those of a thread.
+    if (loop->getParentOfType<array::KernelOp>()->hasAttr(tile::programMark) && !loop->getParentOfType<tile::EachOp>())
+      return choosePlan(llvm::divideCeilSigned(bytes, threadsOfTileProgram), "thread");
+    return choosePlan(bytes, "grid point");
+  }
+
+  std::optional<CheckpointPlan> choosePlan(int64_t bytes, StringRef owner) {
     bool compact = transposer.options.compact || transposer.checkpointBytes > maxCheckpointBytes;
     std::optional<CheckpointPlan> plan = CheckpointPlan::choose(bytes, tripBits(), compact);
     transposer.checkpointBytes += plan ? plan->count * bytes : 0;
     if (plan)
       emitRemark(loop.getLoc()) << "the gradient runs this loop again from " << plan->count << " checkpoints of "
-                                << bytes << " bytes a grid point";
+                                << bytes << " bytes a " << owner;
     else
       transposer.refuse(loop) << "this loop's state is too large for its gradient: " << tripBits() + 1
                               << " checkpoints of " << bytes << " bytes are more than the " << maxCheckpointBytes

@@ -34,7 +34,7 @@ void Slice::add(Operation *op) {
       add(bound);
   } else if (auto repeat = dyn_cast<scf::WhileOp>(op)) {
     add(repeat.getConditionOp().getCondition());
-  } else if (op != scope) {
+  } else if (op != scope && !isa<tile::EachOp>(op)) {
     addOperandsOf(op);
   }
 }

@@ -37,7 +37,7 @@ bool writes(OpOperand &use) {
 bool mayFollow(Operation *earlier, Operation *later) {
   bool isAfter = false, isOrdered = false;
   for (Operation *outer = earlier; !isa<array::KernelOp>(outer); outer = outer->getParentOp()) {
-    if (isa<scf::ForOp, scf::WhileOp>(outer) && outer->isAncestor(later))
+    if (isa<scf::ForOp, scf::WhileOp, tile::EachOp>(outer) && outer->isAncestor(later))
       return true;
     if (Operation *sibling = outer->getBlock()->findAncestorOpInBlock(*later);
         sibling && !std::exchange(isOrdered, true))

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "kernelc/Dialect/Grad/IR/GradOps.h"
+#include "kernelc/Dialect/Tile/IR/TileOps.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace kernelc::grad {
 
@@ -13,6 +16,10 @@ inline bool isDerivative(array::KernelOp kernel) {
 }
 inline bool isTangent(mlir::Value value) { return llvm::isa<TangentType>(value.getType()); }
 inline bool isView(mlir::Value value) { return llvm::isa<array::ViewType>(value.getType()); }
+/// The ops whose regions are differentiated in place.
+inline bool isControlFlow(mlir::Operation *op) {
+  return llvm::isa<mlir::scf::IfOp, mlir::scf::ForOp, mlir::scf::WhileOp, tile::EachOp>(op);
+}
 bool isLocal(mlir::Value view);
 
 /// The ops that use a view or any view derived from it, apart from those that derive them.

@@ -37,7 +37,7 @@ static void makeSafe(Operation *op) {
             "a view cannot have the extent {}", extent);
     } else if (auto access = dyn_cast<array::AccessOpInterface>(nested)) {
       auto local = array::rootOf(access.getView()).getDefiningOp<array::LocalOp>();
-      if (!local || !local.getUninitialized())
+      if (!local || !holdsVersions(local))
         array::insertBoundsChecks(access);
     }
   });
@@ -80,7 +80,7 @@ LogicalResult Transposer::run() {
 }
 
 bool Transposer::needsReversing(Operation *op) const {
-  if (!isa<scf::IfOp, scf::ForOp, scf::WhileOp>(op))
+  if (!isControlFlow(op))
     return false;
   auto stopAtLive = [&](LinearOpInterface linear) {
     return live.contains(linear.getOperation()) ? WalkResult::interrupt() : WalkResult::advance();
@@ -139,6 +139,8 @@ void Transposer::unwind(Block &block, const Snapshots &snapshots, GradientBuilde
       snapshot.restore(arith::ConstantIntOp::create(builder, 0, 32), primals.lookup(local));
     if (auto branch = dyn_cast<scf::IfOp>(op))
       reverseIf(branch, gradients);
+    else if (auto each = dyn_cast<tile::EachOp>(op))
+      reverseEach(each, gradients);
     else
       reverseLoop(*this, cast<LoopLikeOpInterface>(op), gradients);
   }
@@ -172,6 +174,26 @@ void Transposer::reverseIf(scf::IfOp branch, GradientBuilder &gradients) {
                                     side(branch.elseBlock()));
   for (auto [tangent, gradient] : llvm::zip(outer, reversed.getResults()))
     gradients.set(tangent, gradient);
+}
+
+/// Elements are independent, so each is reversed by itself. What they pass back to a scalar is summed in a local array.
+void Transposer::reverseEach(tile::EachOp each, GradientBuilder &gradients) {
+  Slice slice = sliceForReversing(each);
+  SmallVector<Value> outer = slice.outerTangents();
+  SmallVector<Value> sums = llvm::map_to_vector(outer, [&](Value tangent) -> Value {
+    auto type = builder.getType<array::ViewType>(cast<TangentType>(tangent.getType()).getFloatType(), 0);
+    return array::LocalOp::create(builder, type, ArrayRef<int64_t>());
+  });
+  tile::EachOp::create(builder, each.getShape(), [&](ValueRange indices) {
+    primals.map(each.getBody()->getArguments(), indices);
+    GradientBuilder inner = fork({}, {});
+    unwind(*each.getBody(), sweep(*each.getBody(), slice), inner);
+    for (auto [tangent, sum] : llvm::zip(outer, sums))
+      array::AccumulateOp::create(builder, inner.gradientOrZero(tangent), sum, ValueRange());
+    return SmallVector<Value>();
+  });
+  for (auto [tangent, sum] : llvm::zip(outer, sums))
+    gradients.add(tangent, array::LoadOp::create(builder, sum, ValueRange()));
 }
 
 LogicalResult transpose(Block &block, GradientBuilder &gradients, TransposeOptions options) {

@@ -8,6 +8,7 @@
 #include "Derivatives.h"
 #include "Recomputer.h"
 #include "Versions.h"
+#include "kernelc/Dialect/Tile/IR/TileOps.h"
 
 namespace kernelc::grad {
 
@@ -41,6 +42,7 @@ public:
 
 private:
   bool needsReversing(mlir::Operation *op) const;
+  void reverseEach(tile::EachOp each, GradientBuilder &gradients);
   void reverseIf(mlir::scf::IfOp branch, GradientBuilder &gradients);
 
   mlir::Block &top;

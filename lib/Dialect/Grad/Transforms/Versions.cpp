@@ -54,7 +54,27 @@ static Value viewOf(ImplicitLocOpBuilder &builder, array::Element &element) {
   return array::FieldOp::create(builder, type, element.root, element.field.getOffset(), element.field.getShape());
 }
 
-static void copyScalars(ImplicitLocOpBuilder &builder, Value to, Value from, ArrayRef<int64_t> shape) {
+static void copyScalar(ImplicitLocOpBuilder &builder, Value to, Value from, ValueRange indices) {
+  array::Element source = array::buildElement(builder, builder.getLoc(), from, indices);
+  array::Element target = array::buildElement(builder, builder.getLoc(), to, indices);
+  Value scalar = array::LoadOp::create(builder, viewOf(builder, source), source.indices);
+  array::StoreOp::create(builder, scalar, viewOf(builder, target), target.indices);
+}
+
+static bool isTile(array::LocalOp local) {
+  return local->getParentOfType<array::KernelOp>()->hasAttr(tile::programMark) &&
+         !local->getParentOfType<tile::EachOp>();
+}
+
+static void copyScalars(ImplicitLocOpBuilder &builder, Value to, Value from, ArrayRef<int64_t> shape, bool asTile) {
+  if (asTile && !shape.empty()) {
+    tile::EachOp::create(builder, shape, [&](ValueRange indices) {
+      copyScalar(builder, to, from, indices);
+      return SmallVector<Value>();
+    });
+    return;
+  }
+
   OpBuilder::InsertionGuard guard(builder);
   auto constant = [&](int64_t number) {
     return array::buildInteger(builder, builder.getLoc(), number, builder.getI32Type());
@@ -66,16 +86,13 @@ static void copyScalars(ImplicitLocOpBuilder &builder, Value to, Value from, Arr
     builder.setInsertionPointToStart(loop.getBody());
     indices.push_back(loop.getInductionVar());
   }
-  array::Element source = array::buildElement(builder, builder.getLoc(), from, indices);
-  array::Element target = array::buildElement(builder, builder.getLoc(), to, indices);
-  Value scalar = array::LoadOp::create(builder, viewOf(builder, source), source.indices);
-  array::StoreOp::create(builder, scalar, viewOf(builder, target), target.indices);
+  copyScalar(builder, to, from, indices);
 }
 
 void Versions::copy(Value to, Value from) const {
   array::LocalOp local = original;
   if (!isa<array::RecordType>(local.getType().getElementType()))
-    return copyScalars(*builder, to, from, local.getShape());
+    return copyScalars(*builder, to, from, local.getShape(), isTile(local));
 
   // Records are only ever touched through their fields.
   std::map<std::pair<uint64_t, int64_t>, array::FieldOp> fields;
@@ -88,16 +105,19 @@ void Versions::copy(Value to, Value from) const {
     auto type = builder->getType<array::ViewType>(field.getType().getElementType(), shape.size());
     Value target = array::FieldOp::create(*builder, type, to, field.getOffset(), field.getShape());
     copyScalars(*builder, target, array::FieldOp::create(*builder, type, from, field.getOffset(), field.getShape()),
-                shape);
+                shape, isTile(local));
   }
 }
 
-static bool holdsVersions(array::LocalOp local) {
+bool holdsVersions(array::LocalOp local) {
   auto named = dyn_cast<NameLoc>(local.getLoc());
   return local.getUninitialized() && named && named.getName() == storageName;
 }
 
 LogicalResult checkVersionsFit(array::KernelOp kernel) {
+  // Each target has its own limit on the tiles of a program.
+  if (kernel->hasAttr(tile::programMark))
+    return success();
   // Sixteen SIMD lanes of this fill half of a thread's stack.
   constexpr int64_t maxBytes = int64_t{256} * 1024;
   int64_t bytes = 0;

@@ -29,6 +29,8 @@ private:
   mlir::Value storage;
 };
 
+bool holdsVersions(array::LocalOp local);
+
 /// Refuses a kernel whose versions, with its other local arrays, take too much of a grid point's stack.
 mlir::LogicalResult checkVersionsFit(array::KernelOp kernel);
 

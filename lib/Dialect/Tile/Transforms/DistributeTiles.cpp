@@ -1,5 +1,6 @@
 #include "Barriers.h"
 #include "EachDistributor.h"
+#include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Tile/Transforms/Passes.h"
 
 using namespace mlir;
@@ -14,6 +15,8 @@ namespace {
 /// Up to this many elements a thread, a tile gets no more threads.
 constexpr int64_t elementsPerThread = 16;
 constexpr int64_t usualBlock = 256;
+/// Fewer warps each take a larger part of a product, and read their operands less often.
+constexpr int64_t usualProductBlock = 128;
 constexpr int64_t maxElementsPerThread = 128;
 constexpr int64_t maxThreads = 1024;
 /// With no more, several blocks fit on a multiprocessor.
@@ -26,7 +29,8 @@ int64_t chooseThreads(array::KernelOp kernel) {
   kernel.walk([&](EachOp each) {
     largest = std::max<int64_t>(largest, llvm::PowerOf2Ceil(llvm::product_of(each.getShape())));
   });
-  int64_t usual = std::clamp(largest / elementsPerThread, machine::warpSize, usualBlock);
+  int64_t limit = contains<ProductOp>(kernel) ? usualProductBlock : usualBlock;
+  int64_t usual = std::clamp(largest / elementsPerThread, machine::warpSize, limit);
   return std::clamp(largest / maxElementsPerThread, usual, maxThreads);
 }
 

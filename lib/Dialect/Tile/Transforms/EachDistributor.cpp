@@ -13,6 +13,7 @@ namespace {
 
 /// A larger step is a loop over its registers, which then live in local memory.
 constexpr int64_t maxUnrolledSize = 6000;
+constexpr int32_t loadsInFlight = 8;
 
 /// An update of shared memory whose index lacks some axes of the `tile.each`.
 struct PartialReduction {
@@ -35,7 +36,8 @@ public:
     auto toRegisters =
         llvm::map_to_vector(accesses, [&](auto access) { return program.placement.isToRegisters(access); });
     // A step from memory to memory is free to take the layout with the widest accesses.
-    if (!llvm::is_contained(toRegisters, true))
+    touchesRegisters = llvm::is_contained(toRegisters, true);
+    if (!touchesRegisters)
       layout = LinearLayout::blocked(each.getShape(), program.threads, program.neighbours);
     registerNumber = each.getBody()->addArgument(builder.getI32Type(), builder.getLoc());
     for (auto [access, isToRegisters] : llvm::zip(accesses, toRegisters)) {
@@ -115,12 +117,20 @@ private:
     OpBuilder::InsertionGuard guard(builder);
     if (contains<array::CheckOp>(each))
       builder.createBlock(&machine::TogetherOp::create(builder, program.threads).getRegion());
-    forEachRegister(layout.registerCount(), layout.registerCount() * sizeOf(each), [&](Value number) {
+    auto emitElement = [&](Value number) {
       Values arguments = layout.coordinates(builder, program.thread, number);
       Value exists = layout.exists(builder, program.thread, arguments);
       arguments.push_back(number);
       builder.when(exists, [&] { cloneBlock(builder, *each.getBody(), arguments); });
-    });
+    };
+    // A copy that branches, as at the edge of an array, gains nothing from unrolling but addresses that hold on to
+    // registers.
+    int64_t count = layout.registerCount();
+    if (!touchesRegisters && reductions.empty() && count > 2 * loadsInFlight && contains<scf::IfOp>(each))
+      builder.repeat(builder.index(count), emitElement)
+          ->setAttr(machine::unrollMark, builder.getI32IntegerAttr(loadsInFlight));
+    else
+      forEachRegister(count, count * sizeOf(each), emitElement);
   }
 
   /// Across the lanes of a warp by shuffles, and then across warps by atomics.
@@ -155,6 +165,7 @@ private:
   TileBuilder builder;
   /// A last argument of the body, while that is the pattern for each register's code.
   Value registerNumber;
+  bool touchesRegisters = false;
   SmallVector<PartialReduction> reductions;
 };
 

@@ -54,30 +54,37 @@ namespace {
 /// One operand in shared memory, read a 16 x 16 block at a time.
 class Operand {
 public:
-  Operand(TileBuilder &builder, Value view, Value thread, bool transposed)
+  /// The warp's blocks start at row `top` and column `left`.
+  Operand(TileBuilder &builder, Value view, Value thread, Value top, Value left, bool transposed)
       : builder(builder), columns(matrixShapeOf(view)[1]), transposed(transposed),
-        address(array::AddressOfOp::create(builder, builder.getI64Type(), view)),
         laneRow(builder.both(thread, builder.index(tensorCoreSide - 1))),
-        laneColumn(builder.quotient(builder.both(thread, builder.index(tensorCoreSide)), builder.index(2))) {}
+        laneColumn(builder.add(builder.quotient(builder.both(thread, builder.index(tensorCoreSide)), builder.index(2)),
+                               left)) {
+    address = array::AddressOfOp::create(builder, builder.getI64Type(), array::rootOf(view));
+    rowStart = builder.multiply(builder.add(laneRow, top), columns);
+    if (auto stage = view.getDefiningOp<array::PickOp>())
+      rowStart = builder.add(rowStart, builder.multiply(stage.getIndex(), llvm::product_of(matrixShapeOf(view))));
+  }
 
-  /// The upper left, lower left, upper right and lower right quarters.
-  ValueRange load(Value top, Value left) {
-    Value row = builder.add(laneRow, top);
-    // Blocks start at multiples of the swizzle's period, so the lane's own row will do for that.
-    Value element =
-        builder.add(builder.multiply(row, columns), swizzle(builder, laneRow, builder.add(laneColumn, left), columns));
+  /// The upper left, lower left, upper right and lower right quarters. Blocks above each other are swizzled alike, so
+  /// they share one register for their address.
+  ValueRange load(int64_t down, int64_t across) {
+    Value element = builder.add(rowStart, swizzle(builder, laneRow, builder.add(laneColumn, across), columns));
     return machine::LoadMatricesOp::create(builder, SmallVector<Type>(4, builder.getI32Type()), address,
-                                           builder.multiply(element, 2), transposed)
+                                           builder.multiply(element, halfBytes), down * columns * halfBytes, transposed)
         .getResults();
   }
 
 private:
+  static constexpr int64_t halfBytes = 2;
+
   TileBuilder &builder;
   int64_t columns;
   bool transposed;
-  Value address;
   Value laneRow;
   Value laneColumn;
+  Value address;
+  Value rowStart;
 };
 
 } // namespace
@@ -94,17 +101,16 @@ void lowerToTensorCores(ProductOp product, const LinearLayout &layout, Value thr
   Type half = product.getLhs().getType().getElementType();
 
   builder.when(layout.exists(builder, thread, corner), [&] {
-    Operand lhs(builder, product.getLhs(), thread, /*transposed=*/false),
-        rhs(builder, product.getRhs(), thread, /*transposed=*/true);
+    Operand lhs(builder, product.getLhs(), thread, corner[0], builder.index(0), /*transposed=*/false);
+    Operand rhs(builder, product.getRhs(), thread, builder.index(0), corner[1], /*transposed=*/true);
     Values registers = llvm::map_to_vector(llvm::seq(layout.registerCount()), [&](int64_t number) -> Value {
       return array::LoadOp::create(builder, sums, builder.index(number));
     });
     for (int64_t inner = 0; inner < matrixShapeOf(product.getLhs())[1]; inner += tensorCoreSide) {
-      auto right = llvm::map_to_vector(llvm::seq(blocksAlong(1)), [&](int64_t x) {
-        return rhs.load(builder.index(inner), builder.add(corner[1], x * tensorCoreSide));
-      });
+      auto right = llvm::map_to_vector(llvm::seq(blocksAlong(1)),
+                                       [&](int64_t x) { return rhs.load(inner, x * tensorCoreSide); });
       for (int64_t y = 0; y < blocksAlong(0); ++y) {
-        ValueRange left = lhs.load(builder.add(corner[0], y * tensorCoreSide), builder.index(inner));
+        ValueRange left = lhs.load(y * tensorCoreSide, inner);
         // Each instruction takes half of a block's columns, and four of its registers.
         for (int64_t part = 0; part < 2 * blocksAlong(1); ++part) {
           MutableArrayRef<Value> four =

@@ -35,7 +35,7 @@ def Machine_ShuffleOp : Machine_GroupOp<"shuffle", [AllTypesMatch<["value", "res
 
 def Machine_LoadMatricesOp : Machine_GroupOp<"load_matrices"> {
   let summary = "`ldmatrix`: four 8 x 8 matrices of half floats, with each lane naming one row in shared memory";
-  let arguments = (ins I64:$address, I32:$bytes, UnitAttr:$transposed);
+  let arguments = (ins I64:$address, I32:$bytes, I64Attr:$further_bytes, UnitAttr:$transposed);
   let results = (outs Variadic<I32>:$fragments);
 }
 

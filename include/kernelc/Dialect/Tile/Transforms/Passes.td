@@ -1,5 +1,5 @@
-// The passes over tile programs, in the order that they run. The first three run before derivatives are made, and the
-// others for one target each.
+// The passes over tile programs, in the order that they run. The first three run before derivatives are made, the
+// next on each variant, and the others for one target each.
 
 include "mlir/Pass/PassBase.td"
 
@@ -19,6 +19,10 @@ def FuseTiles : TilePass<"fuse-tiles"> {
 def BufferizeTiles : TilePass<"bufferize-tiles"> {
   let summary = "Give each tile a local array, so that checks and derivatives see loads, stores and adds";
   let description = [{ Where that array lives, and how it is laid out, is still open. }];
+}
+
+def MergeSteps : TilePass<"merge-steps"> {
+  let summary = "Do neighbouring steps of one shape together, where no element waits for another";
 }
 
 def LoopOverTiles : TilePass<"loop-over-tiles"> {
