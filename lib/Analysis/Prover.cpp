@@ -7,6 +7,9 @@
 namespace kernelc {
 
 constexpr int stepsPerProof = 100;
+/// Once a prover has taken this many steps in all, its proofs get only a few each, so that a huge kernel stays quick.
+constexpr int64_t patience = 200'000;
+constexpr int stepsPerHurriedProof = 4;
 constexpr unsigned maxDepth = 10;
 constexpr size_t maxCandidates = 12;
 
@@ -52,13 +55,18 @@ Interval Prover::rangeOf(const Polynomial &polynomial) const {
   return sum;
 }
 
+void Prover::startProof() {
+  stepsTaken += stepsAllowed - std::max(stepsLeft, 0);
+  stepsLeft = stepsAllowed = stepsTaken < patience ? stepsPerProof : stepsPerHurriedProof;
+}
+
 bool Prover::proves(const Polynomial &goal) {
-  stepsLeft = stepsPerProof;
+  startProof();
   return search(goal, 0);
 }
 
 int Prover::signOf(const Polynomial &polynomial) {
-  stepsLeft = stepsPerProof;
+  startProof();
   return searchSign(polynomial, 0);
 }
 

@@ -62,7 +62,8 @@ std::optional<GeneratedCode> generateCode(ModuleOp module, const BackendOptions 
     llvm::StringSet<> leftOut = target ? kernelsLeftOut(module, *target) : llvm::StringSet<>();
     ModuleOp copy = *copies.emplace_back(module.clone());
     for (auto kernel : llvm::make_early_inc_range(copy.getOps<array::KernelOp>()))
-      if ((!withGeneralVariants && !kernel.getFast()) || leftOut.contains(kernel.getUserName()))
+      if (!(withGeneralVariants || kernel.getFast() || kernel->hasAttr(array::roundsAlikeMark)) ||
+          leftOut.contains(kernel.getUserName()))
         kernel.erase();
     isSound &= succeeded(runStage(copy, addPasses));
     return copy;
@@ -72,6 +73,8 @@ std::optional<GeneratedCode> generateCode(ModuleOp module, const BackendOptions 
   ModuleOp cuda = options.cuda ? lowerCopy(Target::Cuda, /*withGeneralVariants=*/true, addCudaLowering) : nullptr;
   SmallVector<CpuModule> cpus;
   for (CpuArch arch : options.cpuArchs) {
+    if (!isSound)
+      break;
     auto addPasses = [&](OpPassManager &passes) { addCpuLowering(passes, registerBits(arch)); };
     cpus.push_back({arch, lowerCopy(Target::Cpu, /*withGeneralVariants=*/cpus.empty(), addPasses)});
   }

@@ -60,6 +60,7 @@ private:
     bool inUse = false;
   };
 
+  void startProof();
   bool search(const Polynomial &goal, unsigned depth);
   int searchSign(const Polynomial &polynomial, unsigned depth);
   bool searchFacts(const Polynomial &goal, Symbol pivot, const Polynomial &magnitude, int sign,
@@ -69,7 +70,9 @@ private:
 
   std::vector<SymbolInfo> symbols;
   std::vector<Fact> facts;
+  int stepsAllowed = 0;
   int stepsLeft = 0;
+  int64_t stepsTaken = 0;
 };
 
 } // namespace kernelc

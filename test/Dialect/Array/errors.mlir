@@ -163,3 +163,16 @@ func.func @too_few_texts(%x: f32) {
   array.print ["x = "](%x : f32) {isUnsigned = array<i1: false>}
   return
 }
+
+// -----
+
+// expected-error @+1 {{has bytes that do not fill its shape}}
+array.storage @short : !array.view<i32, 1> [2] = [1, 0, 0, 0]
+
+// -----
+
+func.func @missing_storage() {
+  // expected-error @+1 {{must name a storage of its type}}
+  %0 = array.storage_view @none : !array.view<i32, 0>
+  return
+}

@@ -64,6 +64,18 @@ LogicalResult ShapedOp::verify() {
   return verifyOnePerAxis(*this, getType(), getExtents().size(), "extents");
 }
 
+LogicalResult StorageOp::verify() {
+  std::optional<ArrayRef<int8_t>> bytes = getBytes();
+  if (bytes && int64_t(bytes->size()) != llvm::product_of(getShape()) * getType().getElementSize())
+    return emitOpError("has bytes that do not fill its shape");
+  return verifyOnePerAxis(*this, getType(), getShape().size(), "extents");
+}
+
+LogicalResult StorageViewOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  auto storage = symbols.lookupNearestSymbolFrom<StorageOp>(*this, getStorageAttr());
+  return storage && storage.getType() == getType() ? success() : emitOpError("must name a storage of its type");
+}
+
 StorageOp StorageViewOp::lookUp() { return SymbolTable::lookupNearestSymbolFrom<StorageOp>(*this, getStorageAttr()); }
 
 LogicalResult LocalOp::verify() { return verifyOnePerAxis(*this, getType(), getShape().size(), "extents"); }

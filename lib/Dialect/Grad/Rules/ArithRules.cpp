@@ -20,7 +20,8 @@ void registerArithRules(DialectRegistry &registry) {
     addTangent<arith::ExtFOp>(context, converted);
     addTangent<arith::TruncFOp>(context, converted);
 
-    addSlopes<arith::MulFOp>(context, [](Real, Real b, Real) { return b; }, [](Real a, Real, Real) { return a; });
+    addTangent<arith::MulFOp>(context,
+                              [](auto op, TangentBuilder &d) { return tangentOfProduct(d, op.getLhs(), op.getRhs()); });
     addSlopes<arith::DivFOp>(
         context, [](Real, Real b, Real) { return 1 / b; }, [](Real, Real b, Real y) { return -y / b; });
     addSlopes<arith::RemFOp>(

@@ -51,9 +51,7 @@ void registerMathRules(DialectRegistry &registry) {
     addLocallyConstant<math::FloorOp, math::CeilOp, math::RoundEvenOp, math::TruncOp, math::IsNaNOp, math::IsFiniteOp>(
         context);
     addTangent<math::FmaOp>(context, [](math::FmaOp op, TangentBuilder &d) {
-      Value byFirst = d.scale(d.of(op.getA()), Real(d.builder, op.getB()));
-      Value bySecond = d.scale(d.of(op.getB()), Real(d.builder, op.getA()));
-      return d.sum(d.of(op.getC()), d.sum(byFirst, bySecond));
+      return d.sum(d.of(op.getC()), tangentOfProduct(d, op.getA(), op.getB()));
     });
     // Choosing rather than multiplying gives zero at zero, even for an infinite gradient.
     addTangent<math::AbsFOp>(context, [](math::AbsFOp op, TangentBuilder &d) {

@@ -50,6 +50,13 @@ private:
   mlir::Value value;
 };
 
+/// The tangent of `lhs * rhs`. That of a square is one product, and the doubling can be shared by a sum of squares.
+inline mlir::Value tangentOfProduct(TangentBuilder &d, mlir::Value lhs, mlir::Value rhs) {
+  Real first(d.builder, lhs), second(d.builder, rhs);
+  mlir::Value byFirst = d.scale(d.of(lhs), second);
+  return lhs == rhs ? d.scale(byFirst, first.constant(2)) : d.sum(byFirst, d.scale(d.of(rhs), first));
+}
+
 /// `Linearize` is a lambda from the op and a `TangentBuilder`.
 template <typename Op, typename Linearize>
 struct Rule : DifferentiableOpInterface::ExternalModel<Rule<Op, Linearize>, Op> {

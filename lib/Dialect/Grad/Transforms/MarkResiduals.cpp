@@ -1,6 +1,7 @@
 #include "Structure.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/MemoryUse.h"
+#include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Grad/Transforms/Passes.h"
 
@@ -129,8 +130,14 @@ void makeRecordKernel(array::KernelOp backward) {
 
 struct MarkResiduals : impl::MarkResidualsBase<MarkResiduals> {
   void runOnOperation() override {
+    SymbolTable symbols(getOperation());
     for (auto kernel : getOperation().getOps<array::KernelOp>()) {
       if (kernel->hasAttr(reverseMark)) {
+        if (contains<arith::CmpFOp, array::ToIntegerOp, ExtremeOp, math::FloorOp, math::CeilOp, math::RoundEvenOp,
+                     math::TruncOp>(kernel))
+          for (Operation *pass : {kernel.getOperation(), symbols.lookup(primalNameOf(kernel))})
+            if (pass)
+              pass->setAttr(array::roundsAlikeMark, UnitAttr::get(&getContext()));
         ResidualMarker(kernel).run();
         makeRecordKernel(kernel);
       }

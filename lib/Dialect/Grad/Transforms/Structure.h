@@ -39,10 +39,9 @@ llvm::SmallVector<mlir::Value, 2> sourcesOf(mlir::Value value);
 
 array::NativeOp calleeOf(array::NativeCallOp call);
 
-/// `f_record` for `f_grad`.
-inline std::string recordNameOf(array::KernelOp backward) {
-  return (backward.getSymName().rsplit('_').first + "_record").str();
-}
+/// `f` and `f_record` for `f_grad`.
+inline llvm::StringRef primalNameOf(array::KernelOp backward) { return backward.getSymName().rsplit('_').first; }
+inline std::string recordNameOf(array::KernelOp backward) { return (primalNameOf(backward) + "_record").str(); }
 
 /// Replaces the op by the code of its first region.
 void inlinePrimal(CustomOp custom);

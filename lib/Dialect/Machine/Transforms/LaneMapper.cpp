@@ -120,7 +120,8 @@ LaneMapper::Place LaneMapper::placeOf(AccessOpInterface access) {
   }
   if (uniformity.isUniform(base) && stride)
     return {scalarOf(base), scalarOf(offset), *stride};
-  emitRemark(access.getLoc()) << "on the CPU this access is a " << (isa<LoadOp>(access) ? "gather" : "scatter");
+  if (access->getParentOfType<FuncOp>().getFast())
+    emitRemark(access.getLoc()) << "on the CPU this access is a " << (isa<LoadOp>(access) ? "gather" : "scatter");
   return {uniformity.isUniform(base) ? scalarOf(base) : vectorOf(base), vectorOf(offset)};
 }
 

@@ -64,17 +64,22 @@ void widenSums(scf::ForOp points, int64_t lanes) {
   }
 }
 
+bool sumsAcrossLanes(scf::ForOp points) {
+  bool sums = false;
+  points.walk([&](AddOp add) { sums |= add.getSharing() == array::Sharing::Neighbours; });
+  return sums;
+}
+
 bool doublesLanes(scf::ForOp points) {
   if (points->hasAttr(doubleLanesMark))
     return true;
-  bool sumsLanes = false;
-  points.walk([&](AddOp add) { sumsLanes |= add.getSharing() == array::Sharing::Neighbours; });
   return containsLoop(points) && !contains<LocalOp>(points) &&
-         sizeOf(points) <= (sumsLanes ? maxDoubledSizeWithSums : maxDoubledSize);
+         sizeOf(points) <= (sumsAcrossLanes(points) ? maxDoubledSizeWithSums : maxDoubledSize);
 }
 
 void vectorize(scf::ForOp points, int64_t registerLanes) {
-  bool hasLoops = containsLoop(points);
+  // An inner loop hardly feels a mask, unless it has to leave idle lanes out of its sums.
+  bool feelsMasks = !containsLoop(points) || sumsAcrossLanes(points);
   int64_t size = sizeOf(points);
   int64_t lanes = doublesLanes(points) ? 2 * registerLanes : registerLanes;
   rewriteDivergentLoops(points);
@@ -87,7 +92,7 @@ void vectorize(scf::ForOp points, int64_t registerLanes) {
   Type type = first.getType(), wide = builder.getI64Type();
   std::optional<int64_t> trips = constantTrips(points);
   bool fillsAllLanes = trips && *trips % lanes == 0;
-  if (fillsAllLanes || (!hasLoops && size <= maxUnmaskedSize && trips.value_or(lanes) >= lanes)) {
+  if (fillsAllLanes || (feelsMasks && size <= maxUnmaskedSize && trips.value_or(lanes) >= lanes)) {
     Value wholeLength = builder.roundDown(arith::SubIOp::create(builder, limit, first), lanes);
     Value wholeEnd = builder.named(arith::AddIOp::create(builder, first, wholeLength), "whole_end");
     auto whole = scf::ForOp::create(builder, first, wholeEnd, builder.constant(lanes, type));
@@ -120,9 +125,11 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
   using VectorizeBase::VectorizeBase;
 
   void runOnOperation() override {
+    // Scalar math functions round differently from those on vectors.
+    bool isWanted = getOperation().getFast() || getOperation()->hasAttr(array::roundsAlikeMark);
     SmallVector<scf::ForOp> loops;
     getOperation().walk([&](scf::ForOp loop) {
-      if (loop->hasAttr(pointLoopMark) && getOperation().getFast() && !exposesLocalArray(loop))
+      if (loop->hasAttr(pointLoopMark) && isWanted && !exposesLocalArray(loop))
         loops.push_back(loop);
     });
     for (scf::ForOp points : loops)

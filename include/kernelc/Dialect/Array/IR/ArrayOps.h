@@ -23,6 +23,9 @@ namespace kernelc::array {
 /// On the op that makes a view which may be absent: every access to it stands under `array.present`.
 constexpr llvm::StringLiteral optionalMark = "array.optional";
 
+/// On a kernel whose variants must all round alike, since a backward pass has to take the branches that it took.
+constexpr llvm::StringLiteral roundsAlikeMark = "array.rounds_alike";
+
 /// The bytes that a scalar takes in memory.
 int64_t byteSize(mlir::Type scalar);
 

@@ -58,6 +58,7 @@ def Array_StorageOp : Array_Op<"storage", [Symbol]> {
   let arguments = (ins SymbolNameAttr:$sym_name, TypeAttrOf<Array_ViewType>:$type, DenseI64ArrayAttr:$shape,
                        OptionalAttr<DenseI8ArrayAttr>:$bytes);
   let assemblyFormat = "$sym_name `:` $type $shape (`=` $bytes^)? attr-dict";
+  let hasVerifier = 1;
 }
 
 //===----------------------------------------------------------------------===//
@@ -76,7 +77,7 @@ def Array_ShapedOp : Array_Op<"shaped", [HasParent<"KernelOp">, AllTypesMatch<["
   let hasVerifier = 1;
 }
 
-def Array_StorageViewOp : Array_Op<"storage_view", [Pure]> {
+def Array_StorageViewOp : Array_Op<"storage_view", [Pure, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "The view of an `array.storage`";
   let arguments = (ins FlatSymbolRefAttr:$storage);
   let results = (outs Array_ViewType:$result);
