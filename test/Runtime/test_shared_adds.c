@@ -3,6 +3,8 @@
 #include "probe.h"
 
 #include <math.h>
+#include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 
 enum { REACH = 3, MAX_ROWS = 1 << 12 };
@@ -126,6 +128,38 @@ static void test_when_atomics_stay(kc_stream *stream) {
   CHECK(exclusive_calls == 0);
 }
 
+enum { LAUNCHERS = 4, LAUNCHES = 200 };
+
+/* Loses an update if another call runs between its read and its write. */
+static void add_slowly(const uint64_t *slots, int64_t begin, int64_t end) {
+  float *cell = (float *)element(slots, 0);
+  float before = *cell;
+  sched_yield();
+  *cell = before + (float)(end - begin);
+}
+
+static void *launch_repeatedly(void *cell) {
+  static float zero;
+  kc_stream *stream = open_stream("cpu");
+  for (int i = 0; i < LAUNCHES; ++i)
+    CHECK_OK(
+        probe_launch(stream, kc_array_of(&zero, KC_F32, 2, SHAPE(1, 1)), kc_array_of(cell, KC_F32, 2, SHAPE(1, 1))));
+  kc_stream_destroy(stream);
+  return NULL;
+}
+
+static void test_concurrent_launches_take_turns(void) {
+  use_entry(add_slowly, 0);
+  probe.grid = SHAPE(1, 1);
+  float cell = 0;
+  pthread_t launchers[LAUNCHERS];
+  for (int i = 0; i < LAUNCHERS; ++i)
+    CHECK(pthread_create(&launchers[i], NULL, launch_repeatedly, &cell) == 0);
+  for (int i = 0; i < LAUNCHERS; ++i)
+    pthread_join(launchers[i], NULL);
+  CHECK(cell == LAUNCHERS * LAUNCHES);
+}
+
 static void run_in_reverse(void *user, int64_t count, kc_task *task, void *closure) {
   (void)user;
   while (count > 0)
@@ -148,4 +182,5 @@ int main(void) {
     CHECK_OK(kc_set_parallel_for(stream, run_in_reverse, NULL));
   }
   kc_stream_destroy(stream);
+  test_concurrent_launches_take_turns();
 }

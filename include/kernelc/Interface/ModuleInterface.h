@@ -1,5 +1,5 @@
-/// What a module shows its users: kernels, their parameters, structs and globals. The front end fills it in; the header,
-/// the launchers and the reflection are made from it.
+/// What a module shows its users: kernels, their parameters, structs and globals. The front end fills it in; the
+/// header, the launchers and the reflection are made from it.
 #pragma once
 
 #include <cstdint>

@@ -20,7 +20,8 @@ struct InstructionSet {
 };
 
 const InstructionSet &describe(CpuArch arch) {
-  static constexpr InstructionSet sets[] = {{"v2", 16, 'b', "movups", "xmm"}, {"v3", 32, 'd', "vmovups", "ymm"}, {"v4", 64, 'e', "vmovups", "zmm"}};
+  static constexpr InstructionSet sets[] = {
+      {"v2", 16, 'b', "movups", "xmm"}, {"v3", 32, 'd', "vmovups", "ymm"}, {"v4", 64, 'e', "vmovups", "zmm"}};
   return sets[unsigned(arch)];
 }
 
