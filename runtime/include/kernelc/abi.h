@@ -8,7 +8,11 @@
  * The slots are those of kc_slot, and then the parameters in order. A value takes one slot for each scalar, in the low
  * bytes. An array of rank r, counting the axes of a vector or matrix, takes 1 + 2r: its address, its extents, and its
  * strides in units of the element's alignment. An absent gradient or tangent has the address 0, the extents of its
- * parameter and strides of 0. The residuals take one slot, their address. */
+ * parameter and strides of 0. The residuals take one slot, their address.
+ *
+ * A map is an array of 64-bit words. A texture or surface takes the slots of a row-major array, and then one more. On a
+ * GPU its address is replaced by its surface object, or by a texture object that gives texels as they are stored, and
+ * the last slot has the texture object that filters linearly in the parameter's address mode. */
 #ifndef KERNELC_ABI_H
 #define KERNELC_ABI_H
 
@@ -75,7 +79,22 @@ typedef enum kc_array_use {
   KC_USE_OPTIONAL = 128    /* One of those that may be absent. */
 } kc_array_use;
 
-typedef enum kc_parameter_kind { KC_PARAMETER_VALUE, KC_PARAMETER_ARRAY, KC_PARAMETER_RESIDUALS } kc_parameter_kind;
+typedef enum kc_parameter_kind {
+  KC_PARAMETER_VALUE,
+  KC_PARAMETER_ARRAY,
+  KC_PARAMETER_RESIDUALS,
+  KC_PARAMETER_MAP,
+  KC_PARAMETER_TEXTURE,
+  KC_PARAMETER_SURFACE
+} kc_parameter_kind;
+
+/* CUDA wraps and mirrors only normalised coordinates, so the texture objects of those two modes take them. */
+typedef enum kc_address_mode {
+  KC_ADDRESS_CLAMP,
+  KC_ADDRESS_WRAP,
+  KC_ADDRESS_MIRROR,
+  KC_ADDRESS_BORDER
+} kc_address_mode;
 
 typedef struct kc_parameter_info {
   const char *name;
@@ -86,7 +105,7 @@ typedef struct kc_parameter_info {
   uint32_t scalar_count;
   const kc_scalar_info *scalars;
 
-  /* Of an array. */
+  /* Of an array, a map, a texture or a surface. Channels are the axis of a vector. */
   uint32_t dtype; /* kc_dtype; KC_STRUCT for structs */
   uint32_t rank;  /* With the axes of a vector or matrix. */
   uint32_t element_size;
@@ -97,12 +116,15 @@ typedef struct kc_parameter_info {
   uint32_t derivative_of; /* With KC_USE_DERIVATIVE: the number of the parameter that it belongs to. */
   uint32_t field_count;   /* Of a struct, with those of the structs in it. */
   const kc_field_info *fields;
+
+  uint32_t minimum_bytes; /* Of a map. */
+  uint32_t address_mode;  /* Of a texture: kc_address_mode. */
 } kc_parameter_info;
 
 /* Evaluates a kernel's prologue on the host. `results` has
  *   - whether the conditions that the fast variant was compiled under hold,
  *   - the number of points along each grid axis, which is not negative,
- *   - the expected extent of each axis of each array,
+ *   - the expected extent of each axis of each array, map, texture and surface,
  *   - with KC_KERNEL_HAS_RESIDUALS, their bytes.
  * The plan may fault, into the record that the slots name. */
 typedef void kc_plan(const uint64_t *slots, int64_t *results);
@@ -199,7 +221,8 @@ struct kc_kernel_info {
   const kc_kernel_info *grad;
 };
 
-/* `arguments` points to each value, to a kc_array for each array, and to a kc_buffer for the residuals. */
+/* `arguments` points to each value, to a kc_array for each array, to a kc_buffer for each map and for the residuals,
+ * and to the pointer to each kc_texture. */
 kc_status kc_launch(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments);
 
 /* Refuses what kc_launch would refuse, but runs nothing. */

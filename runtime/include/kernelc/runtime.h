@@ -150,6 +150,22 @@ kc_status kc_copy(kc_stream *stream, kc_array destination, kc_array source);
 /* Zeroes the elements of an array on the stream's device, in stream order. */
 kc_status kc_zero(kc_stream *stream, kc_array array);
 
+/* Hash maps */
+
+typedef enum kc_map_kind { KC_HASHMAP = 1, KC_HASHSET = 2, KC_MULTIMAP = 3 } kc_map_kind;
+
+/* What the address of a map must be a multiple of. Multiples of 64 are faster. */
+#define KC_MAP_ALIGNMENT 16
+
+/* The bytes of a map that holds `entries` at half load. A set ignores `value`. Zeroed, they are an empty map, which is
+ * passed as a kc_buffer. If no map has these types, or its size overflows, the result is 0 and there is a message. */
+size_t kc_hashmap_bytes(kc_map_kind kind, kc_dtype key, kc_dtype value, size_t entries);
+
+/* Textures */
+
+/* Texels on one device, which a kernel takes as a texture or as a surface. */
+typedef struct kc_texture kc_texture;
+
 /* The tape */
 
 /* Records the launches on one stream, with its kc_zero and kc_copy, and runs their gradients in reverse. Arrays are
