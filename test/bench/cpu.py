@@ -1,17 +1,17 @@
 """The CPU rows. The peer is ISPC with the widest target that the processor has, or OpenBLAS for a product."""
 
 import ctypes
-import multiprocessing
 import os
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from unittest.mock import patch
 
+import everyday
 import gradients
 import numpy as np
 import workloads
 from harness import Benchmark, DeviceSuite, check, interleave, wall_ms
 from report import Row, Target
+from worker import new_process
 
 SCALING_BODIES = 16384
 
@@ -49,6 +49,12 @@ BENCHMARKS = [
     Benchmark("vec3-in-place", workloads.advance, (5_000_000,)),
     Benchmark("u8-brighten", workloads.brighten, (4000, 5000)),
     Benchmark("row-sums", workloads.row_sums, (8000, 2000)),
+    Benchmark("convolve", everyday.convolve, (2048, 2048)),
+    Benchmark("histogram", everyday.histogram, (1 << 24,)),
+    Benchmark("spmv", everyday.spmv, (262144,)),
+    Benchmark("deposit", everyday.deposit, (1 << 20, 64)),
+    Benchmark("layer-norm", everyday.layer_norm, (8192,)),
+    Benchmark("transpose", everyday.transpose, (2048, 4096)),
 ]
 MATMUL = Benchmark("matmul-f32", workloads.matmul_f32, (1024,) * 3, _openblas_matmul, Target(2, 1.1, on_ratio=True))
 _over_forward = Target(5, 3, on_ratio=True)
@@ -56,6 +62,8 @@ GRADIENTS = [
     Benchmark("saxpy-grad", gradients.saxpy, (1 << 24,), target=_over_forward),
     Benchmark("stencil-grad", gradients.stencil, (256, 256, 256), target=_over_forward),
     Benchmark("nbody-grad", gradients.nbody, (4096,), target=_over_forward),
+    Benchmark("deposit-grad", everyday.deposit_grad, (1 << 20, 64), target=Target(5, on_ratio=True)),
+    Benchmark("layer-norm-grad", everyday.layer_norm_grad, (8192,), target=Target(5, on_ratio=True)),
 ]
 LONG_LOOPS = [
     Benchmark("loop-1e3-grad", gradients.logistic, (64_000, 1000)),
@@ -105,15 +113,16 @@ class CpuSuite(DeviceSuite):
     def openblas_row(self, benchmark):
         """OpenBLAS reads its settings as NumPy loads it. It gets one thread, and chooses its own kernels."""
         settings = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
-        with patch.dict(os.environ, settings, clear=True, OPENBLAS_NUM_THREADS="1"), _new_process() as process:
+        with patch.dict(os.environ, settings, clear=True, OPENBLAS_NUM_THREADS="1"), new_process() as process:
             return process.submit(_measure_beside_numpy, self.built, benchmark).result()
 
     def two_thread_row(self, benchmark):
-        with _new_process() as process:
+        with new_process() as process:
             return process.submit(_measure_gradient, self.built, 2, benchmark).result()
 
     def speed_up_row(self, threads):
-        with _new_process() as alone, _new_process() as shared:
+        """A process reads KERNELC_THREADS once, so each count gets its own."""
+        with new_process() as alone, new_process() as shared:
             timers = {
                 "alone": lambda: alone.submit(_time_nbody, self.built, 1).result(),
                 "shared": lambda: shared.submit(_time_nbody, self.built, threads).result(),
@@ -122,11 +131,6 @@ class CpuSuite(DeviceSuite):
                 start_up()
             ms = interleave(timers, min)
         return Row(str(SCALING_BODIES), "x", ms["alone"] / ms["shared"], SPEED_UP_TARGETS.get(threads))
-
-
-def _new_process():
-    """A process reads KERNELC_THREADS once, so each count gets its own."""
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 
 def _measure_beside_numpy(built, benchmark):

@@ -6,11 +6,13 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+import everyday
 import gradients
 import kernelc
 import numpy as np
 import workloads
 from harness import Benchmark, DeviceSuite, Unavailable
+from peers import everyday as by_hand
 from report import Target
 
 try:
@@ -20,6 +22,7 @@ except ImportError:
 
 TARGET_GPU = "H100 80GB HBM3"  # Targets in milliseconds mean nothing on another.
 LAUNCHES_PER_TIMING = 5
+LONG_LAUNCH_MS = 5  # Queueing is nothing beside it, so one launch is enough.
 HAS_TORCH = bool(find_spec("torch"))
 HAS_TRITON = HAS_TORCH and bool(find_spec("triton"))
 
@@ -103,18 +106,32 @@ BENCHMARKS = [
     ),
 ]
 TORCH_BENCHMARKS = [
-    Benchmark("matmul-bf16", workloads.matmul_bf16, (4096, 4096, 4096), _cublas_matmul, Target(2, 1, on_ratio=True)),
+    Benchmark("matmul-bf16", workloads.matmul_bf16, (4096, 4096, 4096), _cublas_matmul, Target(0.215, 0.170)),
 ]
 GRADIENTS = [
     Benchmark("saxpy-grad", gradients.saxpy, (1 << 27,), _hand_saxpy_grad, Target(1.11, 1.083)),
     Benchmark("stencil-grad", gradients.stencil, (512, 512, 512), _hand_stencil_grad, Target(1.2, 0.68)),
     Benchmark("nbody-grad", gradients.nbody, (65536,), _hand_nbody_grad, Target(28, 8)),
 ]
+_near_hand = partial(Benchmark, target=Target(1.25, on_ratio=True))
+BENCHMARKS += [
+    _near_hand("convolve", everyday.convolve, (16384, 16384), by_hand.convolve),
+    _near_hand("histogram", everyday.histogram, (1 << 28,), by_hand.histogram),
+    _near_hand("spmv", everyday.spmv, (1 << 22,), by_hand.spmv),
+    _near_hand("deposit", everyday.deposit, (1 << 23, 128), by_hand.deposit),
+    _near_hand("layer-norm", everyday.layer_norm, (131072,), by_hand.layer_norm),
+    _near_hand("transpose", everyday.transpose, (8192, 16384), by_hand.transpose),
+]
+GRADIENTS += [
+    _near_hand("deposit-grad", everyday.deposit_grad, (1 << 23, 128), by_hand.deposit_grad),
+    _near_hand("layer-norm-grad", everyday.layer_norm_grad, (131072,), by_hand.layer_norm_grad),
+]
 
 
 class GpuSuite(DeviceSuite):
     xp = cupy
     summarize = staticmethod(statistics.median)
+    seconds_for_rounds = 0.3
 
     def __init__(self, built):
         super().__init__(built)
@@ -163,6 +180,10 @@ class GpuSuite(DeviceSuite):
     def time_ms(self, run):
         """An untimed launch keeps the GPU busy while Python queues the timed ones."""
         start, stop = cupy.cuda.Event(), cupy.cuda.Event()
+        for step in (start.record, run, stop.record, stop.synchronize):
+            step()
+        if (alone := cupy.cuda.get_elapsed_time(start, stop)) > LONG_LAUNCH_MS:
+            return alone
         run()
         start.record()
         for _ in range(LAUNCHES_PER_TIMING):

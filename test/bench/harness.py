@@ -41,17 +41,17 @@ def check(case, contender, run):
     case.output[...] = case.initial
     run()
     kernelc.sync()
-    _judge(contender, case.error(case.output), case.tolerance)
+    judge(contender, case.error(case.output), case.tolerance)
 
 
 def _check_gradient(case, contender, run):
     case.reset()
     run()
     kernelc.sync()
-    _judge(contender, case.error(), case.tolerance)
+    judge(contender, case.error(), case.tolerance)
 
 
-def _judge(contender, error, tolerance):
+def judge(contender, error, tolerance):
     if not error <= tolerance:
         raise WrongResult(f"the {contender} result is off by {error:.3g}, and the tolerance is {tolerance:g}")
 
@@ -63,10 +63,10 @@ def _backward(kernel, case):
     return backward
 
 
-def interleave(timers, summarize):
+def interleave(timers, summarize, seconds=SECONDS_FOR_ROUNDS):
     """The timers take turns, so that a change in clock speed or load hits them alike."""
     times = {name: [] for name in timers}
-    deadline = time.monotonic() + SECONDS_FOR_ROUNDS
+    deadline = time.monotonic() + seconds
     for done in range(MOST_ROUNDS):
         if done >= FEWEST_ROUNDS and time.monotonic() > deadline:
             break
@@ -81,12 +81,14 @@ def wall_ms(run):
     return (time.perf_counter() - start) * 1e3
 
 
-def _describe_size(size):
+def describe_size(size):
     return "x".join(f"2^{n.bit_length() - 1}" if n >= 1 << 20 and n.bit_count() == 1 else str(n) for n in size)
 
 
 class DeviceSuite:
     """A subclass gives `title`, `xp`, `normal`, `to_host`, `address`, `time_ms`, `time_once_ms` and `summarize`."""
+
+    seconds_for_rounds = SECONDS_FOR_ROUNDS
 
     def __init__(self, built):
         self.built = built
@@ -126,10 +128,10 @@ class DeviceSuite:
         )
 
     def _row(self, benchmark, case, timers):
-        ms = interleave(timers, self.summarize)
+        ms = interleave(timers, self.summarize, self.seconds_for_rounds)
         kernelc.sync()
         return Row(
-            _describe_size(benchmark.size),
+            describe_size(benchmark.size),
             "ms",
             ms["checked"],
             benchmark.target,

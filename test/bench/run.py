@@ -4,7 +4,8 @@ import argparse
 import json
 import statistics
 import sys
-import traceback
+import time
+from contextlib import closing
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from cpu import CpuSuite
 from gpu import GpuSuite
 from harness import Unavailable
 from report import Row, Target, print_heading, print_row
+from worker import Worker
 
 SUITES = {"gpu": GpuSuite, "cpu": CpuSuite, "compiler": CompilerSuite}
 
@@ -29,52 +31,54 @@ def parse_options():
     parser.add_argument(
         "--built", type=Path, default="build/bench", metavar="DIR", help="the compiled kernels and peers"
     )
+    parser.add_argument("--timeout", type=float, default=120, metavar="SECONDS", help="after which a row fails")
     return parser.parse_args()
 
 
 def cost_of_checks(rows):
-    """Cousins are left out, so that adding one does not move the figure."""
-    ratios = [row.value / row.unchecked for row in rows if row.unchecked and row.target]
+    """Of the rows that have a goal, so that adding a cousin or an everyday kernel does not move the figure."""
+    ratios = [row.value / row.unchecked for row in rows if row.unchecked and row.target and row.target.goal]
     if len(ratios) < 2:
         return None
     return Row(f"mean of {len(ratios)} rows", "%", 100 * (statistics.geometric_mean(ratios) - 1), Target(5, 1))
 
 
-def run_suite(suite, patterns):
-    """Gives the rows and the errors, each by name."""
+def run_suite(worker, patterns):
+    """Gives the title, and then the rows and the errors, each by name."""
     rows, errors = {}, {}
-    for name, measure in suite.rows().items():
+    title, names = worker.describe()
+    for name in names:
         if not any(fnmatchcase(name, pattern) for pattern in patterns):
             continue
         if not rows and not errors:
-            print_heading(suite.title)
+            print_heading(title)
         try:
-            rows[name] = measure()
+            rows[name] = worker.measure(name)
             print_row(name, rows[name])
         except Exception as error:
             errors[name] = f"{type(error).__name__}: {error}"
-            traceback.print_exc(limit=-2)
+            print(error.__cause__ or "", file=sys.stderr)  # The traceback in the worker.
             print(f"{name:18}FAILED: {errors[name]}", flush=True)
     if cost := cost_of_checks(rows.values()):
         rows["cost-of-checks"] = cost
         print_row("cost-of-checks", cost)
-    return rows, errors
+    return title, rows, errors
 
 
 def main():
     options = parse_options()
-    results, verdicts, failures = {}, [], 0
+    results, verdicts, failures, start = {}, [], 0, time.monotonic()
     for name in options.suite or SUITES:
         try:
-            suite = SUITES[name](options.built.resolve())
+            with closing(Worker(SUITES[name], options.built.resolve(), options.timeout)) as worker:
+                title, rows, errors = run_suite(worker, options.only or ["*"])
         except Unavailable as reason:
             print(f"\nThe {name} suite is SKIPPED: {reason}", flush=True)
             results[name] = {"skipped": str(reason)}
             failures += bool(options.suite)
             continue
-        rows, errors = run_suite(suite, options.only or ["*"])
         results[name] = {
-            "title": suite.title,
+            "title": title,
             "rows": {key: row.as_json() for key, row in rows.items()},
             "errors": errors,
         }
@@ -86,7 +90,8 @@ def main():
             json.dump(results, file, indent=2)
     if not verdicts and not failures:
         sys.exit("error: no row was run")
-    print(f"\nMeasured: {len(verdicts)}. Missed: {verdicts.count('MISS')}. Failed: {failures}.")
+    seconds = time.monotonic() - start
+    print(f"\nMeasured: {len(verdicts)}, in {seconds:.0f} s. Missed: {verdicts.count('MISS')}. Failed: {failures}.")
     sys.exit(1 if failures else 0)
 
 

@@ -34,10 +34,19 @@ def distance_to(expected):
     return lambda got: float(abs(got.ravel() - expected).max()) / scale
 
 
-def _streaming(kernel, arguments, expected, **options):
+def streaming(kernel, arguments, expected, **options):
     """A case that reads or writes each of its arrays once."""
     options.setdefault("traffic", sum(getattr(argument, "nbytes", 0) for argument in arguments))
     return Case(kernel, arguments, distance_to(expected), **options)
+
+
+def scattered(device, n, bits=64, first=0):
+    """Distinct numbers below 2^bits that look random, as u64s. Each step can be undone, so none repeats."""
+    x, mask = device.xp.arange(first, first + n, dtype="u8"), np.uint64(2**bits - 1)
+    for odd in (0xD1342543DE82EF95, 0xA24BAED4963EE407, 0x9FB21C651E98DF25):
+        x = x * np.uint64(odd) & mask
+        x ^= x >> np.uint64(bits // 2)
+    return x
 
 
 def interior(array):
@@ -55,21 +64,21 @@ def sum_of_neighbours(array):
 
 def saxpy(device, n):
     x, y = device.normal(n), device.normal(n)
-    return _streaming("saxpy", (2.0, x, y, device.xp.empty_like(x)), 2 * x + y)
+    return streaming("saxpy", (2.0, x, y, device.xp.empty_like(x)), 2 * x + y)
 
 
 def loss(device, n):
     x, t = device.normal(n), device.normal(n)
     difference = x - t
     expected = (difference * difference).astype("f8").sum()
-    return _streaming("loss", (x, t, device.xp.empty((), "f4")), expected, initial=0, tolerance=1e-4)
+    return streaming("loss", (x, t, device.xp.empty((), "f4")), expected, initial=0, tolerance=1e-4)
 
 
 def stencil(device, *shape):
     u = device.normal(*shape)
     expected = u.copy()
     interior(expected)[...] = interior(u) + 0.1 * (sum_of_neighbours(u) - 6 * interior(u))
-    return _streaming("stencil", (u, device.xp.empty_like(u)), expected)
+    return streaming("stencil", (u, device.xp.empty_like(u)), expected)
 
 
 def nbody(device, n):
@@ -98,7 +107,7 @@ def ragged(device, height, width):
     heights, widths = (xp.asarray(np.array(extents, "i4")) for extents in zip(*shapes, strict=True))
     arguments = (addresses, heights, widths, which, xp.empty_like(expected))
     traffic = which.nbytes + 2 * expected.nbytes
-    return _streaming("ragged", arguments, expected, tolerance=0, traffic=traffic, held=images)
+    return streaming("ragged", arguments, expected, tolerance=0, traffic=traffic, held=images)
 
 
 def mandelbrot(device, height, width):
@@ -120,39 +129,39 @@ def mandelbrot(device, height, width):
 
 def blend(device, *shape):
     a, b = device.normal(*shape), device.normal(*shape)
-    return _streaming("blend", (0.25, a, b, device.xp.empty_like(a)), a + 0.25 * (b - a))
+    return streaming("blend", (0.25, a, b, device.xp.empty_like(a)), a + 0.25 * (b - a))
 
 
 def relax(device, *shape):
     old = device.normal(*shape)
     expected = old.copy()
     interior(expected)[...] = 0.125 * (sum_of_neighbours(old) + 2 * interior(old))
-    return _streaming("relax", (old, device.xp.empty_like(old)), expected, initial=old)
+    return streaming("relax", (old, device.xp.empty_like(old)), expected, initial=old)
 
 
 def sharpen(device, *shape):
     image = device.normal(*shape)
     expected = image.copy()
     interior(expected)[...] = 5 * interior(image) - sum_of_neighbours(image)
-    return _streaming("sharpen", (image, device.xp.empty_like(image)), expected)
+    return streaming("sharpen", (image, device.xp.empty_like(image)), expected)
 
 
 def advance(device, n):
     velocity, start = device.normal(n, 3), device.normal(n, 3)
     arguments = (0.5, velocity, device.xp.empty_like(start))
-    return _streaming("advance", arguments, start + 0.5 * velocity, initial=start, traffic=3 * start.nbytes)
+    return streaming("advance", arguments, start + 0.5 * velocity, initial=start, traffic=3 * start.nbytes)
 
 
 def brighten(device, height, width):
     amount = 40
     image = device.normal(height * width * 3 // 4).view("u1").reshape(height, width, 3)
     expected = device.xp.minimum(image, 255 - amount) + amount
-    return _streaming("brighten", (amount, image, device.xp.empty_like(image)), expected, tolerance=0)
+    return streaming("brighten", (amount, image, device.xp.empty_like(image)), expected, tolerance=0)
 
 
 def row_sums(device, rows, columns):
     table = device.normal(rows, columns)
-    return _streaming("row_sums", (table, device.xp.empty(rows, "f4")), table.sum(axis=1), initial=0, tolerance=1e-4)
+    return streaming("row_sums", (table, device.xp.empty(rows, "f4")), table.sum(axis=1), initial=0, tolerance=1e-4)
 
 
 def tree_solve(device, rows, width, steps):
@@ -162,13 +171,13 @@ def tree_solve(device, rows, width, steps):
     a, b = xp.asarray(-lower * (np.arange(width) > 0)) / diag, rhs / diag
     for k in parent:
         a, b = a * a.take(k, axis=1), a * b.take(k, axis=1) + b
-    return _streaming("tree_solve", (diag, rhs, xp.asarray(lower), parent, xp.empty_like(rhs)), b)
+    return streaming("tree_solve", (diag, rhs, xp.asarray(lower), parent, xp.empty_like(rhs)), b)
 
 
 def softmax(device, *shape):
     x = device.normal(*shape)
     weights = device.xp.exp(x)
-    return _streaming("softmax", (x, device.xp.empty_like(x)), weights / weights.sum(axis=1, keepdims=True))
+    return streaming("softmax", (x, device.xp.empty_like(x)), weights / weights.sum(axis=1, keepdims=True))
 
 
 def matmul_f32(device, m, n, k):
