@@ -1,34 +1,98 @@
 """The rows about the compiler and the runtime themselves."""
 
 import os
+import re
 import subprocess
+import sys
 import tempfile
-from functools import partial
+import time
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 
-from harness import Unavailable, interleave, wall_ms
+from harness import Unavailable, interleave
 from report import Row, Target
+
+HERE = Path(__file__).parent
+SAXPY, SEVEN = HERE / "kernels" / "saxpy.kc", HERE / "compile" / "seven.kc"
+HAS_WARP = bool(find_spec("warp"))
+
+
+@dataclass
+class Compilation:
+    seconds: float
+    peak_bytes: int
+    has_cuda: bool
+
+
+def _copies(source, count):
+    """Each copy has its own names and float constants."""
+    return "".join(
+        re.sub(r"\b(\d+\.\d+)", rf"\g<1>{k}", re.sub(r"\bkernel (\w+)", rf"kernel \1_{k}", source))
+        for k in range(count)
+    )
+
+
+def _warp_seconds():
+    """Without the time that Python and Warp take to start."""
+    script = HERE / "peers" / "warp_kernels.py"
+    return float(subprocess.run([sys.executable, script], check=True, stdout=subprocess.PIPE).stdout.split()[-1])
 
 
 class CompilerSuite:
-    title = "Compiler: best time"
-
     def __init__(self, built):
         self.built = built
         self.compiler = Path(os.environ.get("KERNELC", "build/bin/kernelc"))
         if not self.compiler.exists():
             raise Unavailable(f"there is no {self.compiler}; set KERNELC")
+        self.has_cuda = self.compile("kernel nothing() {}").has_cuda
+        self.title = "Compiler: best time; the peer is " + (
+            "Warp" if HAS_WARP else "SKIPPED, since Warp is not installed"
+        )
+        if not self.has_cuda:
+            self.title = "Compiler: best time; compile-seven is SKIPPED, since there is no CUDA Toolkit"
+        self.compile_copies = cache(lambda count: self.compile(_copies(SEVEN.read_text(), count)))
 
     def rows(self):
-        return {"compile-with-grad": self.compile_time_row, "runtime-size": self.runtime_size_row}
+        return {
+            "compile-with-grad": self.saxpy_row,
+            **({"compile-seven": self.seven_row} if self.has_cuda else {}),
+            "compile-10x": self.growth_row,
+            "compile-10x-memory": self.memory_row,
+            "runtime-size": self.runtime_size_row,
+        }
 
-    def compile_time_row(self):
-        source = Path(__file__).parent / "kernels" / "saxpy.kc"
+    def compile(self, source, *flags):
         with tempfile.TemporaryDirectory() as folder:
-            run = partial(subprocess.run, [self.compiler, source, "-o", folder], check=True)
-            ms = interleave({"compile": partial(wall_ms, run)}, min)
-            targets = "cpu, cuda" if Path(folder, "saxpy.fatbin").exists() else "cpu"
-        return Row(targets, "s", ms["compile"] / 1e3, Target(2, 0.5))
+            Path(folder, "module.kc").write_text(source)
+            command = [self.compiler, f"{folder}/module.kc", "-o", folder, *flags]
+            start = time.perf_counter()
+            _, status, usage = os.wait4(os.posix_spawn(self.compiler, command, os.environ), 0)
+            seconds = time.perf_counter() - start
+            if status:
+                raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+            return Compilation(seconds, 1024 * usage.ru_maxrss, Path(folder, "module.fatbin").exists())
+
+    def seconds_for(self, path, *flags):
+        return self.compile(path.read_text(), *flags).seconds
+
+    def saxpy_row(self):
+        seconds = interleave({"ours": partial(self.seconds_for, SAXPY)}, min)
+        return Row("cpu, cuda" if self.has_cuda else "cpu", "s", seconds["ours"], Target(2, 0.5))
+
+    def seven_row(self):
+        ours = partial(self.seconds_for, SEVEN, "--target", "cuda", "--cuda-arch", "sm_90")
+        seconds = interleave({"ours": ours} | ({"peer": _warp_seconds} if HAS_WARP else {}), min)
+        return Row("sm_90", "s", seconds["ours"], Target(1, 0.3, on_ratio=True), seconds.get("peer"))
+
+    def growth_row(self):
+        return Row(
+            "70 kernels over 7", "x", self.compile_copies(10).seconds / self.compile_copies(1).seconds, Target(11)
+        )
+
+    def memory_row(self):
+        return Row("70 kernels", "GB", self.compile_copies(10).peak_bytes / 1e9, Target(2))
 
     def runtime_size_row(self):
         with tempfile.TemporaryDirectory() as folder:

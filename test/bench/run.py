@@ -31,7 +31,7 @@ def parse_options():
     parser.add_argument(
         "--built", type=Path, default="build/bench", metavar="DIR", help="the compiled kernels and peers"
     )
-    parser.add_argument("--timeout", type=float, default=120, metavar="SECONDS", help="after which a row fails")
+    parser.add_argument("--timeout", type=float, default=300, metavar="SECONDS", help="after which a row fails")
     return parser.parse_args()
 
 
@@ -58,7 +58,7 @@ def run_suite(worker, patterns):
         except Exception as error:
             errors[name] = f"{type(error).__name__}: {error}"
             print(error.__cause__ or "", file=sys.stderr)  # The traceback in the worker.
-            print(f"{name:18}FAILED: {errors[name]}", flush=True)
+            print(f"{name:20}FAILED: {errors[name]}", flush=True)
     if cost := cost_of_checks(rows.values()):
         rows["cost-of-checks"] = cost
         print_row("cost-of-checks", cost)
