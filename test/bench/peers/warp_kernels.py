@@ -1,5 +1,8 @@
 """../compile/seven.kc in Warp. As a program, it prints the seconds that Warp takes to compile it for sm_90."""
 
+# Warp makes a variable of `int(0)`, and a constant of `0`.
+# ruff: noqa: UP018
+
 import sys
 import tempfile
 import time
