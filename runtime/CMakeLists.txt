@@ -15,9 +15,12 @@ add_library(KernelcRuntimeObjects OBJECT
   src/cuda_launch.c
   src/cuda_module.c
   src/cuda_stream.c
+  src/cuda_texture.c
+  src/cuda_texture_copy.c
   src/derivative.c
   src/dlpack.c
   src/error.c
+  src/map.c
   src/memory.c
   src/module.c
   src/overlap.c
@@ -29,6 +32,7 @@ add_library(KernelcRuntimeObjects OBJECT
   src/tape_plan.c
   src/tape_record.c
   src/tape_shadows.c
+  src/texture.c
   src/view_set.c
 )
 target_include_directories(KernelcRuntimeObjects PRIVATE include)
@@ -38,7 +42,8 @@ set_target_properties(KernelcRuntimeObjects PROPERTIES POSITION_INDEPENDENT_CODE
 
 # Nothing here is on the path of a plain launch, and the library should stay small.
 set_source_files_properties(
-  src/arena.c src/tape.c src/tape_backward.c src/tape_check.c src/tape_plan.c src/tape_record.c src/tape_shadows.c
+  src/arena.c src/cuda_texture.c src/cuda_texture_copy.c src/tape.c src/tape_backward.c src/tape_check.c
+  src/tape_plan.c src/tape_record.c src/tape_shadows.c
   PROPERTIES COMPILE_OPTIONS -Os)
 
 add_library(kernelc_rt STATIC $<TARGET_OBJECTS:KernelcRuntimeObjects>)

@@ -127,8 +127,8 @@ static void note_globals(binding *binding, const uintptr_t *global_addresses) {
 
 /* Arrays */
 
-static kc_status spread_array(binding *binding, kci_subject subject, const kc_parameter_info *parameter,
-                              const kc_array *array, bool empty) {
+static inline kc_status spread_array(binding *binding, kci_subject subject, const kc_parameter_info *parameter,
+                                     const kc_array *array, bool empty) {
   uint64_t *extents = binding->next_slot + 1;
   uint64_t *strides = extents + parameter->rank;
   *binding->next_slot = (uintptr_t)array->data;
@@ -187,6 +187,53 @@ static kc_status bind_absent(binding *binding, const kc_parameter_info *paramete
                     kernel->parameters[parameter->derivative_of].name);
 }
 
+/* Maps, textures and surfaces */
+
+static kc_status bind_map(binding *binding, const kc_parameter_info *parameter, const kc_buffer *map) {
+  KCI_TRY(kci_check_map(binding->call->kernel, parameter, map));
+  kc_array words = kci_words_of(map);
+  return bind_array(binding, parameter, &words);
+}
+
+/* A GPU's texture cache does not see what a surface writes during the launch. */
+static kc_status check_one_role(const kc_kernel_info *kernel, const kc_parameter_info *parameter,
+                                const kc_texture *texture, const void *const *arguments) {
+  for (const kc_parameter_info *other = kernel->parameters; other < parameter; ++other, ++arguments) {
+    if (kci_takes_texture(other) && other->kind != parameter->kind &&
+        kci_texture_at(*arguments)->texels.data == texture->texels.data)
+      return kci_refuse(KC_ERROR_OVERLAP, (kci_subject){kernel->name, parameter->name},
+                        "has the texels of '%s', but one launch cannot take them as both a texture and a surface",
+                        other->name);
+  }
+  return KC_OK;
+}
+
+static kc_status bind_texture(binding *binding, const kc_parameter_info *parameter, const kc_texture *texture,
+                              const void *const *arguments) {
+  const kc_kernel_info *kernel = binding->call->kernel;
+  kci_subject subject = {kernel->name, parameter->name};
+  KCI_TRY(kci_check_texture(binding->stream, subject, parameter, texture));
+  KCI_TRY(check_one_role(kernel, parameter, texture, arguments));
+  uint64_t *address = binding->next_slot;
+  KCI_TRY(spread_array(binding, subject, parameter, &texture->texels, false));
+  bool on_gpu = !kci_is_cpu(binding->stream), is_surface = parameter->kind == KC_PARAMETER_SURFACE;
+  if (on_gpu)
+    *address = is_surface ? texture->cuda.surface : texture->cuda.stored;
+  *binding->next_slot++ = on_gpu && !is_surface ? texture->cuda.filtered[parameter->address_mode] : 0;
+  if (parameter->use & (KC_USE_TOUCHED | KC_USE_WRITTEN))
+    note_access(binding, parameter, &texture->texels, kci_range_of(&texture->texels));
+  return KC_OK;
+}
+
+/* Any argument */
+
+/* What has the extents of a bound array, texture or surface; null for any other argument. */
+static const kc_array *shaped_like(const kc_parameter_info *parameter, const void *argument) {
+  if (parameter->kind == KC_PARAMETER_ARRAY)
+    return argument;
+  return kci_takes_texture(parameter) ? &kci_texture_at(argument)->texels : NULL;
+}
+
 static kc_status bind_argument(binding *binding, const kc_parameter_info *parameter, const void *argument,
                                const void *const *arguments) {
   if (parameter->kind == KC_PARAMETER_VALUE) {
@@ -197,10 +244,14 @@ static kc_status bind_argument(binding *binding, const kc_parameter_info *parame
     *binding->next_slot++ = (uintptr_t)((const kc_buffer *)argument)->data;
     return KC_OK;
   }
+  if (parameter->kind == KC_PARAMETER_MAP)
+    return bind_map(binding, parameter, argument);
+  if (kci_takes_texture(parameter))
+    return bind_texture(binding, parameter, kci_texture_at(argument), arguments);
   if (!kci_is_absent(parameter, argument))
     return bind_array(binding, parameter, argument);
-  bool of_array = binding->call->kernel->parameters[parameter->derivative_of].kind == KC_PARAMETER_ARRAY;
-  return bind_absent(binding, parameter, of_array ? arguments[parameter->derivative_of] : NULL);
+  uint32_t primal = parameter->derivative_of;
+  return bind_absent(binding, parameter, shaped_like(&binding->call->kernel->parameters[primal], arguments[primal]));
 }
 
 /* The plan */
@@ -228,11 +279,9 @@ static kc_status read_plan(kci_call *call, const void *const *arguments) {
   const int64_t *expected = call->grid + kernel->grid_rank;
   for (uint32_t i = 0; i < kernel->parameter_count; ++i) {
     const kc_parameter_info *parameter = &kernel->parameters[i];
-    if (parameter->kind != KC_PARAMETER_ARRAY)
-      continue;
-    const kc_array *array = arguments[i];
+    const kc_array *array = shaped_like(parameter, arguments[i]);
     for (uint32_t axis = 0; axis < parameter->rank; ++axis, ++expected) {
-      if (array->shape[axis] != *expected && !kci_is_absent(parameter, array))
+      if (array && array->shape[axis] != *expected && !kci_is_absent(parameter, array))
         return refuse_extent(kernel, parameter, axis, array->shape[axis], *expected);
     }
   }

@@ -1,7 +1,8 @@
 /* One launch's arguments: checked, spread over slots, and summed up for the choice of a variant. */
 #pragma once
 
-#include "stream.h"
+#include "map.h"
+#include "texture.h"
 
 typedef struct kci_call {
   const kc_kernel_info *kernel;
@@ -26,6 +27,24 @@ static inline kc_array kci_view_as(const kc_parameter_info *parameter, const kc_
   view.rank = (int32_t)parameter->rank;
   view.struct_size = parameter->dtype == KC_STRUCT ? parameter->element_size : 0;
   return view;
+}
+
+/* An array, a map, a texture or a surface. */
+static inline bool kci_has_axes(const kc_parameter_info *parameter) {
+  return parameter->kind != KC_PARAMETER_VALUE && parameter->kind != KC_PARAMETER_RESIDUALS;
+}
+
+static inline bool kci_takes_texture(const kc_parameter_info *parameter) {
+  return parameter->kind == KC_PARAMETER_TEXTURE || parameter->kind == KC_PARAMETER_SURFACE;
+}
+
+static inline const kc_texture *kci_texture_at(const void *argument) { return *(const kc_texture *const *)argument; }
+
+/* The memory of a checked argument with axes, as an array. */
+static inline kc_array kci_memory_of(const kc_parameter_info *parameter, const void *argument) {
+  if (kci_takes_texture(parameter))
+    return kci_texture_at(argument)->texels;
+  return parameter->kind == KC_PARAMETER_MAP ? kci_words_of(argument) : kci_view_as(parameter, argument);
 }
 
 /* Checks each argument by itself, and runs the plan. `global_addresses` has those of the module's globals on a GPU, and

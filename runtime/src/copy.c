@@ -1,5 +1,8 @@
 /* kc_copy and kc_zero. Both reduce an array to as few and as long runs of bytes as its strides allow. */
+#include "copy.h"
+
 #include "tape.h"
+#include "texture.h"
 
 #include <string.h>
 
@@ -78,6 +81,10 @@ static kci_cu_result move_run(const kc_stream *stream, char *to, const char *fro
 
 static bool is_pitch(int64_t stride, int64_t run_bytes) { return stride >= run_bytes && stride <= INT32_MAX; }
 
+static bool is_pitched(axis rows, int64_t run_bytes) {
+  return is_pitch(rows.to_stride, run_bytes) && is_pitch(rows.from_stride, run_bytes);
+}
+
 static kci_cu_copy_side pitched(const char *address, int64_t stride) {
   return (kci_cu_copy_side){.memory_type = KCI_CU_MEMORYTYPE_UNIFIED, .address = (uintptr_t)address, .pitch = stride};
 }
@@ -93,7 +100,7 @@ static kci_cu_result move_axis(const kc_stream *stream, const transfer *transfer
                                const char *from) {
   axis rows = transfer->axes[level];
   int64_t bytes = transfer->run_bytes;
-  if (level == 0 && !kci_is_cpu(stream) && is_pitch(rows.to_stride, bytes) && is_pitch(rows.from_stride, bytes)) {
+  if (level == 0 && !kci_is_cpu(stream) && is_pitched(rows, bytes)) {
     /* The driver may refuse a pitch that it did not choose; such rows go one by one. */
     kci_cu_result result = move_pitched(stream, to, from, bytes, rows);
     if (result != KCI_CUDA_ERROR_INVALID_VALUE)
@@ -108,8 +115,30 @@ static kci_cu_result move_axis(const kc_stream *stream, const transfer *transfer
   return KCI_CUDA_SUCCESS;
 }
 
+/* Each index of the other axes costs a call of the driver. */
+static void put_longest_pitched_axis_first(transfer *transfer) {
+  int64_t longest = 0;
+  for (int i = 0; i < transfer->axis_count; ++i) {
+    axis next = transfer->axes[i];
+    if (next.extent > longest && is_pitched(next, transfer->run_bytes)) {
+      longest = next.extent;
+      transfer->axes[i] = transfer->axes[0];
+      transfer->axes[0] = next;
+    }
+  }
+}
+
+static bool involves_cuda_array(const kc_stream *stream, const kc_array *to, const kc_array *from) {
+  return !kci_is_cpu(stream) && (kci_is_texels(to) || (from && kci_is_texels(from)));
+}
+
 static kc_status move(const kc_stream *stream, const kc_array *to, const kc_array *from) {
+  if (involves_cuda_array(stream, to, from))
+    return from ? kci_cuda_copy_texels(&stream->cuda, to, from)
+                : kci_cuda_zero_texture(&stream->cuda, &kci_texture_of(to)->cuda);
   transfer transfer = plan_transfer(to, from);
+  if (!kci_is_cpu(stream))
+    put_longest_pitched_axis_first(&transfer);
   void *previous = kci_is_cpu(stream) ? NULL : kci_cuda_enter(&stream->cuda);
   kci_cu_result result = move_axis(stream, &transfer, transfer.axis_count - 1, transfer.to, transfer.from);
   if (!kci_is_cpu(stream))
@@ -127,23 +156,32 @@ static kc_status move_through_temporary(kc_stream *stream, const kc_array *to, c
   return status == KC_OK ? freed : status;
 }
 
-kc_status kc_copy(kc_stream *stream, kc_array destination, kc_array source) {
-  kci_subject to = {__func__, "destination"}, from = {__func__, "source"};
+/* A GPU copies arrays that are anywhere. */
+static kc_status check_side(kc_stream *stream, kci_subject subject, const kc_array *array) {
+  return kci_is_cpu(stream) || kci_is_texels(array) ? kci_check_array_or_texels(stream, subject, array) : KC_OK;
+}
+
+kc_status kci_copy(kc_stream *stream, kci_subject to, const kc_array *destination, kci_subject from,
+                   const kc_array *source) {
   kci_range written, read;
-  KCI_TRY(kci_require(stream, __func__, "stream"));
-  KCI_TRY(kci_check_array(to, &destination, &written));
-  KCI_TRY(kci_check_array(from, &source, &read));
-  KCI_TRY(kci_check_alike(to, &destination, from.name, &source));
+  KCI_TRY(kci_require(stream, to.function, "stream"));
+  KCI_TRY(kci_check_array(to, destination, &written));
+  KCI_TRY(kci_check_array(from, source, &read));
+  KCI_TRY(kci_check_alike(to, destination, from.name, source));
   if (kci_is_empty(written))
     return KC_OK;
-  if (kci_is_cpu(stream)) {
-    KCI_TRY(kci_check_device(stream, to, &destination));
-    KCI_TRY(kci_check_device(stream, from, &source));
-  }
+  KCI_TRY(check_side(stream, to, destination));
+  KCI_TRY(check_side(stream, from, source));
   if (stream->tape)
-    return kci_record_copy(stream->tape, &destination, &source);
-  return kci_intersect(written, read) ? move_through_temporary(stream, &destination, &source)
-                                      : move(stream, &destination, &source);
+    return kci_record_copy(stream->tape, to, destination, from, source);
+  bool is_direct = !kci_intersect(written, read) &&
+                   (!involves_cuda_array(stream, destination, source) || kci_cuda_can_copy_texels(destination, source));
+  return is_direct ? move(stream, destination, source) : move_through_temporary(stream, destination, source);
+}
+
+kc_status kc_copy(kc_stream *stream, kc_array destination, kc_array source) {
+  return kci_copy(stream, (kci_subject){__func__, "destination"}, &destination, (kci_subject){__func__, "source"},
+                  &source);
 }
 
 kc_status kc_zero(kc_stream *stream, kc_array array) {
@@ -153,6 +191,6 @@ kc_status kc_zero(kc_stream *stream, kc_array array) {
   KCI_TRY(kci_check_array(subject, &array, &range));
   if (kci_is_empty(range))
     return KC_OK;
-  KCI_TRY(kci_check_device(stream, subject, &array));
+  KCI_TRY(kci_check_array_or_texels(stream, subject, &array));
   return stream->tape ? kci_record_zero(stream->tape, &array) : move(stream, &array, NULL);
 }

@@ -52,7 +52,9 @@ static bool add_array(private_run *job, const kc_parameter_info *parameter, cons
 }
 
 static size_t slot_count_of(const kc_parameter_info *parameter) {
-  return parameter->kind == KC_PARAMETER_VALUE ? parameter->scalar_count : 1 + 2 * parameter->rank;
+  if (parameter->kind == KC_PARAMETER_VALUE)
+    return parameter->scalar_count;
+  return 1 + 2 * parameter->rank + kci_takes_texture(parameter);
 }
 
 static bool find_arrays(private_run *job, const void *const *arguments) {

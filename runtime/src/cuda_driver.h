@@ -5,6 +5,7 @@
 
 typedef int kci_cu_result;
 typedef uintptr_t kci_cu_address;
+typedef uint64_t kci_cu_object; /* A texture object or a surface object. */
 
 enum {
   KCI_CUDA_SUCCESS = 0,
@@ -23,7 +24,30 @@ enum {
   KCI_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9,
 
   KCI_CU_MEMORYTYPE_DEVICE = 2,
+  KCI_CU_MEMORYTYPE_ARRAY = 3,
   KCI_CU_MEMORYTYPE_UNIFIED = 4,
+
+  KCI_CU_AD_FORMAT_UNSIGNED_INT8 = 0x01,
+  KCI_CU_AD_FORMAT_UNSIGNED_INT16 = 0x02,
+  KCI_CU_AD_FORMAT_UNSIGNED_INT32 = 0x03,
+  KCI_CU_AD_FORMAT_SIGNED_INT8 = 0x08,
+  KCI_CU_AD_FORMAT_SIGNED_INT16 = 0x09,
+  KCI_CU_AD_FORMAT_SIGNED_INT32 = 0x0a,
+  KCI_CU_AD_FORMAT_HALF = 0x10,
+  KCI_CU_AD_FORMAT_FLOAT = 0x20,
+  KCI_CUDA_ARRAY3D_LAYERED = 1,
+  KCI_CUDA_ARRAY3D_SURFACE_LDST = 2,
+  KCI_CUDA_ARRAY3D_CUBEMAP = 4,
+
+  KCI_CU_RESOURCE_TYPE_ARRAY = 0,
+  KCI_CU_TR_ADDRESS_MODE_WRAP = 0,
+  KCI_CU_TR_ADDRESS_MODE_CLAMP = 1,
+  KCI_CU_TR_ADDRESS_MODE_MIRROR = 2,
+  KCI_CU_TR_ADDRESS_MODE_BORDER = 3,
+  KCI_CU_TR_FILTER_MODE_POINT = 0,
+  KCI_CU_TR_FILTER_MODE_LINEAR = 1,
+  KCI_CU_TRSF_READ_AS_INTEGER = 1,
+  KCI_CU_TRSF_NORMALIZED_COORDINATES = 2,
 
   KCI_CU_STREAM_DEFAULT = 0,
   KCI_CU_STREAM_NON_BLOCKING = 1,
@@ -48,6 +72,54 @@ typedef struct kci_cu_copy_2d {
   size_t height;
 } kci_cu_copy_2d;
 
+/* One side of a CUDA_MEMCPY3D. */
+typedef struct kci_cu_copy_3d_side {
+  size_t x;
+  size_t y;
+  size_t z;
+  size_t level;
+  int memory_type;
+  const void *host;
+  kci_cu_address address;
+  void *array;
+  void *reserved;
+  size_t pitch;
+  size_t height;
+} kci_cu_copy_3d_side;
+
+typedef struct kci_cu_copy_3d {
+  kci_cu_copy_3d_side source;
+  kci_cu_copy_3d_side destination;
+  size_t width; /* In bytes. */
+  size_t height;
+  size_t depth;
+} kci_cu_copy_3d;
+
+/* CUDA_ARRAY3D_DESCRIPTOR */
+typedef struct kci_cu_array_descriptor {
+  size_t width;
+  size_t height;
+  size_t depth;
+  unsigned format;
+  unsigned channels;
+  unsigned flags;
+} kci_cu_array_descriptor;
+
+/* CUDA_RESOURCE_DESC, of an array. */
+typedef struct kci_cu_resource {
+  int type;
+  void *array;
+  int zeros[32];
+} kci_cu_resource;
+
+/* CUDA_TEXTURE_DESC. Zeros mean no mipmaps, and a border of zeros. */
+typedef struct kci_cu_sampling {
+  int address_modes[3];
+  int filter_mode;
+  unsigned flags;
+  int zeros[21];
+} kci_cu_sampling;
+
 /* X(name, the suffix of its symbol, parameters) */
 // clang-format off
 #define KCI_CUDA_FUNCTIONS(X) \
@@ -61,6 +133,7 @@ typedef struct kci_cu_copy_2d {
   X(cuCtxSetCurrent, , (void *context)) \
   X(cuCtxGetDevice, , (int *device)) \
   X(cuCtxGetId, , (void *context, unsigned long long *id)) \
+  X(cuCtxSynchronize, , (void)) \
   X(cuThreadExchangeStreamCaptureMode, , (int *mode)) \
   X(cuStreamCreate, , (void **stream, unsigned flags)) \
   X(cuStreamDestroy, _v2, (void *stream)) \
@@ -70,10 +143,19 @@ typedef struct kci_cu_copy_2d {
   X(cuMemFree, _v2, (kci_cu_address address)) \
   X(cuMemcpyAsync, , (kci_cu_address destination, kci_cu_address source, size_t bytes, void *stream)) \
   X(cuMemcpy2DAsync, _v2, (const kci_cu_copy_2d *copy, void *stream)) \
+  X(cuMemcpy3DAsync, _v2, (const kci_cu_copy_3d *copy, void *stream)) \
   X(cuMemsetD8Async, , (kci_cu_address address, unsigned char value, size_t bytes, void *stream)) \
   X(cuMemsetD2D8Async, , (kci_cu_address address, size_t pitch, unsigned char value, size_t width, size_t height, \
                           void *stream)) \
   X(cuPointerGetAttributes, , (unsigned count, int *attributes, void **values, kci_cu_address address)) \
+  X(cuArray3DCreate, _v2, (void **array, const kci_cu_array_descriptor *descriptor)) \
+  X(cuArray3DGetDescriptor, _v2, (kci_cu_array_descriptor *descriptor, void *array)) \
+  X(cuArrayDestroy, , (void *array)) \
+  X(cuTexObjectCreate, , (kci_cu_object *object, const kci_cu_resource *resource, const kci_cu_sampling *sampling, \
+                          const void *view)) \
+  X(cuTexObjectDestroy, , (kci_cu_object object)) \
+  X(cuSurfObjectCreate, , (kci_cu_object *object, const kci_cu_resource *resource)) \
+  X(cuSurfObjectDestroy, , (kci_cu_object object)) \
   X(cuLibraryLoadData, , (void **library, const void *code, int *jit_options, void **jit_values, unsigned jit_count, \
                           int *options, void **values, unsigned count)) \
   X(cuLibraryUnload, , (void *library)) \

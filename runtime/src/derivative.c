@@ -28,8 +28,8 @@ typedef struct memory {
 
 static kc_array view_of(const memory *memory, uint32_t number) {
   const kc_parameter_info *parameter = &memory->kernel->parameters[number];
-  if (parameter->kind == KC_PARAMETER_ARRAY)
-    return kci_view_as(parameter, memory->arguments[number]);
+  if (kci_has_axes(parameter))
+    return kci_memory_of(parameter, memory->arguments[number]);
   const kc_buffer *residuals = memory->arguments[number];
   return kci_bytes_of((kc_buffer){residuals->data, (size_t)memory->residual_bytes});
 }

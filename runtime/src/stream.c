@@ -1,5 +1,7 @@
 #include "stream.h"
 
+#include "texture.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -137,13 +139,19 @@ static kc_status check_unstated_device(kc_stream *stream, kci_subject subject, c
   return KC_OK;
 }
 
+kc_status kci_refuse_device(const kc_stream *stream, kci_subject subject, int32_t device) {
+  if (device < 0)
+    return kci_refuse(KC_ERROR_DEVICE, subject, "is on an unknown device (%d)", device);
+  return kci_refuse(KC_ERROR_DEVICE, subject, "is on %s, but the stream is on %s", name_of(device).text,
+                    stream->device_name);
+}
+
 kc_status kci_check_device(kc_stream *stream, kci_subject subject, const kc_array *array) {
   if (array->device == stream->device)
     return KC_OK;
   if (array->device == KC_DEVICE_UNSTATED)
     return check_unstated_device(stream, subject, array->data);
-  if (array->device < 0)
-    return kci_refuse(KC_ERROR_DEVICE, subject, "is on an unknown device (%d)", array->device);
-  return kci_refuse(KC_ERROR_DEVICE, subject, "is on %s, but the stream is on %s", name_of(array->device).text,
-                    stream->device_name);
+  if (kci_is_texels(array))
+    return kci_refuse(KC_ERROR_TYPE, subject, "is a texture, but it must be an array");
+  return kci_refuse_device(stream, subject, array->device);
 }

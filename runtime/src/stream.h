@@ -24,5 +24,8 @@ struct kc_stream {
 
 static inline bool kci_is_cpu(const kc_stream *stream) { return stream->device == KC_DEVICE_CPU; }
 
+/* For something that lies on another device than the stream's. */
+kc_status kci_refuse_device(const kc_stream *stream, kci_subject subject, int32_t device);
+
 /* Checks that the stream's device can reach an array that is not empty. */
 kc_status kci_check_device(kc_stream *stream, kci_subject subject, const kc_array *array);

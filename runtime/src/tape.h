@@ -6,9 +6,10 @@
 #pragma once
 
 #include "arena.h"
+#include "texture.h"
 #include "view_set.h"
 
-/* The memory of one array or global that a step was given. */
+/* The memory of one array, map, texture or global that a step was given. */
 typedef struct kci_operand {
   kc_array view;
   const char *name;
@@ -76,7 +77,7 @@ static inline bool kci_overwrites_all(const kci_step *step) {
 
 /* KC_U8 may be the bytes of structs. */
 static inline bool kci_may_hold_floats(const kc_array *array) {
-  return kci_is_float(array->dtype) || array->dtype == KC_STRUCT || array->dtype == KC_U8;
+  return kci_is_float(array->dtype) || array->dtype == KC_STRUCT || (array->dtype == KC_U8 && !kci_is_texels(array));
 }
 
 static inline kc_dtype kci_gradient_dtype(kc_dtype dtype) { return kci_is_half(dtype) ? KC_F32 : dtype; }
@@ -104,7 +105,8 @@ __attribute__((format(printf, 2, 3))) void kci_tape_damage(kc_tape *tape, const 
 
 kc_status kci_record_launch(kc_tape *tape, const kc_kernel_info *kernel, const void *const *arguments);
 kc_status kci_record_zero(kc_tape *tape, const kc_array *array);
-kc_status kci_record_copy(kc_tape *tape, const kc_array *destination, const kc_array *source);
+kc_status kci_record_copy(kc_tape *tape, kci_subject to, const kc_array *destination, kci_subject from,
+                          const kc_array *source);
 
 /* KERNELC_CHECK_TAPE. Each does nothing without it, and an array that has changed damages the tape. */
 

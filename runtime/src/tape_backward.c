@@ -1,6 +1,7 @@
 /* Runs a tape's steps backwards. */
 #include "launch.h"
 #include "tape_shadows.h"
+#include "texture.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -53,7 +54,7 @@ static kc_status check_gradient(kc_stream *stream, const kc_gradient *gradients,
     if (kci_share_bytes(gradient, &gradients[earlier].gradient))
       return kci_refuse(KC_ERROR_OVERLAP, subject, "overlaps '%s'", name_of(earlier, "gradient").text);
   }
-  return kci_is_cpu(stream) ? kci_check_device(stream, subject, gradient) : KC_OK;
+  return kci_is_cpu(stream) || kci_is_texels(gradient) ? kci_check_device(stream, subject, gradient) : KC_OK;
 }
 
 static kc_status copy_to_scratch(kc_tape *tape, const kc_array *array, kc_array *copy) {

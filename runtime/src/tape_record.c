@@ -55,10 +55,10 @@ static bool holds_floats(const kc_parameter_info *parameter) {
   return kci_is_float(parameter->dtype);
 }
 
-static kci_operand argument_operand(const kc_kernel_info *kernel, uint32_t number, const kc_array *array) {
+static kci_operand argument_operand(const kc_kernel_info *kernel, uint32_t number, const void *argument) {
   const kc_parameter_info *parameter = &kernel->parameters[number];
   const kc_kernel_info *grad = kernel->grad;
-  kci_operand operand = {.view = kci_view_as(parameter, array),
+  kci_operand operand = {.view = kci_memory_of(parameter, argument),
                          .name = parameter->name,
                          .parameter = parameter,
                          .read = parameter->use & KC_USE_READ,
@@ -76,8 +76,11 @@ static kci_operand argument_operand(const kc_kernel_info *kernel, uint32_t numbe
   return unless_empty(operand);
 }
 
-static size_t value_size(const kc_parameter_info *parameter) {
-  if (parameter->kind == KC_PARAMETER_RESIDUALS)
+/* Of any argument but an array. */
+static size_t argument_size(const kc_parameter_info *parameter) {
+  if (kci_takes_texture(parameter))
+    return sizeof(kc_texture *);
+  if (parameter->kind != KC_PARAMETER_VALUE)
     return sizeof(kc_buffer);
   const kc_scalar_info *scalars = parameter->scalars;
   uint32_t count = parameter->scalar_count;
@@ -92,15 +95,12 @@ static kc_status describe_arguments(kc_tape *tape, kci_step *step, const void *c
   step->arguments[kernel->parameter_count] = &step->residuals;
   for (uint32_t i = 0; i < kernel->parameter_count; ++i) {
     const kc_parameter_info *parameter = &kernel->parameters[i];
-    if (parameter->kind != KC_PARAMETER_ARRAY) {
-      KCI_TRY(keep(tape, arguments[i], value_size(parameter), &step->arguments[i]));
-      continue;
-    }
-    if (!kci_is_absent(parameter, arguments[i]))
+    if (kci_has_axes(parameter) && !kci_is_absent(parameter, arguments[i]))
       step->operands[i] = argument_operand(kernel, i, arguments[i]);
+    if (parameter->kind == KC_PARAMETER_ARRAY)
+      step->arguments[i] = &step->operands[i].view;
     else
-      step->operands[i].view = (kc_array){0};
-    step->arguments[i] = &step->operands[i].view;
+      KCI_TRY(keep(tape, arguments[i], argument_size(parameter), &step->arguments[i]));
   }
   return KC_OK;
 }
@@ -231,11 +231,12 @@ kc_status kci_record_zero(kc_tape *tape, const kc_array *array) {
   return record(tape, step);
 }
 
-kc_status kci_record_copy(kc_tape *tape, const kc_array *destination, const kc_array *source) {
+kc_status kci_record_copy(kc_tape *tape, kci_subject to, const kc_array *destination, kci_subject from,
+                          const kc_array *source) {
   kci_step *step;
-  KCI_TRY(new_step(tape, KCI_STEP_COPY, "kc_copy", 2, &step));
-  step->operands[KCI_DESTINATION] = whole_operand("destination", destination, true);
-  step->operands[KCI_SOURCE] = whole_operand("source", source, false);
+  KCI_TRY(new_step(tape, KCI_STEP_COPY, to.function, 2, &step));
+  step->operands[KCI_DESTINATION] = whole_operand(to.name, destination, true);
+  step->operands[KCI_SOURCE] = whole_operand(from.name, source, false);
   return record(tape, step);
 }
 
@@ -248,7 +249,7 @@ static kc_status describe_custom_arrays(kc_tape *tape, kci_subject subject, cons
     operands[i] = whole_operand(subject.name, &arrays[i], written);
     if (kci_is_empty(range))
       continue;
-    KCI_TRY(kci_check_device(tape->stream, subject, &arrays[i]));
+    KCI_TRY(kci_check_array_or_texels(tape->stream, subject, &arrays[i]));
     operands[i].watched = true;
     operands[i].may_hold_floats = operands[i].differentiated = operands[i].required = kci_may_hold_floats(&arrays[i]);
   }

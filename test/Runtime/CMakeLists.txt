@@ -6,7 +6,7 @@ add_custom_target(runtime_tests)
 
 add_library(RuntimeProbe STATIC probe.c)
 
-add_library(FakeCuda SHARED fake_cuda.c)
+add_library(FakeCuda SHARED fake_cuda.c fake_cuda_textures.c)
 target_compile_options(FakeCuda PRIVATE -Wno-unused-parameter)
 set_target_properties(FakeCuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 
@@ -22,7 +22,7 @@ function(add_runtime_test name source)
   set_tests_properties(runtime.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120)
 endfunction()
 
-foreach(name arguments geometry overlap pool shared_adds streams)
+foreach(name arguments geometry map_arguments overlap pool shared_adds streams)
   add_runtime_test(${name} test_${name}.c LINK kernelc::runtime)
 endforeach()
 add_runtime_test(cuda_launch test_cuda_launch.c LINK kernelc::runtime FakeCuda)
@@ -31,6 +31,10 @@ add_runtime_test(memory_cuda test_memory.c LINK kernelc::runtime ARGUMENTS cuda:
 add_runtime_test(memory_fake_cuda test_memory.c LINK kernelc::runtime FakeCuda ARGUMENTS cuda:1)
 add_runtime_test(tape_cpu test_tape.c LINK kernelc::runtime ARGUMENTS cpu)
 add_runtime_test(tape_cuda test_tape.c LINK kernelc::runtime ARGUMENTS cuda:0)
+add_runtime_test(texture_arguments test_texture_arguments.c LINK kernelc::runtime FakeCuda)
+add_runtime_test(texture_cpu test_texture.c LINK kernelc::runtime ARGUMENTS cpu)
+add_runtime_test(texture_cuda test_texture.c LINK kernelc::runtime ARGUMENTS cuda:0)
+add_runtime_test(texture_fake_cuda test_texture.c LINK kernelc::runtime FakeCuda ARGUMENTS cuda:1)
 add_runtime_test(unload test_unload.c LINK ${CMAKE_DL_LIBS} ARGUMENTS $<TARGET_FILE:kernelc_rt_shared>)
 add_dependencies(runtime_unload kernelc_rt_shared)
 

@@ -1,15 +1,9 @@
 #include "fake_cuda.h"
 
-#include "cuda_driver.h"
-
 #include <stdlib.h>
 #include <string.h>
 
 enum { GPU_COUNT = 2, MAX_ALLOCATIONS = 64, INVALID_CONTEXT = 201, INVALID_HANDLE = 400 };
-
-/* Each definition below must agree with the runtime's declaration. */
-#define DECLARE(name, suffix, parameters) kci_cu_result name##suffix parameters;
-KCI_CUDA_FUNCTIONS(DECLARE)
 
 typedef struct context {
   int ordinal;

@@ -2,14 +2,30 @@
  * the real driver. Like that, it refuses calls made with no context, or with the wrong one. */
 #pragma once
 
-#include <stdint.h>
+#include "cuda_driver.h"
+
+#include <stdbool.h>
+
+/* Each of the fake's definitions must agree with the runtime's declaration. */
+#define FAKE_CUDA_DECLARE(name, suffix, parameters) kci_cu_result name##suffix parameters;
+KCI_CUDA_FUNCTIONS(FAKE_CUDA_DECLARE)
+
+/* What the handle of a texture object or a surface object points to. */
+typedef struct fake_cuda_object {
+  void *array;
+  bool is_surface;
+  kci_cu_sampling sampling;
+} fake_cuda_object;
 
 typedef struct fake_cuda_state {
   void *current_context;
   int call_count; /* Of all but cuCtxGetCurrent and cuLaunchKernel. */
   int library_count;
   int allocation_count;
+  int array_count;
+  int object_count;
   int load_result;
+  int calls_until_failure; /* If positive: which of the next calls that make or copy arrays and objects fails. */
 
   const char *launched;
   void *launch_stream;

@@ -1,4 +1,4 @@
-/* A tape of copies, zeros and custom steps, on the device that the argument names. */
+/* A tape of copies, zeros, custom steps and textures, on the device that the argument names. */
 #include "check.h"
 
 enum { SIDE = 6, CELLS = SIDE * SIDE, STEPS = 8 };
@@ -109,6 +109,40 @@ static void test_custom_steps(void) {
     CHECK_OK(kc_free(stream, (kc_array[]){u, v, du}[i]));
 }
 
+static kc_array triple(float *values) { return kc_array_of(values, KC_F32, 1, SHAPE(3)); }
+
+/* The texture gets x, and gives it to y reversed. Its own first values reach z alone. */
+static void test_textures(void) {
+  float x[] = {1, 2, 3}, y[3] = {0}, z[3] = {0}, seeds[][3] = {{0}, {1, 2, 4}, {8, 16, 32}, {64, 64, 64}};
+  kc_texture *texture, *bytes;
+  CHECK_OK(kc_texture_create(stream, &texture, KC_F32, 1, 1, SHAPE(3)));
+  CHECK_OK(kc_texture_create(stream, &bytes, KC_U8, 1, 1, SHAPE(3)));
+  kc_array reversed = triple(y + 2);
+  reversed.strides[0] *= -1;
+  CHECK_OK(kc_tape_reset(tape));
+  CHECK_OK(kc_tape_begin(tape));
+  CHECK_OK(kc_texture_download(stream, texture, triple(z)));
+  CHECK_OK(kc_texture_upload(stream, texture, triple(x)));
+  CHECK_OK(kc_texture_download(stream, texture, reversed));
+  CHECK_OK(kc_tape_end(tape));
+  kc_gradient gradients[] = {{triple(x), triple(seeds[0])},
+                             {triple(y), triple(seeds[1])},
+                             {triple(z), triple(seeds[2])},
+                             {kc_texture_texels(texture), triple(seeds[3])}};
+  CHECK_OK(kc_tape_backward(tape, gradients, 4));
+  CHECK_OK(kc_sync(stream));
+  for (int i = 0; i < 12; ++i)
+    CHECK(seeds[i / 3][i % 3] == ((float[]){68, 66, 65, 0, 0, 0, 0, 0, 0, 8, 16, 32})[i]);
+
+  kc_gradient of_bytes = {kc_texture_texels(bytes), kc_array_of(z, KC_U8, 1, SHAPE(3))};
+  CHECK_FAILS(kc_tape_backward(tape, &of_bytes, 1), KC_ERROR_TYPE, "no gradient");
+  CHECK_OK(kc_zero(stream, kc_texture_texels(texture)));
+  CHECK_FAILS(kc_tape_backward(tape, gradients, 4), KC_ERROR_GRADIENT, "kc_texture_download had as 'texture'");
+  CHECK_OK(kc_tape_reset(tape));
+  kc_texture_destroy(texture);
+  kc_texture_destroy(bytes);
+}
+
 static void test_misuse(void) {
   kc_tape *other;
   CHECK_OK(kc_tape_reset(tape));
@@ -135,6 +169,7 @@ int main(int argc, char **argv) {
   for (int trial = 0; trial < 200; ++trial)
     test_copies_and_zeros();
   test_custom_steps();
+  test_textures();
   test_misuse();
   kc_tape_destroy(tape);
   kc_stream_destroy(stream);

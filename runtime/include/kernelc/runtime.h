@@ -166,11 +166,44 @@ size_t kc_hashmap_bytes(kc_map_kind kind, kc_dtype key, kc_dtype value, size_t e
 /* Texels on one device, which a kernel takes as a texture or as a surface. */
 typedef struct kc_texture kc_texture;
 
+/* Makes a texture of zeros on the stream's device, and waits for the stream. `dtype` is KC_F32, KC_F16 or an integer of
+ * up to 32 bits, and `channels` is 1, 2 or 4. `shape` has `rank` extents, from 1 to 3 of them, with the width last.
+ * Each is from 1 to 32,768 in rank 1, to 65,536 in rank 2, and to 16,384 in rank 3. */
+kc_status kc_texture_create(kc_stream *stream, kc_texture **texture, kc_dtype dtype, int channels, int rank,
+                            const int64_t *shape);
+
+/* Uses the application's `cudaArray_t` or `CUarray`, which it does not take over. The array belongs to the stream's
+ * context. It serves as a surface only if it was made with `cudaArraySurfaceLoadStore`. */
+kc_status kc_texture_from_cuda(kc_stream *stream, kc_texture **texture, void *cuda_array);
+
+/* On a GPU, it first waits for all the work in the texture's context. Null is ignored. */
+void kc_texture_destroy(kc_texture *texture);
+
+/* Each is a kc_copy between an array and the texture's texels. */
+kc_status kc_texture_upload(kc_stream *stream, kc_texture *texture, kc_array source);
+kc_status kc_texture_download(kc_stream *stream, const kc_texture *texture, kc_array destination);
+
+/* The texture's `dtype` and `shape`, with a last axis for 2 or 4 channels. Unchanged, the result stands for the texture
+ * in kc_copy, kc_zero, kc_alloc_like and a tape's functions. It is no view of memory: `data` and `device` are private.
+ */
+kc_array kc_texture_texels(const kc_texture *texture);
+
+/* Without the axis of the channels. */
+int kc_texture_rank(const kc_texture *texture);
+
+int kc_texture_channels(const kc_texture *texture);
+
+/* KC_DEVICE_CPU or KC_DEVICE_CUDA(ordinal). */
+int32_t kc_texture_device(const kc_texture *texture);
+
+/* The `cudaArray_t` behind a GPU texture; null for the CPU. */
+void *kc_texture_cuda_array(const kc_texture *texture);
+
 /* The tape */
 
-/* Records the launches on one stream, with its kc_zero and kc_copy, and runs their gradients in reverse. Arrays are
- * known by their bytes, so they must stay allocated until the tape is reset, and nothing else may write to them. One
- * thread at a time may use a tape, or the stream that it is recording. */
+/* Records the launches on one stream, with its zeros, copies, uploads and downloads, and runs their gradients in
+ * reverse. Arrays, maps and textures are known by their bytes, so they must stay allocated until the tape is reset, and
+ * nothing else may write to them. One thread at a time may use a tape, or the stream that it is recording. */
 typedef struct kc_tape kc_tape;
 
 /* Going in, `gradient` is the seed: the gradient by the last values of `array`. Coming out, it is the gradient by the

@@ -1,13 +1,16 @@
 """Describes NumPy, CuPy and PyTorch arrays to the runtime and back, without copying them or importing the libraries."""
 
+import ctypes
+import math
 import sys
+from contextlib import suppress
 from functools import cache
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._runtime import DTYPES, MAX_RANK, Array
+from ._runtime import DTYPES, MAX_RANK, Array, Buffer
 from ._streams import CPU, Place, cupy_place, torch_place
 from ._types import Refusal, Struct, ValueType
 
@@ -31,6 +34,21 @@ class _View(NamedTuple):
     strides: tuple[int, ...]
     place: Place
     writable: bool = True
+
+
+class Texels:
+    """What stands for a `Texture` where an array would. `like` is a small array of its library, on its device."""
+
+    def __init__(self, handle: ctypes.c_void_p, texels: Array, like: object) -> None:
+        self._handle, self._texels, self._like = handle, texels, like
+
+    def _place(self) -> Place:
+        return _view_of(self._like).place
+
+
+def _array_for(value: Any) -> Any:
+    """What tells the library and the device of an array or a texture."""
+    return value._like if isinstance(value, Texels) else value
 
 
 def _cupy_of(value: object) -> Any:
@@ -80,7 +98,10 @@ def _scalar_code(dtype: Any) -> int:
 
 
 def describe(value: object, element: ValueType | None, mutable: bool) -> tuple[Array, Place]:
-    """Checks what only Python knows of an array. The runtime checks the rest. With no `element`, any struct will do."""
+    """Checks what only Python knows of an array. The runtime checks the rest. With no `element`, any struct will do,
+    and so will a texture."""
+    if isinstance(value, Texels) and element is None:
+        return value._texels, value._place()
     view = _view_of(value)
     if mutable and not view.writable:
         raise Refusal("is read-only, but the parameter is mut")
@@ -97,9 +118,39 @@ def describe(value: object, element: ValueType | None, mutable: bool) -> tuple[A
     return array, view.place
 
 
+def describe_map(value: Any, mutable: bool) -> tuple[Buffer, Place]:
+    if not isinstance(value, np.ndarray) and not _cupy_of(value) and not _torch_of(value):
+        with suppress(TypeError):
+            value = np.asarray(memoryview(value))
+    view = _view_of(value)
+    if mutable and not view.writable:
+        raise Refusal("is read-only, but the parameter is mut")
+    if getattr(view.dtype, "hasobject", False):
+        raise Refusal("holds Python objects, so it cannot be a map")
+    if not (value.is_contiguous() if _torch_of(value) else value.flags.c_contiguous):
+        raise Refusal("must be contiguous to be a map")
+    return Buffer(view.address, math.prod(view.shape) * _item_size(value)), view.place
+
+
+def describe_texture(value: object) -> tuple[ctypes.c_void_p, Place]:
+    if not isinstance(value, Texels):
+        raise Refusal(f"must be a kernelc.Texture, not {type(value).__name__}")
+    return value._handle, value._place()
+
+
+def _item_size(array: Any) -> int:
+    return int(array.element_size() if _torch_of(array) else array.itemsize)
+
+
+def token_like(like: object) -> object:
+    """A tiny array of the same library, on the same device."""
+    return zero_bytes(like, 1)[1]
+
+
 def zero_bytes(like: Any, size: int) -> tuple[int, object]:
     """The address and the owner of new memory where `like` lives. Its library frees it in stream order."""
     memory: object
+    like = _array_for(like)
     if cupy := _cupy_of(like):
         with cupy.cuda.Device(_view_of(like).place.ordinal):
             memory = cupy.zeros(size, "u1")
@@ -110,16 +161,19 @@ def zero_bytes(like: Any, size: int) -> tuple[int, object]:
     return _view_of(memory).address, memory
 
 
-def packed_zeros(like: Any, description: Array) -> tuple[Array, object]:
-    """A zero gradient or tangent for the array `like`, and the owner of its memory."""
-    zeros = Array.from_buffer_copy(description)
-    size = like.element_size() if _torch_of(like) else like.itemsize
-    if zeros.dtype in _HALVES:
+def packed_zeros(like: Any) -> tuple[Array, object]:
+    """A zero gradient or tangent for the array or texture `like`, and the owner of its memory."""
+    description, place = describe(like, None, mutable=False)
+    zeros = Array(None, description.dtype, description.rank, description.shape, struct_size=description.struct_size)
+    if zeros.dtype in _HALVES or isinstance(like, Texels):
         zeros.dtype, size = DTYPES["f32"], 4
+    else:
+        size = _item_size(like)
     for axis in reversed(range(zeros.rank)):
         zeros.strides[axis] = size
         size *= zeros.shape[axis]
     zeros.data, memory = zero_bytes(like, size)
+    zeros.device = place.device_code
     return zeros, memory
 
 
@@ -133,6 +187,7 @@ def view_like(like: Any, gradient: Array) -> Any:
         "shape": tuple(gradient.shape[: gradient.rank]),
         "strides": tuple(gradient.strides[: gradient.rank]),
     }
+    like = _array_for(like)
     torch = _torch_of(like)
     if gradient.device == CPU.device_code:
         view = np.asarray(SimpleNamespace(__array_interface__=interface)).view(dtype)

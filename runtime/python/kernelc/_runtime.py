@@ -79,6 +79,14 @@ class Runtime:
         self.sync = self._checked("kc_sync", c_void_p)
         self.copy = self._checked("kc_copy", c_void_p, Array, Array)
         self.zero = self._checked("kc_zero", c_void_p, Array)
+        making = c_void_p, POINTER(c_void_p)
+        self.texture_create = self._checked("kc_texture_create", *making, c_int, c_int, c_int, POINTER(c_int64))
+        self.texture_from_cuda = self._checked("kc_texture_from_cuda", *making, c_void_p)
+        self.texture_destroy = self._declare("kc_texture_destroy", None, c_void_p)
+        self.texture_upload = self._checked("kc_texture_upload", c_void_p, c_void_p, Array)
+        self.texture_download = self._checked("kc_texture_download", c_void_p, c_void_p, Array)
+        self.texture_texels = self._declare("kc_texture_texels", Array, c_void_p)
+        self.texture_channels = self._declare("kc_texture_channels", c_int, c_void_p)
         call = c_void_p, c_void_p, POINTER(c_char_p)
         self.launch = self._checked("kc_launch", *call)
         self.check_launch = self._checked("kc_check_launch", *call)
@@ -118,5 +126,5 @@ def adopt(module_library: ctypes.CDLL) -> None:
 
 def runtime() -> Runtime:
     if _instance is None:
-        raise Error("no module is loaded")
+        raise Error("no module is loaded; call kernelc.load first, since the runtime comes with a module")
     return _instance
