@@ -58,7 +58,7 @@ llvm::Expected<std::string> packImages(llvm::ArrayRef<Image> images) {
       return error;
     arguments.push_back(fmt::format("--image3=kind={},sm={},file={}", image.kind, image.arch, name));
   }
-  if (llvm::Error error = workspace.run(KERNELC_FATBINARY, arguments))
+  if (llvm::Error error = workspace.run(fatbinaryPath(), arguments))
     return error;
   return workspace.read("module.fatbin");
 }

@@ -5,10 +5,14 @@
 #ifdef KERNELC_HAS_CUDA
 
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/Process.h"
 
 #include <nvrtc.h>
 
+#include <dlfcn.h>
+
 #include <array>
+#include <filesystem>
 
 namespace kernelc {
 namespace {
@@ -19,6 +23,32 @@ constexpr int oldestArch = 80;
 constexpr std::array standardHeaders = {
     "assert.h", "float.h", "limits.h", "math.h", "stdbool.h", "stddef.h", "stdint.h", "stdio.h", "stdlib.h", "string.h",
     "cassert",  "cfloat",  "climits",  "cmath",  "cstddef",   "cstdint",  "cstdio",   "cstdlib", "cstring"};
+
+/// Where the build found a part of the toolkit, unless the user names another toolkit.
+std::filesystem::path toolkitPart(const char *pathInToolkit, const char *pathAtBuild) {
+  std::string toolkit = llvm::sys::Process::GetEnv("KERNELC_CUDA_PATH").value_or("");
+  std::error_code ignored;
+  return toolkit.empty() ? pathAtBuild : std::filesystem::absolute(toolkit, ignored) / pathInToolkit;
+}
+
+/// NVRTC is opened, not linked, so that one installed kernelc starts with or without the toolkit.
+struct Library {
+  void *handle = nullptr;
+  std::string error;
+};
+
+const Library &library() {
+  static const Library opened = [] {
+    std::filesystem::path path = toolkitPart("lib64/libnvrtc.so", KERNELC_NVRTC_LIBRARY);
+    // NVRTC asks for this one by name, which need not lead the dynamic linker to the toolkit.
+    dlopen((path.parent_path() / "libnvrtc-builtins.so").c_str(), RTLD_LAZY);
+    void *handle = dlopen(path.c_str(), RTLD_LAZY);
+    return Library{handle, handle ? "" : dlerror()};
+  }();
+  return opened;
+}
+
+#define NVRTC(function) reinterpret_cast<decltype(&function)>(dlsym(library().handle, #function))
 
 std::string fetchBytes(nvrtcProgram program, nvrtcResult (*getSize)(nvrtcProgram, size_t *),
                        nvrtcResult (*get)(nvrtcProgram, char *)) {
@@ -33,25 +63,38 @@ std::string withoutTerminator(llvm::StringRef text) { return text.rtrim('\0').st
 
 } // namespace
 
+std::string describeMissingToolkit() {
+  return "cannot open the CUDA Toolkit (" + library().error + "; KERNELC_CUDA_PATH can name its folder)";
+}
+
 std::vector<unsigned> supportedCudaArchs() {
+  if (!library().handle)
+    return {};
   int count = 0;
-  nvrtcGetNumSupportedArchs(&count);
+  NVRTC(nvrtcGetNumSupportedArchs)(&count);
   std::vector<int> archs(count);
-  nvrtcGetSupportedArchs(archs.data());
+  NVRTC(nvrtcGetSupportedArchs)(archs.data());
   std::erase_if(archs, [](int arch) { return arch < oldestArch; });
   return {archs.begin(), archs.end()};
 }
 
-std::vector<std::string> cudaIncludeDirs() { return {KERNELC_CUDA_INCLUDE, KERNELC_CUDA_INCLUDE "/cccl"}; }
+std::vector<std::string> cudaIncludeDirs() {
+  std::filesystem::path folder = toolkitPart("include", KERNELC_CUDA_INCLUDE);
+  return {folder, folder / "cccl"};
+}
+
+std::string fatbinaryPath() { return toolkitPart("bin/fatbinary", KERNELC_FATBINARY); }
 
 llvm::Expected<DeviceCode> runNvrtc(llvm::StringRef source, llvm::StringRef fileName, unsigned arch) {
+  if (!library().handle)
+    return llvm::createStringError(describeMissingToolkit());
   nvrtcProgram program = nullptr;
   std::vector<const char *> headerTexts(standardHeaders.size(), "");
-  nvrtcResult status = nvrtcCreateProgram(&program, source.str().c_str(), fileName.str().c_str(),
-                                          standardHeaders.size(), headerTexts.data(), standardHeaders.data());
+  nvrtcResult status = NVRTC(nvrtcCreateProgram)(&program, source.str().c_str(), fileName.str().c_str(),
+                                                 standardHeaders.size(), headerTexts.data(), standardHeaders.data());
   if (status != NVRTC_SUCCESS)
-    return llvm::createStringError("cannot start NVRTC: %s", nvrtcGetErrorString(status));
-  llvm::scope_exit destroy([&] { nvrtcDestroyProgram(&program); });
+    return llvm::createStringError("cannot start NVRTC: %s", NVRTC(nvrtcGetErrorString)(status));
+  llvm::scope_exit destroy([&] { NVRTC(nvrtcDestroyProgram)(&program); });
 
   // Fused multiply-adds are explicit in the source, so that every variant of a kernel rounds alike.
   std::string archFlag = "--gpu-architecture=sm_" + std::to_string(arch);
@@ -61,14 +104,14 @@ llvm::Expected<DeviceCode> runNvrtc(llvm::StringRef source, llvm::StringRef file
   std::vector<std::string> folders = cudaIncludeDirs();
   for (const std::string &folder : folders)
     flags.insert(flags.end(), {"-I", folder.c_str()});
-  status = nvrtcCompileProgram(program, static_cast<int>(flags.size()), flags.data());
+  status = NVRTC(nvrtcCompileProgram)(program, static_cast<int>(flags.size()), flags.data());
   if (status != NVRTC_SUCCESS) {
-    std::string log = withoutTerminator(fetchBytes(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog));
+    std::string log = withoutTerminator(fetchBytes(program, NVRTC(nvrtcGetProgramLogSize), NVRTC(nvrtcGetProgramLog)));
     return llvm::createStringError("NVRTC refused the generated CUDA for sm_%u (see --emit cuda): %s\n%s", arch,
-                                   nvrtcGetErrorString(status), log.c_str());
+                                   NVRTC(nvrtcGetErrorString)(status), log.c_str());
   }
-  return DeviceCode{.ptx = withoutTerminator(fetchBytes(program, nvrtcGetPTXSize, nvrtcGetPTX)),
-                    .cubin = fetchBytes(program, nvrtcGetCUBINSize, nvrtcGetCUBIN)};
+  return DeviceCode{.ptx = withoutTerminator(fetchBytes(program, NVRTC(nvrtcGetPTXSize), NVRTC(nvrtcGetPTX))),
+                    .cubin = fetchBytes(program, NVRTC(nvrtcGetCUBINSize), NVRTC(nvrtcGetCUBIN))};
 }
 
 } // namespace kernelc
@@ -77,12 +120,16 @@ llvm::Expected<DeviceCode> runNvrtc(llvm::StringRef source, llvm::StringRef file
 
 namespace kernelc {
 
+std::string describeMissingToolkit() { return "this kernelc was built without the CUDA Toolkit"; }
+
 std::vector<unsigned> supportedCudaArchs() { return {}; }
 
 std::vector<std::string> cudaIncludeDirs() { return {}; }
 
+std::string fatbinaryPath() { return {}; }
+
 llvm::Expected<DeviceCode> runNvrtc(llvm::StringRef, llvm::StringRef, unsigned) {
-  return llvm::createStringError("this kernelc was built without the CUDA Toolkit");
+  return llvm::createStringError(describeMissingToolkit());
 }
 
 } // namespace kernelc

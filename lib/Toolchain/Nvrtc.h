@@ -19,4 +19,6 @@ llvm::Expected<DeviceCode> runNvrtc(llvm::StringRef source, llvm::StringRef file
 /// Where the toolkit's headers lie, the main folder first.
 std::vector<std::string> cudaIncludeDirs();
 
+std::string fatbinaryPath();
+
 } // namespace kernelc

@@ -136,7 +136,7 @@ Targets chooseTargets(const Arguments &arguments, Goal goal) {
   if (printsCuda && !cuda)
     throw CLI::ValidationError("--emit " + arguments.stage + " needs the cuda target");
   if (cuda && !canEmitCuda)
-    throw CLI::ValidationError("this kernelc was built without the CUDA Toolkit, so it cannot compile for cuda");
+    throw CLI::ValidationError(describeMissingToolkit() + ", so there is no cuda target");
 
   // Both lists are checked even if their device is no target. Without the toolkit, nothing knows the GPUs' names.
   Targets targets = {chooseCpuArchs(arguments.cpuArchs),
@@ -179,7 +179,7 @@ std::variant<DriverOptions, ExitStatus> parseCommandLine(int argc, char **argv, 
     DriverOptions options = interpret(arguments);
     if (options.goal == Goal::Files && arguments.targets.empty() && !options.targets.hasCuda())
       diagnostics.report(Severity::Note, SourceLoc(),
-                         "this kernelc was built without the CUDA Toolkit, so it compiles for the CPU alone");
+                         describeMissingToolkit() + ", so the module is for the CPU alone");
     return options;
   } catch (const CLI::Success &request) {
     app.exit(request);

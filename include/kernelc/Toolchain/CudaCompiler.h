@@ -15,6 +15,9 @@ namespace kernelc {
 /// The architectures that this build can compile for, ascending, as in 80 for sm_80. None without the CUDA Toolkit.
 std::vector<unsigned> supportedCudaArchs();
 
+/// Why there are none, as the first half of a sentence.
+std::string describeMissingToolkit();
+
 /// `fileName` appears in NVRTC's messages, and need not exist.
 llvm::Expected<std::string> compileToPtx(llvm::StringRef source, llvm::StringRef fileName, unsigned arch);
 
