@@ -10,16 +10,50 @@ add_library(FakeCuda SHARED fake_cuda.c fake_cuda_textures.c)
 target_compile_options(FakeCuda PRIVATE -Wno-unused-parameter)
 set_target_properties(FakeCuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 
+# add_sanitized_runtime(<variant> <sanitizers>) compiles the runtime and the probe again, as Runtime_<variant>.
+function(add_sanitized_runtime variant sanitizers)
+  get_target_property(sources KernelcRuntimeObjects SOURCES)
+  list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
+  add_library(Runtime_${variant} STATIC ${sources} probe.c)
+  target_compile_definitions(Runtime_${variant} PRIVATE $<TARGET_PROPERTY:KernelcRuntimeObjects,COMPILE_DEFINITIONS>)
+  target_compile_options(Runtime_${variant} PUBLIC -O1 -g -fsanitize=${sanitizers} -fno-sanitize-recover=all)
+  target_link_options(Runtime_${variant} PUBLIC -fsanitize=${sanitizers})
+  target_link_libraries(Runtime_${variant} PUBLIC $<TARGET_PROPERTY:kernelc_rt,INTERFACE_LINK_LIBRARIES>)
+  # These would only make the linter read each file again.
+  set_target_properties(Runtime_${variant} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endfunction()
+
+add_sanitized_runtime(asan_ubsan address,undefined)
+add_sanitized_runtime(tsan thread)
+
+function(_add_runtime_test name source libraries arguments)
+  string(REPLACE . _ program runtime.${name})
+  add_executable(${program} ${source})
+  target_link_libraries(${program} PRIVATE ${libraries})
+  # The fake driver must be loaded even where no symbol of it is named.
+  target_link_options(${program} PRIVATE LINKER:--no-as-needed)
+  add_dependencies(runtime_tests ${program})
+  add_test(NAME runtime.${name} COMMAND ${program} ${arguments})
+  set_tests_properties(runtime.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120)
+endfunction()
+
 # add_runtime_test(<name> <source> [LINK <library>...] [ARGUMENTS <argument>...])
+# One that links kernelc::runtime runs under the sanitizers too, unless it needs a real GPU's driver.
 function(add_runtime_test name source)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "LINK;ARGUMENTS")
-  add_executable(runtime_${name} ${source})
-  target_link_libraries(runtime_${name} PRIVATE RuntimeProbe ${arg_LINK})
-  # The fake driver must be loaded even where no symbol of it is named.
-  target_link_options(runtime_${name} PRIVATE LINKER:--no-as-needed)
-  add_dependencies(runtime_tests runtime_${name})
-  add_test(NAME runtime.${name} COMMAND runtime_${name} ${arg_ARGUMENTS})
-  set_tests_properties(runtime.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120)
+  _add_runtime_test(${name} ${source} "RuntimeProbe;${arg_LINK}" "${arg_ARGUMENTS}")
+  if(NOT kernelc::runtime IN_LIST arg_LINK OR (arg_ARGUMENTS MATCHES "^cuda" AND NOT FakeCuda IN_LIST arg_LINK))
+    return()
+  endif()
+
+  set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
+  foreach(variant asan_ubsan tsan)
+    list(TRANSFORM arg_LINK REPLACE "^kernelc::runtime$" Runtime_${variant} OUTPUT_VARIABLE libraries)
+    _add_runtime_test(${name}.${variant} ${source} "${libraries}" "${arg_ARGUMENTS}")
+    # Tests ask for more memory than there is, and start threads after a fork, on purpose.
+    set_tests_properties(runtime.${name}.${variant} PROPERTIES LABELS sanitizers ENVIRONMENT
+      "ASAN_OPTIONS=allocator_may_return_null=1;TSAN_OPTIONS=allocator_may_return_null=1:die_after_fork=0")
+  endforeach()
 endfunction()
 
 foreach(name arguments geometry map_arguments overlap pool shared_adds streams)
