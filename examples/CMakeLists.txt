@@ -1,3 +1,11 @@
+# A copy of this folder builds on its own, with an installed kernelc.
+cmake_minimum_required(VERSION 3.21...3.25)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  project(kernelc_examples C)
+  find_package(kernelc REQUIRED)
+  enable_testing()
+endif()
+
 # add_example_tests(<program>) runs it on each device and instruction set, in a folder of its own for what it writes.
 function(add_example_tests program)
   set(places x86-64-v2 x86-64-v3 x86-64-v4)
@@ -26,3 +34,4 @@ add_subdirectory(native)
 add_subdirectory(tree_solve)
 add_subdirectory(matmul)
 add_subdirectory(attention)
+add_subdirectory(heat_mpi)
