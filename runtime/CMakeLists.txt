@@ -56,5 +56,5 @@ add_library(kernelc::runtime_shared ALIAS kernelc_rt_shared)
 foreach(library kernelc_rt kernelc_rt_shared)
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
   # Modules need the math library, though the runtime itself does not.
-  target_link_libraries(${library} PUBLIC Threads::Threads ${CMAKE_DL_LIBS} INTERFACE m)
+  target_link_libraries(${library} PUBLIC pthread ${CMAKE_DL_LIBS} INTERFACE m)
 endforeach()

@@ -1,5 +1,5 @@
 # tools/dev keeps NumPy and pytest in a virtual environment; without it, the system's Python must have them.
-find_program(KERNELC_PYTHON python3 HINTS ${PROJECT_BINARY_DIR}/venv/bin NO_CACHE REQUIRED)
+find_program(KERNELC_PYTHON python3 HINTS ${PROJECT_SOURCE_DIR}/build/venv/bin NO_CACHE REQUIRED)
 find_program(KERNELC_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

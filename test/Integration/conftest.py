@@ -12,8 +12,9 @@ ROOT = Path(__file__).resolve().parents[2]
 class Project:
     root = ROOT
     compiler = Path(os.environ.get("KERNELC", ROOT / "build/bin/kernelc")).resolve()
+    build_folder = compiler.parents[1]
     runtime_include = ROOT / "runtime/include"
-    runtime_archive = compiler.parents[1] / "lib/libkernelc_rt.a"
+    runtime_archive = build_folder / "lib/libkernelc_rt.a"
 
     def __init__(self, folder):
         self.folder = folder
@@ -54,3 +55,11 @@ def has_cuda(tmp_path_factory):
     probe = Project(tmp_path_factory.mktemp("probe"))
     probe.kernelc("count.kc")
     return "count.fatbin" in probe.contents()
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    """An installation of the build, moved afterwards to a folder with a space in its name."""
+    scratch = Project(tmp_path_factory.mktemp("installed"))
+    scratch.run("cmake", "--install", Project.build_folder, "--prefix", "first")
+    return (scratch.folder / "first").rename(scratch.folder / "moved prefix")
