@@ -26,8 +26,10 @@ public:
     context.printOpOnDiagnostic(false);
   }
 
-  bool run() {
+  bool run(ModuleInterface *interface) {
     bool succeeded = runStages();
+    if (succeeded && interface)
+      *interface = source->interface;
     mlirDiagnostics.flush();
     if (!succeeded && !diagnostics.hasErrors())
       diagnostics.report(Severity::Error, SourceLoc(), "internal error: a stage failed without saying why");
@@ -141,10 +143,11 @@ private:
 
 } // namespace
 
-bool runDriver(const DriverOptions &options, DiagnosticEngine &diagnostics, llvm::raw_ostream &out) {
+bool runDriver(const DriverOptions &options, DiagnosticEngine &diagnostics, llvm::raw_ostream &out,
+               ModuleInterface *interface) {
   // The stages recurse along expressions, and a flat chain of operators may be as long as the file.
   constexpr unsigned stackBytes = 1U << 30;
-  return Task<bool>([&] { return Pipeline(options, diagnostics, out).run(); }, stackBytes).get();
+  return Task<bool>([&] { return Pipeline(options, diagnostics, out).run(interface); }, stackBytes).get();
 }
 
 } // namespace kernelc

@@ -1,7 +1,7 @@
 #include "ModuleFiles.h"
 
 #include "Depfile.h"
-#include "OutputFiles.h"
+#include "kernelc/Driver/OutputFiles.h"
 #include "kernelc/Toolchain/CudaCompiler.h"
 #include "kernelc/Toolchain/HostCompiler.h"
 #include "kernelc/Toolchain/Linker.h"

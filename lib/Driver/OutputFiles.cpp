@@ -1,4 +1,4 @@
-#include "OutputFiles.h"
+#include "kernelc/Driver/OutputFiles.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FileSystem.h"

@@ -4,6 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -48,6 +49,25 @@ class Project:
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+class Runner:
+    """Calling it runs the kernel `k` of a source with `kernelc run`, on a GPU if there is one."""
+
+    def __init__(self, project):
+        self.project = project
+
+    def __call__(self, source, *arguments, status=0):
+        self.project.write("case.kc", source)
+        return self.project.kernelc("run", "case.kc", "k", *arguments, "--cpu-arch", "x86-64-v2", status=status)
+
+    def load(self, name):
+        return np.load(self.project.folder / name)
+
+
+@pytest.fixture
+def run(project):
+    return Runner(project)
 
 
 @pytest.fixture(scope="session")

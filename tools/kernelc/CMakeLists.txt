@@ -1,4 +1,4 @@
-kernelc_executable(kernelc SOURCES CommandLine.cpp Main.cpp DEPENDS KernelcDriver CLI11::CLI11)
+kernelc_executable(kernelc SOURCES CommandLine.cpp Main.cpp DEPENDS KernelcDriver KernelcRun CLI11::CLI11)
 add_executable(kernelc::kernelc ALIAS kernelc)
 # --shared links against it.
 add_dependencies(kernelc kernelc_rt_shared)

@@ -6,6 +6,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -164,28 +165,86 @@ DriverOptions interpret(const Arguments &arguments) {
   return options;
 }
 
-} // namespace
+std::vector<Assignment> splitAssignments(const std::vector<std::string> &words, const char *form) {
+  std::vector<Assignment> assignments;
+  for (llvm::StringRef word : words) {
+    auto [name, value] = word.split('=');
+    if (!isCIdentifier(name) || value.empty())
+      throw CLI::ValidationError("'" + word.str() + "' is not of the form " + form);
+    if (llvm::is_contained(llvm::map_range(assignments, std::mem_fn(&Assignment::name)), name))
+      throw CLI::ValidationError("'" + name.str() + "' is given twice");
+    assignments.push_back({name.str(), value.str()});
+  }
+  return assignments;
+}
 
-std::variant<DriverOptions, ExitStatus> parseCommandLine(int argc, char **argv, DiagnosticEngine &diagnostics) {
-  CLI::App app("Compiles kernels to a C header and an object file, for GPUs and CPUs.", "kernelc");
+void checkDevice(const std::string &device, const Targets &targets) {
+  if (!llvm::Regex("^(auto|cpu|cuda(:[0-9]+)?)$").match(device))
+    throw CLI::ValidationError("--device", "'" + device + "' is not one of cpu, cuda, cuda:N, auto");
+  if (device == "cpu" ? targets.cpuArchs.empty() : device != "auto" && !targets.hasCuda())
+    throw CLI::ValidationError("--device", supportedCudaArchs().empty()
+                                               ? describeMissingToolkit() + ", so it cannot run on " + device
+                                               : device + " is not among the targets");
+}
+
+RunOptions parseRun(CLI::App &app, int argc, char **argv) {
+  app.description("Compiles a file and runs one of its kernels. Prints the mut arrays, and makes those not given.");
+  app.footer("A VALUE is a literal, such as 2.5, [[1,2],[3,4]] or '{mass: 1, pos: [0,0,1]}', or a .npy file.\n"
+             "For an array it may be zeros, ones or random, with a shape if nothing else gives one: random:480x640.");
+  Arguments arguments;
+  RunOptions options;
+  std::vector<std::string> assignments, saves;
+  addSourceOptions(app, arguments);
+  app.add_option("kernel", options.kernel, "The kernel to run")->type_name("KERNEL");
+  app.add_option("arguments", assignments, "Its parameters, and extents that no array gives")->type_name("NAME=VALUE");
+  addTargetOptions(app, arguments);
+  addValue(app, "--device", options.device, "cpu, cuda:N or auto (default: a GPU if there is one)")
+      ->option_text("NAME");
+  addList(app, "--save", saves, "Write a mut array to a file instead of printing it")->option_text("NAME=FILE.npy");
+  app.add_flag("--bench", options.bench, "Time the launch");
+  app.add_flag("--check-grad", options.checkGrad, "Compare @grad and @jvp with finite differences");
+
+  app.parse(argc, argv);
+  options.driver = interpret(arguments);
+  if (!isCIdentifier(options.kernel))
+    throw CLI::ValidationError("the name of a kernel must follow the source file");
+  options.arguments = splitAssignments(assignments, "NAME=VALUE");
+  options.saves = splitAssignments(saves, "NAME=FILE.npy");
+  checkDevice(options.device, options.driver.targets);
+  return options;
+}
+
+DriverOptions parseCompile(CLI::App &app, int argc, char **argv, DiagnosticEngine &diagnostics) {
+  app.description("Compiles kernels to a C header and an object file, for GPUs and CPUs.");
+  app.footer("To try one kernel without writing a program, see kernelc run --help.");
   app.set_version_flag("--version", "kernelc " KERNELC_VERSION);
   Arguments arguments;
   addSourceOptions(app, arguments);
   addTargetOptions(app, arguments);
   addOutputOptions(app, arguments);
 
+  app.parse(argc, argv);
+  DriverOptions options = interpret(arguments);
+  if (options.goal == Goal::Files && arguments.targets.empty() && !options.targets.hasCuda())
+    diagnostics.report(Severity::Note, SourceLoc(), describeMissingToolkit() + ", so the module is for the CPU alone");
+  return options;
+}
+
+} // namespace
+
+Command parseCommandLine(int argc, char **argv, DiagnosticEngine &diagnostics) {
+  bool isRun = argc > 1 && llvm::StringRef(argv[1]) == "run";
+  CLI::App app("", isRun ? "kernelc run" : "kernelc");
   try {
-    app.parse(argc, argv);
-    DriverOptions options = interpret(arguments);
-    if (options.goal == Goal::Files && arguments.targets.empty() && !options.targets.hasCuda())
-      diagnostics.report(Severity::Note, SourceLoc(),
-                         describeMissingToolkit() + ", so the module is for the CPU alone");
-    return options;
+    if (isRun)
+      return parseRun(app, argc - 1, argv + 1);
+    return parseCompile(app, argc, argv, diagnostics);
   } catch (const CLI::Success &request) {
     app.exit(request);
     return ExitStatus::Success;
   } catch (const CLI::ParseError &mistake) {
-    diagnostics.report(Severity::Error, SourceLoc(), llvm::Twine(mistake.what()) + " (see kernelc --help)");
+    diagnostics.report(Severity::Error, SourceLoc(),
+                       llvm::Twine(mistake.what()) + " (see " + app.get_name() + " --help)");
     return ExitStatus::WrongUsage;
   }
 }

@@ -1,7 +1,7 @@
-/// From the program's arguments to the driver's options.
+/// From the program's arguments to the options of the driver, or of `kernelc run`.
 #pragma once
 
-#include "kernelc/Driver/Driver.h"
+#include "kernelc/Run/Run.h"
 
 #include <variant>
 
@@ -9,7 +9,9 @@ namespace kernelc {
 
 enum class ExitStatus : uint8_t { Success = 0, Failure = 1, WrongUsage = 2 };
 
-/// Gives a status where there is nothing to compile: it has printed the help, the version or a mistake.
-std::variant<DriverOptions, ExitStatus> parseCommandLine(int argc, char **argv, DiagnosticEngine &diagnostics);
+/// A status where there is nothing left to do: the help, the version or a mistake has been printed.
+using Command = std::variant<DriverOptions, RunOptions, ExitStatus>;
+
+Command parseCommandLine(int argc, char **argv, DiagnosticEngine &diagnostics);
 
 } // namespace kernelc

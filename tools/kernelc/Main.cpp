@@ -24,15 +24,16 @@ bool flushStandardOutput(DiagnosticEngine &diagnostics) {
   return !error;
 }
 
-ExitStatus run(int argc, char **argv) {
+ExitStatus execute(int argc, char **argv) {
   DiagnosticEngine diagnostics(llvm::errs());
-  std::variant<DriverOptions, ExitStatus> parsed = parseCommandLine(argc, argv, diagnostics);
+  Command parsed = parseCommandLine(argc, argv, diagnostics);
   if (const auto *status = std::get_if<ExitStatus>(&parsed))
     return *status;
 
-  auto &options = std::get<DriverOptions>(parsed);
+  auto *run = std::get_if<RunOptions>(&parsed);
+  DriverOptions &options = run ? run->driver : std::get<DriverOptions>(parsed);
   options.runtimePath = findRuntime(argv[0]);
-  bool succeeded = runDriver(options, diagnostics, llvm::outs());
+  bool succeeded = run ? runKernel(*run, diagnostics, llvm::outs()) : runDriver(options, diagnostics, llvm::outs());
   return flushStandardOutput(diagnostics) && succeeded ? ExitStatus::Success : ExitStatus::Failure;
 }
 
@@ -41,5 +42,5 @@ ExitStatus run(int argc, char **argv) {
 int main(int argc, char **argv) {
   llvm::InitLLVM initialization(argc, argv);
   llvm::setBugReportMsg("kernelc crashed. This is a bug in kernelc; please report it with the source file.\n");
-  return static_cast<int>(run(argc, argv));
+  return static_cast<int>(execute(argc, argv));
 }

@@ -1,6 +1,7 @@
 /// One run of the compiler: from a source file and options to output files, or to printed text.
 #pragma once
 
+#include "kernelc/Interface/ModuleInterface.h"
 #include "kernelc/Interface/Targets.h"
 #include "kernelc/Support/Diagnostics.h"
 
@@ -29,7 +30,8 @@ struct DriverOptions {
   std::string runtimePath;
 };
 
-/// Returns false if, and only if, it reported an error.
-bool runDriver(const DriverOptions &options, DiagnosticEngine &diagnostics, llvm::raw_ostream &out);
+/// Returns false if, and only if, it reported an error. Otherwise it fills in `interface`, if there is one.
+bool runDriver(const DriverOptions &options, DiagnosticEngine &diagnostics, llvm::raw_ostream &out,
+               ModuleInterface *interface = nullptr);
 
 } // namespace kernelc
