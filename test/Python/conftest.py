@@ -1,11 +1,12 @@
 """Compiles the modules that the loader's tests use, with the compiler that KERNELC names.
 
-Where KERNELC_MODULES names a folder, the modules of the .kc files here are taken from there, and tests of them need no
-compiler.
+Where KERNELC_MODULES names a folder, the modules of the .kc files here are taken from there, and the tests that need
+the compiler skip.
 """
 
 import os
 import subprocess
+from functools import cache
 from pathlib import Path
 
 import kernelc
@@ -15,6 +16,8 @@ import pytest
 
 @pytest.fixture(scope="session")
 def compiler():
+    if "KERNELC_MODULES" in os.environ:
+        pytest.skip("needs the compiler")
     return Path(os.environ.get("KERNELC", "build/bin/kernelc")).resolve()
 
 
@@ -27,20 +30,25 @@ def build(compiler):
     return build
 
 
-def library_of(name, build, tmp_path_factory):
-    if precompiled := os.environ.get("KERNELC_MODULES"):
-        return Path(precompiled, f"lib{name}.so").resolve()
-    return build(Path(__file__).with_name(f"{name}.kc"), tmp_path_factory.mktemp(name))
+@pytest.fixture(scope="session")
+def library_of(request, tmp_path_factory):
+    @cache
+    def library_of(name):
+        if precompiled := os.environ.get("KERNELC_MODULES"):
+            return Path(precompiled, f"lib{name}.so").resolve()
+        return request.getfixturevalue("build")(Path(__file__).with_name(f"{name}.kc"), tmp_path_factory.mktemp(name))
+
+    return library_of
 
 
 @pytest.fixture(scope="session")
-def library(build, tmp_path_factory):
-    return library_of("loader", build, tmp_path_factory)
+def library(library_of):
+    return library_of("loader")
 
 
 @pytest.fixture(scope="session")
-def gradients_library(build, tmp_path_factory):
-    return library_of("gradients", build, tmp_path_factory)
+def gradients_library(library_of):
+    return library_of("gradients")
 
 
 @pytest.fixture
@@ -53,6 +61,24 @@ def m(library):
 def g(gradients_library):
     yield kernelc.load(gradients_library)
     kernelc.sync()
+
+
+@pytest.fixture
+def gpu(m):
+    try:
+        m.load("cuda:0")
+    except kernelc.Error as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture
+def cupy(gpu):
+    return pytest.importorskip("cupy")
+
+
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch")
 
 
 class ArrayLibrary:

@@ -5,24 +5,6 @@ import numpy as np
 import pytest
 
 
-@pytest.fixture
-def gpu(m):
-    try:
-        m.load("cuda:0")
-    except kernelc.Error as error:
-        pytest.skip(str(error))
-
-
-@pytest.fixture
-def cupy(gpu):
-    return pytest.importorskip("cupy")
-
-
-@pytest.fixture
-def torch():
-    return pytest.importorskip("torch")
-
-
 @pytest.mark.parametrize("device", ["cpu", "cuda:0"])
 def test_strided_bf16_tensor(m, torch, device, request):
     if device != "cpu":

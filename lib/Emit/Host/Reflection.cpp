@@ -163,6 +163,8 @@ private:
     if (parameter.derivativeOf)
       json.attribute("optional", mayBeAbsent(parameter, use));
     json.attribute("mutable", parameter.isMutable);
+    json.attribute("read", use.read);
+    json.attribute("written", use.written);
     list("extents",
          llvm::map_range(parameter.extents, [](const ExtentInterface &extent) { return std::string(spell(extent)); }));
   }

@@ -18,6 +18,8 @@ class Parameter(NamedTuple):
     mutable: bool
     derivative_of: str | None
     optional: bool
+    read: bool
+    written: bool
 
 
 def parse_parameters(kernel: Mapping[str, Any], structs: Mapping[str, Struct]) -> list[Parameter]:
@@ -31,6 +33,8 @@ def parse_parameters(kernel: Mapping[str, Any], structs: Mapping[str, Struct]) -
             item.get("mutable", False),
             item.get("derivative_of"),
             item.get("optional", False),
+            item.get("read", True),
+            item.get("written", item.get("mutable", False)),
         )
         for item in kernel["parameters"]
         if item["kind"] != "residuals"
