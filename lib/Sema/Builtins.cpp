@@ -318,87 +318,164 @@ static const Builtin *findBuiltin(llvm::StringRef name) {
   using enum Domain;
   using Check = BuiltinChecker;
   using AtomicKind = Atomic::Kind;
+  // tools/docs/generate_builtins.py makes docs/builtins.md of these rows and their comments.
   static constexpr Builtin table[] = {
       // Per element
+      /// abs(x) - The magnitude
       {"abs", &Check::operation, 1, 1, Numbers, Op::Abs},
+      /// min(a, b), min(v) - The lesser, or a vector's least component. A NaN is ignored
       {"min", &Check::minOrMax, 1, 2, Numbers, Op::Min},
+      /// max(a, b), max(v) - The greater, or a vector's greatest component. A NaN is ignored
       {"max", &Check::minOrMax, 1, 2, Numbers, Op::Max},
+      /// floor(x) - `x` rounded down
       {"floor", &Check::operation, 1, 1, Floats, Op::Floor},
+      /// ceil(x) - `x` rounded up
       {"ceil", &Check::operation, 1, 1, Floats, Op::Ceil},
+      /// round(x) - The nearest whole number, with ties to even
       {"round", &Check::operation, 1, 1, Floats, Op::Round},
+      /// trunc(x) - `x` rounded towards zero
       {"trunc", &Check::operation, 1, 1, Floats, Op::Trunc},
+      /// sqrt(x) - The square root
       {"sqrt", &Check::operation, 1, 1, Floats, Op::Sqrt},
+      /// rsqrt(x) - `1 / sqrt(x)`
       {"rsqrt", &Check::operation, 1, 1, Floats, Op::Rsqrt},
+      /// cbrt(x) - The cube root
       {"cbrt", &Check::operation, 1, 1, Floats, Op::Cbrt},
+      /// exp(x) - e to the power `x`
       {"exp", &Check::operation, 1, 1, Floats, Op::Exp},
+      /// exp2(x) - 2 to the power `x`
       {"exp2", &Check::operation, 1, 1, Floats, Op::Exp2},
+      /// expm1(x) - `exp(x) - 1`, accurate near 0
       {"expm1", &Check::operation, 1, 1, Floats, Op::Expm1},
+      /// log(x) - The natural logarithm
       {"log", &Check::operation, 1, 1, Floats, Op::Log},
+      /// log2(x) - The logarithm to base 2
       {"log2", &Check::operation, 1, 1, Floats, Op::Log2},
+      /// log1p(x) - `log(1 + x)`, accurate near 0
       {"log1p", &Check::operation, 1, 1, Floats, Op::Log1p},
+      /// pow(x, e) - `x` to the power `e`
       {"pow", &Check::operation, 2, 2, Floats, Op::Pow},
+      /// sin(radians) - The sine
       {"sin", &Check::operation, 1, 1, Floats, Op::Sin},
+      /// cos(radians) - The cosine
       {"cos", &Check::operation, 1, 1, Floats, Op::Cos},
+      /// tan(radians) - The tangent
       {"tan", &Check::operation, 1, 1, Floats, Op::Tan},
+      /// asin(x) - The angle of that sine, from -π/2 to π/2
       {"asin", &Check::operation, 1, 1, Floats, Op::Asin},
+      /// acos(x) - The angle of that cosine, from 0 to π
       {"acos", &Check::operation, 1, 1, Floats, Op::Acos},
+      /// atan(x) - The angle of that tangent, from -π/2 to π/2
       {"atan", &Check::operation, 1, 1, Floats, Op::Atan},
+      /// atan2(y, x) - The angle of the point (x, y), from -π to π
       {"atan2", &Check::operation, 2, 2, Floats, Op::Atan2},
+      /// sinh(x) - The hyperbolic sine
       {"sinh", &Check::operation, 1, 1, Floats, Op::Sinh},
+      /// cosh(x) - The hyperbolic cosine
       {"cosh", &Check::operation, 1, 1, Floats, Op::Cosh},
+      /// tanh(x) - The hyperbolic tangent
       {"tanh", &Check::operation, 1, 1, Floats, Op::Tanh},
+      /// erf(x) - The error function
       {"erf", &Check::operation, 1, 1, Floats, Op::Erf},
+      /// fma(a, b, c) - `a * b + c`, rounded once
       {"fma", &Check::operation, 3, 3, Floats, Op::Fma},
+      /// popcount(x) - The number of set bits, in the type of `x`
       {"popcount", &Check::bitCount, 1, 1, Integers, Op::Popcount},
+      /// clz(x) - The number of leading zero bits, in the type of `x`; for 0, its width
       {"clz", &Check::bitCount, 1, 1, Integers, Op::Clz},
+      /// ctz(x) - The number of trailing zero bits, in the type of `x`; for 0, its width
       {"ctz", &Check::bitCount, 1, 1, Integers, Op::Ctz},
+      /// clamp(x, low, high) - `min(max(x, low), high)`
       {"clamp", &Check::scalarLibrary, 3, 3, Numbers},
+      /// sign(x) - -1, 0 or 1. A NaN stays
       {"sign", &Check::scalarLibrary, 1, 1, Numbers},
+      /// floordiv(a, b) - The quotient rounded down, as Python's `//`
       {"floordiv", &Check::scalarLibrary, 2, 2, Numbers},
+      /// ceildiv(a, b) - The quotient rounded up
       {"ceildiv", &Check::scalarLibrary, 2, 2, Numbers},
+      /// mod(a, b) - The remainder with the sign of `b`, as Python's `%`
       {"mod", &Check::scalarLibrary, 2, 2, Numbers},
+      /// fract(x) - `x - floor(x)`
       {"fract", &Check::scalarLibrary, 1, 1, Floats},
+      /// lerp(a, b, t) - `a + (b - a) * t`
       {"lerp", &Check::scalarLibrary, 3, 3, Floats},
+      /// smoothstep(low, high, x) - A cubic step from 0 at `low` to 1 at `high`
       {"smoothstep", &Check::scalarLibrary, 3, 3, Floats},
+      /// isnan(x) - Whether `x` is a NaN
       {"isnan", &Check::predicate, 1, 1, Floats},
+      /// isfinite(x) - Whether `x` is neither infinite nor a NaN
       {"isfinite", &Check::predicate, 1, 1, Floats},
+      /// bitcast<T>(x) - The bits of each scalar as a `T` of the same width
       {"bitcast", &Check::bitcast, 1, 1, Any, {}, 1},
       // Vectors, matrices and quaternions
+      /// sum(v) - The sum of the components, from left to right
       {"sum", &Check::reduction, 1, 1, Numbers, Op::Add},
+      /// dot(a, b) - The dot product
       {"dot", &Check::dot, 2, 2},
+      /// outer(a, b) - The matrix whose row `r` is `a[r] * b`
       {"outer", &Check::outer, 2, 2, Numbers},
+      /// cross(a, b) - The cross product of vectors of three
       {"cross", &Check::vectorLibrary, 2, 2, Numbers},
+      /// length(v) - The Euclidean length
       {"length", &Check::vectorLibrary, 1, 1, Floats},
+      /// normalize(v) - `v / length(v)`, or zero for the zero vector
       {"normalize", &Check::vectorLibrary, 1, 1, Floats},
+      /// quat_mul(a, b) - The product of quaternions: the rotation `b`, and then `a`
       {"quat_mul", &Check::vectorLibrary, 2, 2, Floats},
+      /// quat_rotate(q, v) - `v` rotated by the unit quaternion `q`
       {"quat_rotate", &Check::vectorLibrary, 2, 2, Floats},
+      /// quat_from_axis_angle(axis, radians) - The rotation about an axis, which it normalises
       {"quat_from_axis_angle", &Check::vectorLibrary, 2, 2, Floats},
+      /// quat_to_matrix(q) - The 3 by 3 matrix of a unit quaternion
       {"quat_to_matrix", &Check::vectorLibrary, 1, 1, Floats},
+      /// identity<T, N>() - The N by N identity matrix
       {"identity", &Check::identity, 0, 0, Any, {}, 2},
+      /// transpose(m) - The rows as columns
       {"transpose", &Check::transpose, 1, 1},
+      /// trace(m) - The sum of a square matrix's diagonal
       {"trace", &Check::trace, 1, 1, Numbers, Op::Add},
+      /// determinant(m) - In closed form for sizes 2 to 4. Others need floats, and use elimination with pivoting
       {"determinant", &Check::squareLibrary, 1, 1, Numbers},
+      /// inverse(m) - In closed form for sizes 2 to 4, and else by elimination with pivoting
       {"inverse", &Check::squareLibrary, 1, 1, Floats},
       // Random numbers
+      /// random_bits(seed, stream, counter) - The `u32` `w0`
       {"random_bits", &Check::random, 3, 3},
+      /// random_uniform(seed, stream, counter) - `(w0 >> 8) / 2^24`, in [0, 1)
       {"random_uniform", &Check::random, 3, 3},
+      /// random_normal(seed, stream, counter) - `sqrt(-2 log(((w0 >> 8) + 1) / 2^24)) cos(2π (w1 >> 8) / 2^24)`
       {"random_normal", &Check::random, 3, 3},
       // Memory
+      /// view<T>(address, extents…) - A row-major array at a `u64` address; `view<mut T>` is writable
       {"view", &Check::view, 1, 1 + limits::arrayRank, Any, {}, 1},
+      /// address_of(a) - The `u64` address of an array's first element
       {"address_of", &Check::addressOf, 1, 1},
+      // Atomics
+      /// atomic_add(a[i], v) - Adds `v`
       {"atomic_add", &Check::atomic, 2, 2, Numbers, AtomicKind::Add},
+      /// atomic_min(a[i], v) - Keeps the lesser
       {"atomic_min", &Check::atomic, 2, 2, Numbers, AtomicKind::Min},
+      /// atomic_max(a[i], v) - Keeps the greater
       {"atomic_max", &Check::atomic, 2, 2, Numbers, AtomicKind::Max},
+      /// atomic_and(a[i], v) - Applies `& v`
       {"atomic_and", &Check::atomic, 2, 2, Integers, AtomicKind::And},
+      /// atomic_or(a[i], v) - Applies `| v`
       {"atomic_or", &Check::atomic, 2, 2, Integers, AtomicKind::Or},
+      /// atomic_xor(a[i], v) - Applies `^ v`
       {"atomic_xor", &Check::atomic, 2, 2, Integers, AtomicKind::Xor},
+      /// atomic_exchange(a[i], v) - Stores the scalar `v`
       {"atomic_exchange", &Check::atomic, 2, 2, Numbers, AtomicKind::Exchange},
+      /// atomic_cas(a[i], expected, v) - Stores the scalar `v` if the element has the bits of `expected`
       {"atomic_cas", &Check::atomic, 3, 3, Numbers, AtomicKind::CompareAndSwap},
       // Effects
+      /// print("x = {}", values…) - Prints a line, with a value for each `{}`. `{{` and `}}` are braces
       {"print", &Check::print, 1, unboundedArguments},
+      /// assert(c), assert(c, "text") - Faults unless `c` holds
       {"assert", &Check::assertion, 1, 2},
       // Derivatives
+      /// grad(f)(x, others…) - The gradient of the function `f` by its first parameter
       {"grad", &Check::bareGrad},
+      /// detach(x) - `x` as a constant, through which no derivative passes
       {"detach", &Check::detach},
   };
   const Builtin *found = std::ranges::find(table, name, [](const Builtin &row) -> llvm::StringRef { return row.name; });

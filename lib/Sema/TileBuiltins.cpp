@@ -332,32 +332,60 @@ static const TileBuiltin *findTileBuiltin(llvm::StringRef name) {
   using Check = TileBuiltinChecker;
   using enum TileBuiltin::Extras;
   constexpr Domain numbers = Domain::Numbers;
+  // tools/docs/generate_builtins.py makes docs/builtins.md of these rows and their comments.
   static constexpr TileBuiltin table[] = {
+      // Tiles
+      /// load(a), load<R, C>(a, offsets…, fill: v) - A whole array, or a window of it, with `v` or zero outside
       {"load", &Check::load, 1, unboundedArguments, Shaped | Fill, TileKind::Load},
+      /// store(a, t, offsets…) - Writes a window, and drops what lies outside `a`
       {"store", &Check::store, 2, unboundedArguments, 0, TileKind::Store},
+      /// accumulate(a, t, offsets…) - Adds to a window in the same way, and never loses an update
       {"accumulate", &Check::store, 2, unboundedArguments, 0, TileKind::Accumulate, numbers},
+      /// zeros<T, R, C>() - Zeros
       {"zeros", &Check::zeros, 0, 0, Shaped},
+      /// full<R, C>(v) - The scalar `v` in every element
       {"full", &Check::full, 1, 1, Shaped},
+      /// iota<N>() - The `i32`s from 0 to N - 1
       {"iota", &Check::iota, 0, 0, Shaped, TileKind::Iota},
+      /// where(mask, a, b) - `a` where the mask holds, and else `b`
       {"where", &Check::where, 3, 3},
+      /// map(f, arguments…) - `f` of each element of the tiles among the arguments
       {"map", &Check::map, 2, unboundedArguments, Function},
+      /// gather(t, k, axis: d) - The elements at `k` along an axis, as NumPy's `take_along_axis`
       {"gather", &Check::gather, 2, 2, Axis, TileKind::Gather},
+      /// scatter_add(t, k, v) - `t`, of rank 1, with `v` added at `k`
       {"scatter_add", &Check::scatterAdd, 3, 3, 0, TileKind::ScatterAdd, numbers},
+      /// transpose(t) - The axes in reverse order
       {"transpose", &Check::transpose, 1, 1, 0, TileKind::Transpose},
+      /// reshape<R, C>(t) - The same elements in row-major order
       {"reshape", &Check::reshape, 1, 1, Shaped},
+      /// broadcast<R, C>(t) - `t` repeated to that shape
       {"broadcast", &Check::broadcast, 1, 1, Shaped},
+      /// sum(t, axis: d, keep: true) - The sum
       {"sum", &Check::reduce, 1, 1, Axis | Keep, TileKind::Sum, numbers},
+      /// prod(t, axis: d, keep: true) - The product
       {"prod", &Check::reduce, 1, 1, Axis | Keep, TileKind::Product, numbers},
+      /// min(t, axis: d, keep: true) - The least element. A NaN is ignored
       {"min", &Check::reduce, 1, 1, Axis | Keep, TileKind::Min, numbers},
+      /// max(t, axis: d, keep: true) - The greatest element. A NaN is ignored
       {"max", &Check::reduce, 1, 1, Axis | Keep, TileKind::Max, numbers},
+      /// argmin(t, axis: d, keep: true) - The `i32` position of the first least element
       {"argmin", &Check::reduce, 1, 1, Axis | Keep, TileKind::ArgMin, numbers},
+      /// argmax(t, axis: d, keep: true) - The `i32` position of the first greatest element
       {"argmax", &Check::reduce, 1, 1, Axis | Keep, TileKind::ArgMax, numbers},
+      /// any(t, axis: d, keep: true) - Whether some element holds
       {"any", &Check::reduce, 1, 1, Axis | Keep, TileKind::Any, Domain::Bools},
+      /// all(t, axis: d, keep: true) - Whether every element holds
       {"all", &Check::reduce, 1, 1, Axis | Keep, TileKind::All, Domain::Bools},
+      /// reduce(f, t, axis: d, keep: true) - The elements combined by the associative `f(earlier, later)`
       {"reduce", &Check::reduce, 2, 2, Function | Axis | Keep},
+      /// cumsum(t, axis: d) - The inclusive running sum
       {"cumsum", &Check::scan, 1, 1, Axis, {}, numbers},
+      /// scan(f, t, axis: d) - The inclusive running `f(earlier, later)`
       {"scan", &Check::scan, 2, 2, Function | Axis},
+      /// sort(t, axis: d) - The elements ascending, with NaN last
       {"sort", &Check::sort, 1, 1, Axis, TileKind::Sort, numbers},
+      /// argsort(t, axis: d) - The `i32` positions that sort `t`, stably
       {"argsort", &Check::sort, 1, 1, Axis, TileKind::Argsort, numbers},
   };
   const TileBuiltin *found =

@@ -1,0 +1,1 @@
+kernelc_add_pytest(docs .)
