@@ -160,19 +160,21 @@ private:
   llvm::Expected<Quotient> measure(double step) {
     RETURN_IF_ERROR(uploadInputs());
     RETURN_IF_ERROR(call.launch(program.infoOf(kernel)));
-    double change = 0, squaredRounding = 0;
+    double change = 0, squaredRounding = 0, absorbed = 0;
     for (Variable &variable : llvm::make_filter_range(variables, [&](Variable &item) { return isResult(item); })) {
       RETURN_IF_ERROR(call.download(variable.primal, variable.movedResult));
       for (int64_t i = 0; i < std::ssize(variable.weights); ++i) {
         double before = variable.result.getFloat(i), after = variable.movedResult.getFloat(i);
-        if (variable.weights[i] == 0 || before == after)
+        if (variable.weights[i] == 0)
           continue;
+        double rounding = epsilonOf(variable.result.floatKind(i)) * std::max(std::abs(before), std::abs(after));
         change += variable.weights[i] * (after - before);
-        squaredRounding +=
-            std::pow(epsilonOf(variable.result.floatKind(i)) * std::max(std::abs(before), std::abs(after)), 2);
+        squaredRounding += before == after ? 0 : rounding * rounding;
+        // A result that stays may have lost its change to rounding.
+        absorbed = std::max(absorbed, before == after ? rounding : 0);
       }
     }
-    return Quotient{change / step, std::sqrt(squaredRounding) / std::abs(step)};
+    return Quotient{change / step, (std::sqrt(squaredRounding) + absorbed) / std::abs(step)};
   }
 
   /// Nothing where the step leaves the kernel's domain, so that it faults or gives no finite results.

@@ -45,16 +45,13 @@ Estimate leastUncertain(const std::vector<Estimate> &estimates) {
 Judgement judge(const Claim &claim, llvm::function_ref<std::optional<Quotient>(double step)> quotient) {
   double tolerance = toleranceFor(claim.epsilon);
   std::vector<Estimate> estimates;
-  double rounding = 0;
   for (double step = largestStep; step >= claim.smallestStep; step /= stepRatio) {
-    // A result that a smaller step no longer changes is still rounded.
-    rounding *= stepRatio;
     std::optional<Quotient> ahead = quotient(step), behind = quotient(-step);
     if (!ahead || !behind)
       continue;
-    rounding = std::max({rounding, ahead->rounding, behind->rounding});
+    double rounding = std::max(ahead->rounding, behind->rounding);
     double slope = (ahead->slope + behind->slope) / 2;
-    bool isFlat = rounding == 0 && claim.slope == 0;
+    bool isFlat = estimates.empty() && ahead->slope == 0 && behind->slope == 0 && claim.slope == 0;
     if (isFlat || std::abs(slope - claim.slope) < tolerance * std::abs(claim.slope))
       return {Verdict::Agrees, slope};
     estimates.push_back({slope, rounding + std::abs(ahead->slope - behind->slope) / 2});

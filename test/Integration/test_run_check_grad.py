@@ -49,6 +49,11 @@ def test_kinks_jumps_poles_and_scales_are_no_errors(run, real):
     assert 3 <= counts["grad x"][0] < counts["grad x"][1] == 7 and counts["jvp x"] == counts["grad x"]
 
 
+def test_a_change_that_a_large_result_absorbs_is_no_error(run):
+    source = "@grad kernel k(x: f32, y: mut f32[2]) { y[0] = x / 1000; y[1] = x + 1e8; }"
+    assert agreeing(run(source, "x=1", "--check-grad"))["grad x"] == (0, 1)
+
+
 def test_values_structs_residuals_and_globals(run):
     source = """struct Body { id: i32, mass: f32, p: vec2d }
         global calls: i32;
