@@ -81,6 +81,8 @@ struct GeneratedKernel {
   /// Empty where CUDA is no target, or native code has no body for it.
   std::optional<CudaEntry> cudaFast;
   std::optional<CudaEntry> cudaGeneral;
+  /// Takes the place of `cudaFast` where the source is compiled for sm_90a.
+  std::optional<CudaEntry> cudaHopper;
 };
 
 struct GeneratedGlobal {

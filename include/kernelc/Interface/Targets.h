@@ -7,6 +7,9 @@ namespace kernelc {
 
 inline constexpr std::array allCpuArchs = {CpuArch::V2, CpuArch::V3, CpuArch::V4};
 
+/// The CUDA architecture whose machine code may use instructions that no later one has.
+constexpr unsigned hopperArch = 90;
+
 /// Both lists ascend, and are empty where that device is no target.
 struct Targets {
   std::vector<CpuArch> cpuArchs;

@@ -48,6 +48,27 @@ bool FunctionPrinter::printGroupOp(Operation *op) {
       .Case([&](machine::MmaOp mma) {
         definePack(mma.getSums(), "sums", fmt::format("kc::mma{}({})", halfSuffix(mma.getHalf()).str(), operands()));
       })
+      .Case([&](machine::DescribeMatrixOp matrix) {
+        define(matrix,
+               fmt::format("kc::describe_matrix<{}, {}, {}>({})", matrix.getFurtherBytes(), matrix.getRowBytes(),
+                           matrix.getPanelBytes(), operands()),
+               "matrix");
+      })
+      .Case([&](machine::WarpgroupMmaOp mma) {
+        std::string lhs = textOf(mma.getLhs());
+        if (std::optional<uint64_t> first = mma.getFirstLhs())
+          lhs = fmt::format("(uint16_t *)({}) + {}", lhs, *first);
+        line("kc::warpgroup_mma{}_{}<{}, {}>((float *)({}) + {}, {}, {});", halfSuffix(mma.getHalf()).str(),
+             mma.getColumns(), mma.getLhsAcross(), mma.getRhsAcross(), textOf(mma.getSums()), mma.getFirstSum(), lhs,
+             textOf(mma.getRhs()));
+      })
+      .Case([&](machine::PinRegistersOp pin) {
+        line("kc::pin_registers<{}>(({} *)({}));", pin.getCount(), spellType(pin.getElement()), operands());
+      })
+      .Case([&](machine::PublishOperandsOp) { line("kc::publish_operands();"); })
+      .Case([&](machine::BeginProductsOp) { line("kc::begin_products();"); })
+      .Case([&](machine::CommitProductsOp) { line("kc::commit_products();"); })
+      .Case([&](machine::AwaitProductsOp wait) { line("kc::await_products<{}>();", wait.getPending()); })
       .Case([&](machine::CopyAsyncOp copy) {
         line("kc::copy_async(({0} *){1} + ({2}), ({0} *){3} + ({4}));", spellType(copy.getElement()),
              textOf(copy.getTo()), textOf(copy.getToOffset()), textOf(copy.getFrom()), textOf(copy.getFromOffset()));

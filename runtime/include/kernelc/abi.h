@@ -211,6 +211,7 @@ struct kc_kernel_info {
   kc_cpu_entry *cpu_general[KC_CPU_ARCH_COUNT];
   kc_cuda_entry cuda_fast;
   kc_cuda_entry cuda_general;
+  kc_cuda_entry cuda_hopper; /* If there is one, the machine code for sm_90 has it in place of `cuda_fast`. */
 
   uint32_t flags; /* kc_kernel_flag */
   /* With KC_KERNEL_HAS_ADD_REACH: points further apart than this along the first grid axis never add to one element of

@@ -46,6 +46,50 @@ def Machine_MmaOp : Machine_GroupOp<"mma"> {
   let results = (outs Variadic<F32>:$sums);
 }
 
+def Machine_DescribeMatrixOp : Machine_GroupOp<"describe_matrix", [Pure]> {
+  let summary = "The descriptor by which `wgmma` reads a swizzled matrix in shared memory";
+  let description = [{ The matrix lies in panels of `panel_bytes`, whose rows have `row_bytes`: 32, 64 or 128. }];
+  let arguments = (ins I64:$address, I32:$bytes, I64Attr:$further_bytes, I64Attr:$row_bytes, I64Attr:$panel_bytes);
+  let results = (outs I64:$result);
+}
+
+def Machine_WarpgroupMmaOp : Machine_GroupOp<"warpgroup_mma"> {
+  let summary = "`wgmma`: four warps start to add the product of a 64 x 16 and a 16 x `columns` matrix of half floats";
+  let description = [{
+    `sums` is the address of a local array, of which the op takes `columns` / 2 from `first_sum` on. `rhs` is a
+    descriptor. So is `lhs`, or with `first_lhs` it is the address of a local array of which it takes eight half
+    floats. An operand is `across` if its rows in memory run across the inner axis rather than along it.
+  }];
+  let arguments = (ins TypeAttr:$half, I64Attr:$columns, I64:$sums, I64Attr:$first_sum, I64:$lhs,
+                       OptionalAttr<I64Attr>:$first_lhs, UnitAttr:$lhs_across, I64:$rhs, UnitAttr:$rhs_across);
+}
+
+def Machine_PinRegistersOp : Machine_GroupOp<"pin_registers"> {
+  let summary = "Keeps the CUDA compiler from moving accesses to a local array of `count` `element`s past this place";
+  let arguments = (ins TypeAttr:$element, I64Attr:$count, I64:$address);
+}
+
+def Machine_PublishOperandsOp : Machine_GroupOp<"publish_operands"> {
+  let summary = "Lets `wgmma` see what this thread has written to shared memory, after the next barrier";
+  let assemblyFormat = "attr-dict";
+}
+
+def Machine_BeginProductsOp : Machine_GroupOp<"begin_products"> {
+  let summary = "Opens a batch of `machine.warpgroup_mma`, which sees the registers as they are now";
+  let assemblyFormat = "attr-dict";
+}
+
+def Machine_CommitProductsOp : Machine_GroupOp<"commit_products"> {
+  let summary = "Closes that batch";
+  let assemblyFormat = "attr-dict";
+}
+
+def Machine_AwaitProductsOp : Machine_GroupOp<"await_products"> {
+  let summary = "Waits for all but the `pending` latest batches of this warp's products";
+  let arguments = (ins I64Attr:$pending);
+  let assemblyFormat = "$pending attr-dict";
+}
+
 def Machine_CopyAsyncOp : Machine_GroupOp<"copy_async"> {
   let summary = "Starts to copy 16 bytes from global to shared memory; the offsets count `element`s";
   let arguments = (ins TypeAttr:$element, Machine_PointerType:$to, Array_Index:$to_offset, Machine_PointerType:$from,

@@ -53,5 +53,7 @@ constexpr llvm::StringLiteral threadsPerPointMark = "machine.threads_per_point";
 constexpr llvm::StringLiteral sharedBytesMark = "machine.shared_bytes";
 constexpr llvm::StringLiteral sharedOffsetMark = "machine.shared_offset";
 constexpr llvm::StringLiteral stagedMark = "machine.staged";
+/// On a kernel and its function: it takes the fast variant's place on sm_90, and uses instructions that only that has.
+constexpr llvm::StringLiteral hopperMark = "machine.hopper";
 
 } // namespace kernelc::machine
