@@ -57,6 +57,15 @@ add_executable(app main.cpp)
 target_link_libraries(app PRIVATE plugin)
 """
 
+EXPRESSIONS = """
+add_library(types INTERFACE)
+target_include_directories(types INTERFACE "a b" c)
+kernelc_add_library(count SOURCES count.kc TARGETS cpu OPTIONS $<$<CONFIG:Debug>:--no-such-option>
+                    INCLUDE_DIRECTORIES $<TARGET_PROPERTY:types,INTERFACE_INCLUDE_DIRECTORIES> $<0:unused>)
+add_executable(app main.c)
+target_link_libraries(app PRIVATE count)
+"""
+
 PLUGIN = """
 #include "value3.h"
 #include "value5.h"
@@ -134,6 +143,18 @@ def test_one_source_gives_two_modules_to_a_shared_cpp_library(project, prefix):
     configure(project, prefix, "-G", "Ninja Multi-Config")
     project.run("cmake", "--build", "build", "--config", "Release")
     project.run("build/Release/app", status=35)
+
+
+def test_generator_expressions_give_any_number_of_flags(project, prefix):
+    project.write("CMakeLists.txt", FIND + EXPRESSIONS)
+    project.write("a b/a.kc", "const A = 4;")
+    project.write("c/c.kc", "const C = 5;")
+    kernel = "kernel up(tally: mut i32[n]) for i in n { tally[i] = A * C; }"
+    project.write("count.kc", 'import "a.kc";\nimport "c.kc";\n' + kernel)
+    project.write("main.c", COUNT_MAIN)
+    configure(project, prefix, "-G", "Ninja")
+    rebuilt(project)
+    project.run("build/app", status=20)
 
 
 @pytest.mark.parametrize(

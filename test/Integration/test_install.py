@@ -1,5 +1,6 @@
 """cmake --install, pkg-config, and the packages of CPack."""
 
+import re
 import shlex
 import shutil
 
@@ -26,6 +27,11 @@ def test_installation_does_not_lean_on_the_checkout(project, prefix):
     installed = project.contents("installed")
     assert installed.items() > project.contents("built").items()
     assert installed["libkernelc_rt.so"] == (prefix / "lib/libkernelc_rt.so").read_bytes()
+
+
+def test_installed_compiler_runs_a_kernel(project, prefix):
+    done = project.run(prefix / "bin/kernelc", "run", "count.kc", "up", "tally=[0,0,0]", "--device", "cpu")
+    assert re.findall(r"\d+", done.stdout)[-3:] == ["1", "2", "3"]
 
 
 @pytest.mark.parametrize("package", ["kernelc", "kernelc-shared"])

@@ -28,8 +28,13 @@ function(kernelc_add_library name)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name}.kernelc)
   set(header_folders ${folder}/include)
   foreach(include_folder IN LISTS arg_INCLUDE_DIRECTORIES)
-    cmake_path(ABSOLUTE_PATH include_folder NORMALIZE)
-    list(APPEND flags -I ${include_folder})
+    if(include_folder MATCHES "^\\$<")
+      # A generator expression may stand for any number of folders.
+      list(APPEND flags "$<$<BOOL:${include_folder}>:-I$<JOIN:${include_folder},$<SEMICOLON>-I>>")
+    else()
+      cmake_path(ABSOLUTE_PATH include_folder NORMALIZE)
+      list(APPEND flags -I ${include_folder})
+    endif()
     list(APPEND header_folders ${include_folder})
   endforeach()
 
@@ -76,7 +81,7 @@ function(_kernelc_add_module target module source folder)
     DEPENDS ${source} kernelc::kernelc
     DEPFILE ${stem}.d
     COMMENT "Compiling kernelc module ${module}"
-    VERBATIM)
+    COMMAND_EXPAND_LISTS VERBATIM)
   target_sources(${target} PRIVATE ${stem}.o)
 endfunction()
 
