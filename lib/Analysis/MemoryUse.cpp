@@ -6,6 +6,12 @@ using namespace mlir;
 
 namespace kernelc {
 
+static void expose(MemoryUse::Memory &memory, bool writes) {
+  memory.isExposed = true;
+  memory.isWritten |= writes;
+  memory.isWrittenOpaquely |= writes;
+}
+
 MemoryUse::MemoryUse(array::KernelOp kernel) {
   addressed.isAddressed = true;
   kernel.walk([&](array::AddressOfOp op) { addressTaken.insert(identify(op.getView())); });
@@ -14,15 +20,11 @@ MemoryUse::MemoryUse(array::KernelOp kernel) {
     memory.accesses.push_back(access);
     memory.isWritten |= !isa<array::LoadOp>(access);
   });
+  kernel.walk([&](array::WholeViewOpInterface op) { expose(memoryOf(op.getView()), op.writes()); });
   kernel.walk([&](array::NativeCallOp call) { addNativeCall(call); });
 }
 
 void MemoryUse::addNativeCall(array::NativeCallOp call) {
-  auto expose = [](Memory &memory, bool writes) {
-    memory.isExposed = true;
-    memory.isWritten |= writes;
-    memory.isWrittenNatively |= writes;
-  };
   for (auto [argument, writes] : llvm::zip_equal(call.getArguments(), call.getWrites())) {
     if (isa<array::ViewType>(argument.getType()))
       expose(memoryOf(argument), writes);

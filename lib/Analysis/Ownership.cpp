@@ -59,7 +59,7 @@ bool Ownership::isOwned(array::AccessOpInterface update) {
     return true;
 
   const MemoryUse::Memory &use = memory.of(view);
-  if (use.isWrittenNatively)
+  if (use.isWrittenOpaquely)
     return false;
   bool isStore = isa<array::StoreOp>(update);
   auto [verdict, isNew] = owned.try_emplace({&use, use.isAddressed ? 0 : fieldOffset(update), isStore}, false);

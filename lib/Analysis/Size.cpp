@@ -12,7 +12,7 @@ namespace kernelc {
 constexpr int64_t maxCost = 1 << 30;
 constexpr int64_t assumedTrips = 256;
 constexpr int64_t slowOpCost = 16;
-constexpr int64_t nativeCallCost = 64;
+constexpr int64_t opaqueCost = 64;
 
 int64_t sizeOf(Operation *op) {
   int64_t size = 0;
@@ -37,7 +37,7 @@ static bool isSlow(Operation *op) {
 }
 
 int64_t costOf(Operation *op) {
-  int64_t cost = isa<array::NativeCallOp>(op) ? nativeCallCost : isSlow(op) ? slowOpCost : 1;
+  int64_t cost = isa<array::NativeCallOp, array::WholeViewOpInterface>(op) ? opaqueCost : isSlow(op) ? slowOpCost : 1;
   for (Region &region : op->getRegions())
     for (Operation &nested : region.getOps())
       cost = std::min(cost + costOf(&nested), maxCost);

@@ -4,6 +4,7 @@
 #include "kernelc/Backend/Pipelines.h"
 #include "kernelc/Dialect/Array/IR/NativeEntries.h"
 #include "kernelc/Dialect/Grad/Transforms/Passes.h"
+#include "kernelc/Dialect/HashMap/IR/HashMapOps.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
 #include "kernelc/Dialect/Tile/IR/TileOps.h"
 #include "kernelc/Emit/Source/SourcePrinters.h"
@@ -20,8 +21,9 @@ using namespace mlir;
 namespace kernelc {
 
 void registerDialects(DialectRegistry &registry) {
-  registry.insert<array::ArrayDialect, grad::GradDialect, tile::TileDialect, machine::MachineDialect,
-                  arith::ArithDialect, func::FuncDialect, math::MathDialect, scf::SCFDialect, vector::VectorDialect>();
+  registry.insert<array::ArrayDialect, grad::GradDialect, hashmap::HashMapDialect, tile::TileDialect,
+                  machine::MachineDialect, arith::ArithDialect, func::FuncDialect, math::MathDialect, scf::SCFDialect,
+                  vector::VectorDialect>();
   grad::registerDerivativeRules(registry);
 }
 

@@ -48,7 +48,7 @@ static void describeMemoryUse(array::KernelOp kernel, GeneratedKernel &descripti
     use.touched |= memory.of(shaped).isTouched();
     use.written |= memory.of(shaped).isWritten;
     use.read |= memory.of(shaped).isExposed;
-    use.assigned |= memory.of(shaped).isWrittenNatively;
+    use.assigned |= memory.of(shaped).isWrittenOpaquely;
     for (array::AccessOpInterface access : memory.of(shaped).accesses) {
       use.read |= !isa<array::StoreOp, array::AccumulateOp>(access);
       use.assigned |= !isa<array::LoadOp, array::AccumulateOp>(access);

@@ -3,6 +3,7 @@
 #include "kernelc/Conversion/Passes.h"
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
 #include "kernelc/Dialect/Grad/Transforms/Passes.h"
+#include "kernelc/Dialect/HashMap/Transforms/Passes.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
 #include "kernelc/Dialect/Tile/Transforms/Passes.h"
 
@@ -66,6 +67,7 @@ static void addVariantOptimization(OpPassManager &passes) {
   passes.addPass(array::createFlattenBranches());
   addCleanup(passes);
   passes.addPass(array::createClassifyAdds());
+  passes.addPass(hashmap::createClassifyMaps());
 }
 
 void addOptimization(OpPassManager &passes) {
@@ -84,11 +86,12 @@ void addPlanLowering(OpPassManager &passes) {
 
 void addCudaLowering(OpPassManager &passes) {
   OpPassManager &kernel = passes.nest<array::KernelOp>();
+  kernel.addPass(array::createChooseFilters({.hardware = true}));
   kernel.addPass(tile::createIsolateEffects());
   kernel.addPass(tile::createPipelineProducts());
   kernel.addPass(tile::createDistributeTiles());
 
-  passes.addPass(createConvertToMachine({.narrowOffsets = true}));
+  passes.addPass(createConvertToMachine({.narrowOffsets = true, .textureUnits = true}));
   OpPassManager &function = passes.nest<machine::FuncOp>();
   function.addPass(createCSEPass());
   function.addPass(createMapToThreads());
@@ -97,14 +100,18 @@ void addCudaLowering(OpPassManager &passes) {
   function.addPass(machine::createUnrollStreams());
   function.addPass(createCSEPass());
   function.addPass(machine::createCombineAccesses());
+  function.addPass(machine::createCombineTexels());
   function.addPass(machine::createCopyAsynchronously());
   addCleanup(function);
   function.addPass(machine::createExpandArithmetic());
 }
 
 void addCpuLowering(OpPassManager &passes, unsigned registerBits) {
-  passes.addNestedPass<array::KernelOp>(tile::createLoopOverTiles());
-  passes.addPass(createConvertToMachine());
+  OpPassManager &kernel = passes.nest<array::KernelOp>();
+  kernel.addPass(array::createChooseFilters());
+  kernel.addPass(tile::createLoopOverTiles());
+
+  passes.addPass(createConvertToMachine({.prefetchMaps = true}));
   OpPassManager &function = passes.nest<machine::FuncOp>();
   function.addPass(createMapToRows());
   function.addPass(createCSEPass());

@@ -3,9 +3,11 @@ kernelc_library(KernelcConversion MLIR
     ConvertToMachine.cpp
     ConvertToPlans.cpp
     GridLoops.cpp
+    MapCalls.cpp
     MapToRows.cpp
     MapToThreads.cpp
     Packing.cpp
     SlotFunction.cpp
+    TextureAccesses.cpp
   DEPENDS KernelcAnalysis
 )

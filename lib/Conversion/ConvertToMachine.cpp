@@ -1,4 +1,6 @@
+#include "MapCalls.h"
 #include "SlotFunction.h"
+#include "TextureAccesses.h"
 #include "kernelc/Analysis/Locations.h"
 #include "kernelc/Conversion/Packing.h"
 #include "kernelc/Conversion/Passes.h"
@@ -22,6 +24,8 @@ struct Layout {
   Value base;
   /// In units of the element's alignment.
   SmallVector<Value> strides;
+  /// Null unless texture units reach it, through this and through the object that `base` then is.
+  Value sampler = {};
 };
 
 /// `offset` counts scalars of the element's own type.
@@ -66,9 +70,10 @@ void replaceByStored(IndexBuilder &builder, Operation *op, Value stored) {
 
 class KernelConverter {
 public:
-  KernelConverter(array::KernelOp kernel, Type offsetType)
-      : slots(kernel, kernel.getUserName() + (kernel.getFast() ? "_fast" : "_general"), offsetType),
-        offsetType(offsetType) {}
+  KernelConverter(array::KernelOp kernel, ConvertToMachineOptions options)
+      : options(options),
+        offsetType(IntegerType::get(kernel.getContext(), options.narrowOffsets && kernel.getFast() ? 32 : 64)),
+        slots(kernel, kernel.getUserName() + (kernel.getFast() ? "_fast" : "_general"), offsetType) {}
 
   void run() {
     // The launcher has seen to these.
@@ -90,7 +95,10 @@ public:
 private:
   void layOut(SlotFunction::Array &argument) {
     Layout layout{argument.pointer, argument.strides};
-    if (slots.function.getFast()) {
+    if (argument.sampler && options.textureUnits) {
+      layout.sampler = argument.sampler;
+      layout.base.setType(argument.sampler.getType());
+    } else if (slots.function.getFast()) {
       IndexBuilder builder(argument.shaped);
       unsigned first = packedFrom(argument.shaped);
       ValueRange extents = argument.shaped.getExtents().drop_front(first);
@@ -104,7 +112,14 @@ private:
   bool convert(Operation *op) {
     IndexBuilder builder(op);
     if (auto access = dyn_cast<array::AccessOpInterface>(op)) {
-      convertAccess(builder, op, placeOf(builder, access.getView(), access.getIndices()));
+      if (const Layout &layout = layouts.at(array::rootOf(access.getView())); layout.sampler)
+        convertTexelAccess(builder, access, layout.base);
+      else
+        convertAccess(builder, op, placeOf(builder, access.getView(), access.getIndices()));
+    } else if (auto sample = dyn_cast<array::SampleOp>(op)) {
+      convertSample(builder, sample, layouts.at(sample.getView()).sampler);
+    } else if (auto map = dyn_cast<hashmap::MapOpInterface>(op)) {
+      convertMapOp(builder, map, addressOf(builder, map.getView()), options.prefetchMaps && slots.function.getFast());
     } else if (auto address = dyn_cast<array::AddressOfOp>(op)) {
       address.replaceAllUsesWith(addressOf(builder, address.getView()));
     } else if (auto present = dyn_cast<array::PresentOp>(op)) {
@@ -274,8 +289,9 @@ private:
     emit(Sharing::Unknown);
   }
 
-  SlotFunction slots;
+  ConvertToMachineOptions options;
   Type offsetType;
+  SlotFunction slots;
   DenseMap<Value, Layout> layouts;
 };
 
@@ -284,7 +300,7 @@ struct ConvertToMachine : impl::ConvertToMachineBase<ConvertToMachine> {
 
   void runOnOperation() override {
     for (auto kernel : llvm::make_early_inc_range(getOperation().getOps<array::KernelOp>())) {
-      KernelConverter(kernel, IntegerType::get(&getContext(), narrowOffsets && kernel.getFast() ? 32 : 64)).run();
+      KernelConverter(kernel, {narrowOffsets, textureUnits, prefetchMaps}).run();
       kernel.erase();
     }
   }

@@ -1,4 +1,5 @@
 #include "GridLoops.h"
+#include "kernelc/Analysis/AffineForms.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Conversion/Passes.h"
@@ -17,6 +18,19 @@ namespace {
 constexpr int64_t maxJammedSize = 2400;
 constexpr std::array<int32_t, 3> lineBlock = {256, 1, 1};
 constexpr std::array<int32_t, 3> patchBlock = {32, 8, 1};
+/// Texels lie in small bricks. A thread with several points already covers a stretch of x.
+constexpr std::array<int32_t, 3> brickBlock = {16, 8, 2};
+constexpr std::array<int32_t, 3> squareBlock = {16, 16, 1};
+
+/// The bytes of a texel, if each point stores the one at its own x; else 0. Stores that do not merge are slower when a
+/// thread has several points.
+int64_t bytesOfOwnTexel(machine::SurfaceStoreOp store, BlockArgument x, const Uniformity &alongRow) {
+  AffineForms forms;
+  int64_t channels = alongRow.strideOf(store.getOffset()).value_or(0);
+  std::optional<Integer> channel = (forms.formOf(store.getOffset()) - forms.formOf(x) * channels).asConstant();
+  bool isOwn = channel && *channel >= 0 && *channel < channels && alongRow.areUniform({store.getY(), store.getZ()});
+  return isOwn ? channels * array::byteSize(store.getValues().front().getType()) : 0;
+}
 
 /// How many neighbouring points a thread must take for its contiguous accesses to fill wide ones.
 int64_t choosePointsPerThread(array::GridOp grid) {
@@ -31,6 +45,10 @@ int64_t choosePointsPerThread(array::GridOp grid) {
     if (isa<machine::LoadOp, machine::StoreOp>(access) && isa<machine::PointerType>(access.getBase().getType()) &&
         bytes > 0 && bytes < machine::wideBytes)
       points = std::max(points, machine::wideBytes / std::gcd(bytes, machine::wideBytes));
+  });
+  grid.walk([&](machine::SurfaceStoreOp store) {
+    if (int64_t bytes = bytesOfOwnTexel(store, grid.getBody()->getArguments().back(), alongRow))
+      points = std::max(points, std::min<int64_t>(machine::wideBytes / bytes, 4));
   });
   while (points > 1 && points * sizeOf(grid) > maxJammedSize)
     points /= 2;
@@ -53,6 +71,12 @@ bool rowsShareLoads(array::GridOp grid) {
         isStencil || isTransposed || (stride > 0 && alongColumn.isUniform(access.getOffset()) && containsLoop(grid));
   });
   return shared;
+}
+
+std::array<int32_t, 3> chooseBlock(array::GridOp grid, int64_t pointsPerThread) {
+  if (grid.getLower().size() >= 2 && contains<machine::FetchOp, machine::SurfaceLoadOp, machine::SurfaceStoreOp>(grid))
+    return grid.getLower().size() == 2 || pointsPerThread > 1 ? squareBlock : brickBlock;
+  return rowsShareLoads(grid) ? patchBlock : lineBlock;
 }
 
 /// Builds loops in which each thread starts at its own place in the launch, and strides by the size of the launch.
@@ -142,8 +166,9 @@ struct MapToThreads : impl::MapToThreadsBase<MapToThreads> {
     machine::FuncOp function = getOperation();
     auto grid = cast<array::GridOp>(function.getBody()->back());
     bool isPinned = function.getBlockShape().has_value();
+    int64_t points = isPinned || !function.getFast() ? 1 : choosePointsPerThread(grid);
     if (!isPinned)
-      function.setBlockShape(rowsShareLoads(grid) ? patchBlock : lineBlock);
+      function.setBlockShape(chooseBlock(grid, points));
     grid.walk([&](machine::AddOp add) {
       if (add.getSharing() == array::Sharing::Grid && !isPinned)
         function.setPersistent(true);
@@ -154,7 +179,6 @@ struct MapToThreads : impl::MapToThreadsBase<MapToThreads> {
       return ThreadLoops(grid, builder.getI64Type()).build(1);
 
     // Arrays that are packed but not aligned, such as rows of odd length, take a copy with one point a thread.
-    int64_t points = isPinned ? 1 : choosePointsPerThread(grid);
     function.setPointsPerThread(points);
     auto branch =
         scf::IfOp::create(builder, machine::AlignedOp::create(builder, builder.getI1Type()), /*withElseRegion=*/true);

@@ -58,6 +58,8 @@ void SlotFunction::addArray(BlockArgument view, Type strideType) {
     extents.push_back(addSlot(expected.getType(), name + "_extent" + Twine(axis)));
   for (unsigned axis = 0; axis < type.getRank(); ++axis)
     added.strides.push_back(addSlot(strideType, name + "_stride" + Twine(axis)));
+  if (added.shaped.getTexelRank())
+    added.sampler = addSlot(IntegerType::get(type.getContext(), 64), name + "_sampler");
 
   for (Operation *user : llvm::make_early_inc_range(view.getUsers())) {
     if (auto extent = dyn_cast<array::ExtentOp>(user)) {

@@ -11,6 +11,8 @@ struct SlotFunction {
     array::ShapedOp shaped;
     mlir::Value pointer;
     llvm::SmallVector<mlir::Value> strides;
+    /// Of a texture or a surface: the object that filters it.
+    mlir::Value sampler;
   };
 
   SlotFunction(array::KernelOp kernel, const llvm::Twine &name, mlir::Type strideType);

@@ -7,6 +7,7 @@ kernelc_library(KernelcDialect MLIR
     Grad/IR/GradDialect.cpp
     Grad/IR/TangentBuilder.cpp
     Grad/IR/Transposes.cpp
+    HashMap/IR/HashMapDialect.cpp
     Machine/IR/MachineDialect.cpp
     Tile/IR/TileDialect.cpp
 )
@@ -14,6 +15,7 @@ kernelc_library(KernelcDialect MLIR
 kernelc_library(KernelcTransforms MLIR
   SOURCES
     Array/Transforms/BoundsChecks.cpp
+    Array/Transforms/ChooseFilters.cpp
     Array/Transforms/ClassifyAdds.cpp
     Array/Transforms/ContractFloats.cpp
     Array/Transforms/FlattenBranches.cpp
@@ -27,8 +29,10 @@ kernelc_library(KernelcTransforms MLIR
     Array/Transforms/SinkShortAxes.cpp
     Array/Transforms/Specialize.cpp
     Array/Transforms/UnrollShortLoops.cpp
+    HashMap/Transforms/ClassifyMaps.cpp
     Machine/Transforms/CombineAccesses.cpp
     Machine/Transforms/CombineAdds.cpp
+    Machine/Transforms/CombineTexels.cpp
     Machine/Transforms/CopyAsynchronously.cpp
     Machine/Transforms/ExpandArithmetic.cpp
     Machine/Transforms/JamPoints.cpp

@@ -132,8 +132,12 @@ void FunctionEmitter::shapeParameter(const sema::Parameter &parameter) {
   builder.moveTo(variable.loc);
   appendComponentExtents(extents, variable.type);
   Slot slot = variables.lookup(&variable);
-  Value shaped = array::ShapedOp::create(builder, slots.read(slot), extents);
-  slots.bind(slot, shaped);
+  auto shaped = array::ShapedOp::create(builder, slots.read(slot), extents);
+  if (variable.type->texture) {
+    shaped.setTexelRank(variable.type->rank());
+    shaped.setSurface(variable.type->texture->isSurface);
+  }
+  slots.bind(slot, shaped.getResult());
   declaredExtents[shaped] = extents;
 }
 

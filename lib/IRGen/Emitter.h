@@ -167,6 +167,14 @@ private:
   std::pair<Value, Value> emitRange(const sema::Expr &expr, unsigned axis, Value view);
   Value emitIndex(const sema::Expr &expr, unsigned axis, Value view);
 
+  // EmitMaps.cpp
+  Values emitLeaf(const sema::Expr &expr, const sema::MapOperation &node);
+  Value emitMapView(const sema::Expr &expr, Scalar address, Scalar bytes);
+
+  // EmitTextures.cpp
+  Values emitLeaf(const sema::Expr &expr, const sema::Sample &);
+  Values emitLeaf(const sema::Expr &expr, const sema::SurfaceWrite &);
+
   // EmitTiles.cpp
   Values emitLeaf(const sema::Expr &expr, const sema::Select &);
   Values emitLeaf(const sema::Expr &expr, const sema::Effect &effect);

@@ -2,6 +2,7 @@
 
 #include "Emitter.h"
 #include "kernelc/Dialect/Grad/IR/GradOps.h"
+#include "kernelc/Dialect/HashMap/IR/HashMapOps.h"
 #include "kernelc/Dialect/Tile/IR/TileOps.h"
 #include "kernelc/Sema/Sema.h"
 
@@ -19,8 +20,9 @@ std::optional<FrontendResult> runFrontend(const FrontendOptions &options, mlir::
   if (!checked)
     return std::nullopt;
 
-  context.loadDialect<array::ArrayDialect, grad::GradDialect, tile::TileDialect, mlir::arith::ArithDialect,
-                      mlir::func::FuncDialect, mlir::math::MathDialect, mlir::scf::SCFDialect>();
+  context.loadDialect<array::ArrayDialect, grad::GradDialect, hashmap::HashMapDialect, tile::TileDialect,
+                      mlir::arith::ArithDialect, mlir::func::FuncDialect, mlir::math::MathDialect,
+                      mlir::scf::SCFDialect>();
   mlir::OwningOpRef<mlir::ModuleOp> module = irgen::ModuleEmitter(context, diagnostics).emit(*checked, options.path);
   if (diagnostics.hasErrors())
     return std::nullopt;

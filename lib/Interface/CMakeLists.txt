@@ -1,1 +1,1 @@
-kernelc_library(KernelcInterface SOURCES Slots.cpp Types.cpp)
+kernelc_library(KernelcInterface SOURCES Slots.cpp Types.cpp ViewTypes.cpp)

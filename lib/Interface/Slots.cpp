@@ -48,6 +48,8 @@ std::vector<Slot> slotsOf(const KernelInterface &kernel, const ModuleInterface &
     for (Slot::Role role : {Slot::Role::Extent, Slot::Role::Stride})
       for (unsigned axis = 0; axis < fullRank(parameter); ++axis)
         slots.push_back({role, &parameter, axis});
+    if (parameter.hasTexels())
+      slots.push_back({Slot::Role::Sampler, &parameter});
   }
   return slots;
 }

@@ -68,9 +68,13 @@ std::string spellType(const ParameterInterface &parameter, const ModuleInterface
   std::string element = spell(parameter.type, module);
   if (parameter.kind == ParameterInterface::Kind::Value)
     return element;
+  if (parameter.kind == ParameterInterface::Kind::Map)
+    return (parameter.isMutable ? "mut " : "") + parameter.map.str();
   std::vector<std::string_view> extents;
   for (const ExtentInterface &extent : parameter.extents)
     extents.push_back(spell(extent));
+  if (parameter.hasTexels())
+    return fmt::format("{}[{}]", parameter.texture.str(element), fmt::join(extents, ", "));
   return fmt::format("{}{}[{}]", parameter.isMutable ? "mut " : "", element, fmt::join(extents, ", "));
 }
 

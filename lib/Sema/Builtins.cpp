@@ -173,6 +173,10 @@ public:
     Type element = checker.resolveType(isMutable ? *prefix->operand : *written);
     if (element->isError())
       return checker.invalid();
+    if (element->map && gradientAddress)
+      return checker.report(gradientAddress->loc(), diag::NothingToDifferentiate, element);
+    if (element->map)
+      return checker.viewAsMap(types.arrayLike(element, element->shape, isMutable || element->isMutable), call);
     if (!element->isStorable())
       return checker.report(written->loc(), diag::NotStorable, "an array element", element);
     values.front() = checker.coerce(values.front(), types.numeric(ScalarKind::U64));
@@ -194,7 +198,7 @@ public:
   }
 
   const Expr *addressOf() {
-    if (!require(values.front()->type->isArray(), "an array"))
+    if (!require(values.front()->type->isArray() && !values.front()->type->texture, "an array or a map"))
       return checker.invalid();
     return checker.make(call.loc, types.numeric(ScalarKind::U64), AddressOf{}, values);
   }
@@ -206,7 +210,9 @@ public:
       return checker.report(place->loc, diag::AtomicNeedsElement, call.name);
     // The other kinds mean the same for each component alone.
     bool needsScalar = kind == Atomic::Kind::Exchange || kind == Atomic::Kind::CompareAndSwap;
-    if (!checker.checkWritable(*place, place->loc) || !checker.checkDomain(call, builtin.domain, {place}) ||
+    if (!checker.checkWritable(*place, place->loc) ||
+        !checker.checkNotSurface(*place->wholeValue().operands.front(), call) ||
+        !checker.checkDomain(call, builtin.domain, {place}) ||
         !require(!needsScalar || place->type->isScalar(), "scalars"))
       return checker.invalid();
     for (const Expr *&value : llvm::drop_begin(values))

@@ -5,13 +5,17 @@
 
 namespace kernelc::sema {
 
-const Expr *Checker::checkNode(const syntax::Index &index, const syntax::Expr &) {
+static bool hasShape(Type type) { return (type->isArray() && !type->map) || type->isTile(); }
+
+const Expr *Checker::checkNode(const syntax::Index &index, const syntax::Expr &syntax) {
   const auto *member = index.base->as<syntax::Member>();
   const Expr *base = check(member ? member->base : index.base);
-  if (member && (base->type->isArray() || base->type->isTile()) && member->name.text == "shape")
+  if (member && hasShape(base->type) && member->name.text == "shape")
     return readExtent(base, index);
   if (member)
     base = accessMember(base, *member);
+  if (base->type->map)
+    return subscriptMap(base, syntax);
   if (base->type->isArray())
     return subscriptArray(base, index);
   if (base->type->isTile())
@@ -33,7 +37,9 @@ const Expr *Checker::accessMember(const Expr *base, const syntax::Member &member
     return base;
   if (base->type->isVector())
     return swizzle(base, member);
-  if ((base->type->isArray() || base->type->isTile()) && name == "shape")
+  if (base->type->map && name == "slots")
+    return makeMapOperation(member.base->loc(), {MapOperation::Kind::Slots}, {base});
+  if (hasShape(base->type) && name == "shape")
     return report(member.name.loc, diag::BadShapeAccess, base->type);
   for (const Member &field : base->type->members)
     if (field.name == name)
@@ -89,6 +95,9 @@ const Expr *Checker::subscriptArray(const Expr *array, const syntax::Index &inde
     return report(loc, diag::TooManyIndices, type, type->rank());
   if (index.selectors.empty() && type->rank() > 0)
     return report(loc, diag::MissingIndex, type);
+  if (type->texture &&
+      (index.selectors.size() < type->rank() || llvm::any_of(index.selectors, std::mem_fn(&syntax::Selector::isRange))))
+    return report(loc, diag::PartOfTexture, type);
 
   // `a[i][j]` is `a[i, j]`, so that a fault names the array and axis as they were declared.
   Subscript subscript{{}, spellSource(*index.base, /*substitutesConstants=*/false)};
@@ -165,7 +174,9 @@ bool Checker::checkWritable(const Expr &place, SourceLoc loc) {
   const Expr &whole = place.wholeValue();
   if (const auto *subscript = whole.as<Subscript>()) {
     bool isMutable = whole.operands.front()->type->isMutable;
-    if (!isMutable)
+    if (!isMutable && whole.operands.front()->type->texture)
+      report(loc, diag::WritesTexture, subscript->baseName);
+    else if (!isMutable)
       report(loc, diag::ReadOnlyArray, subscript->baseName);
     return isMutable;
   }

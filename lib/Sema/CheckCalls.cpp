@@ -8,7 +8,7 @@ namespace kernelc::sema {
 
 const Expr *Checker::checkNode(const syntax::Call &written, const syntax::Expr &syntax) {
   if (const auto *member = written.callee->as<syntax::Member>())
-    return checkMethodCall(*member);
+    return checkMethodCall(*member, syntax);
   if (asGradient(*written.callee))
     return checkGradientCall(written, syntax.loc());
   const auto *name = written.callee->as<syntax::Name>();
@@ -29,9 +29,30 @@ const Expr *Checker::checkNode(const syntax::Call &written, const syntax::Expr &
   return callee->type->isError() ? callee : report(call.loc, diag::NotCallable, callee->type);
 }
 
-const Expr *Checker::checkMethodCall(const syntax::Member &member) {
+const Expr *Checker::checkMethodCall(const syntax::Member &member, const syntax::Expr &syntax) {
   const Expr *base = check(member.base);
-  return base->type->isError() ? base : report(member.name.loc, diag::NoMethod, base->type, member.name.text);
+  CallSyntax call{{member.name.text, member.name.loc}, {}, syntax.as<syntax::Call>()->arguments, {}};
+  if (base->type->map)
+    return callMapMethod(base, syntax, std::move(call));
+  if (base->type->texture)
+    return callTextureMethod(base, syntax.loc(), std::move(call));
+  return base->type->isError() ? base : report(call.loc, diag::NoMethod, base->type, call.name);
+}
+
+Checker::ElementBuilder Checker::findElementFunction(const syntax::Expr &name, llvm::StringRef user,
+                                                     llvm::ArrayRef<syntax::Argument> arguments) {
+  Use use{name.bareName(), name.loc()};
+  bool isHidden = context->scope.find(use.name) || findGeneric(use.name);
+  Entity *entity = findEntity(use.name);
+  if (isHidden || !(entity ? entity->item->as<syntax::Function>() != nullptr : isPerElementBuiltin(use.name))) {
+    if (!entity || !entity->item->as<syntax::Broken>())
+      report(use.loc, diag::ExpectedFunction, user);
+    return nullptr;
+  }
+  return [this, entity, use, arguments](Operands scalars) {
+    CallSyntax inner{use, {}, arguments, std::move(scalars)};
+    return entity ? callFunction(*entity, std::move(inner)) : callBuiltin(*this, std::move(inner));
+  };
 }
 
 CallSyntax Checker::checkArguments(CallSyntax call) {

@@ -82,6 +82,8 @@ static bool isComputedAtLaunch(const Expr &value) {
     return ref->variable->kind != Variable::Kind::GridIndex && !value.type->holdsFloats();
   if (const auto *call = value.as<Call>())
     return call->isPerElement && !value.type->holdsFloats();
+  if (const auto *operation = value.as<MapOperation>())
+    return operation->kind == MapOperation::Kind::Slots;
   bool isArithmetic = value.as<Operation>() || value.as<Reduction>() || value.as<Shuffle>() || value.as<Conditional>();
   bool isAccess = value.as<Compose>() || value.as<Field>() || value.as<Component>() || value.as<Extent>();
   return (isArithmetic || isAccess) && !value.type->holdsFloats() && !value.type->isArray();

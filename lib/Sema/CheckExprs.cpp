@@ -72,7 +72,10 @@ const Expr *Checker::useEntity(Entity &entity, SourceLoc loc) {
 const Expr *Checker::reportUnknown(const syntax::Name &name, SourceLoc loc) {
   if (kernelEntities.contains(name.text))
     return report(loc, diag::KernelUsed, name.text);
-  Type type = llvm::is_contained({"vec", "mat", "tile"}, name.text) ? nullptr : findType(name, loc);
+  Type type =
+      llvm::is_contained({"vec", "mat", "tile", "hashmap", "hashset", "multimap", "texture", "surface"}, name.text)
+          ? nullptr
+          : findType(name, loc);
   if (type && type->isError())
     return invalid();
   if (type || isBuiltinFunction(name.text))
@@ -112,7 +115,7 @@ const Expr *Checker::checkNode(const syntax::List &, const syntax::Expr &syntax)
 
 const Expr *Checker::checkList(const syntax::Expr &syntax, Type type, bool isMutable) {
   SourceLoc loc = syntax.loc();
-  if (type && !type->isArray())
+  if (type && !type->isPlainArray())
     return type->isError() ? invalid() : report(loc, diag::MisplacedList);
   Shape shape = type ? type->shape : Shape();
   for (const auto *list = syntax.as<syntax::List>(); list && !type;) {

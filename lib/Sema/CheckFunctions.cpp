@@ -182,6 +182,8 @@ void Checker::bindExtents(const syntax::Expr &type, Parameter &parameter) {
 
 Type Checker::constrainExtents(const syntax::Expr &type, Parameter &parameter) {
   Annotation annotation = resolveExtents(type, parameter.variable->type);
+  if (annotation.type->texture && (annotation.type->rank() < 1 || annotation.type->rank() > 3))
+    return report(type.loc(), diag::BadTextureRank)->type;
   const syntax::Index *index = arraySyntax(type);
   parameter.extents.resize(annotation.extents.size());
   for (auto [axis, extent, value] : llvm::enumerate(parameter.extents, annotation.extents)) {

@@ -155,13 +155,20 @@ const Expr *Checker::checkTable(const syntax::Item &item, const Expr *list) {
 
 const Expr *Checker::checkGlobal(const syntax::Item &item, const syntax::Global &definition) {
   SourceLoc loc = item.name.loc;
-  Type written = resolveType(*definition.type);
+  const syntax::Index *index = arraySyntax(*definition.type);
+  Type base = index ? resolveType(*index->base) : types.nothing();
+  Type written = base->isError() ? base
+                 : base->map     ? resolveGlobalMapType(base, *index)
+                                 : resolveType(*definition.type);
+  if (written->map && !index)
+    return report(definition.type->loc(), diag::MapNeedsSize, written);
   if (written->isTuple() || written->isTile())
     return report(definition.type->loc(), diag::NotStorable, "a global", written);
-  if (written->isError() || (written->isArray() && requireFixedShape(definition.type->loc(), written)->isError()))
+  if (written->isError() ||
+      (written->isArray() && !written->map && requireFixedShape(definition.type->loc(), written)->isError()))
     return invalid();
 
-  Type type = written->isArray() ? types.array(written->element, written->shape, /*isMutable=*/true)
+  Type type = written->isArray() ? types.arrayLike(written, written->shape, /*isMutable=*/true)
                                  : types.array(written, {}, /*isMutable=*/true);
   if (globalBytes + type->arrayBytes() > limits::globalBytes)
     return report(loc, diag::GlobalsTooLarge, limits::globalBytes >> 30);
@@ -188,7 +195,7 @@ Type Checker::resolveFieldType(const syntax::Expr &syntax) {
   if (type->isStorable() || type->isError())
     return type;
   // As in C, `f32[3]` is three floats in place, which is to say a vector.
-  if (type->isArray() && type->element->isNumeric() && !type->isMutable && type->rank() > 0) {
+  if (type->isPlainArray() && type->element->isNumeric() && !type->isMutable && type->rank() > 0) {
     Shape shape = type->shape;
     shape.append(type->element->shape);
     if (shape.size() <= 2 && !llvm::is_contained(shape, dynamicExtent))

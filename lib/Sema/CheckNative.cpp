@@ -11,6 +11,9 @@ void Checker::checkNative(const syntax::Function &definition) {
   function->sections = definition.sections;
   if (function->result->isArray())
     report(definition.result->loc(), diag::NativeReturnsArray);
+  for (const Parameter &parameter : function->parameters)
+    if (Type type = parameter.variable->type; type->map || type->texture)
+      report(parameter.variable->loc, diag::NativeParameter, type);
   if (!function->hasSection(Section::Kind::Body))
     report(function->loc, diag::MissingBody, function->name);
 

@@ -8,6 +8,10 @@ namespace kernelc::sema {
 /// How many `else if`s nest in each other before the rest of the chain starts afresh.
 static constexpr size_t maxNestedArms = 32;
 
+static bool isMapOperation(const Expr &expr, MapOperation::Kind kind) {
+  return expr.as<MapOperation>() && expr.as<MapOperation>()->kind == kind;
+}
+
 static void splice(Block &block, const Block &tail) {
   if (block.flow.fallsThrough)
     llvm::append_range(block.statements, tail.statements);
@@ -93,14 +97,22 @@ const Expr *Checker::coerceToAnnotation(const Expr *value, const Annotation &ann
 }
 
 void Checker::checkStmt(const syntax::Assignment &assignment, const syntax::Stmt &stmt, Block &block) {
+  context->assignmentTarget = assignment.target;
   const Expr *place = check(assignment.target);
   const Expr *value = check(assignment.value);
+  if (isMapOperation(*place, MapOperation::Kind::Assign))
+    return append(block, stmt.loc, Evaluate{assignToMap(assignment, place, value)});
   if (place->type->isTile() || place->as<TilePart>())
     return assignWithTiles(assignment, place, value, block);
   if (!checkWritable(*place, assignment.target->loc()))
     return;
   if (!assignment.op)
     return append(block, stmt.loc, Assign{place, std::nullopt, coerce(value, place->type)});
+
+  bool adds = assignment.op == syntax::TokenKind::Plus || assignment.op == syntax::TokenKind::Minus;
+  if (adds && place->wholeValue().as<Subscript>() &&
+      !checkNotSurface(*place->wholeValue().operands.front(), {"+=", assignment.opLoc}))
+    return;
 
   // `x += v` has the types of `x + v`, in which `x` must need no conversion.
   const Expr *result = binary({spelling(*assignment.op), assignment.opLoc}, *assignment.op, place, value);
@@ -188,7 +200,10 @@ void Checker::checkStmt(const syntax::For &loop, const syntax::Stmt &stmt, Block
     return value->type == types.integerLiteral() ? value : asInteger(value, ScalarKind::I32);
   };
   const Expr *begin = range.begin ? checkInteger(check(range.begin)) : literal(stmt.loc, integerLiteral(0));
+  context->loopSource = range.begin || loop.step ? nullptr : range.end;
   const Expr *end = checkInteger(check(range.end));
+  if (isMapOperation(*end, MapOperation::Kind::FirstValue))
+    return checkLoopOverValues(loop, end, stmt.loc, block);
   const Expr *step = loop.step ? checkInteger(check(loop.step)) : nullptr;
   Type type = commonType({"..", range.end->loc()}, {begin, end});
   if (type->isLiteral())

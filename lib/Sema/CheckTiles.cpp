@@ -200,10 +200,10 @@ void Checker::assignWithTiles(const syntax::Assignment &assignment, const Expr *
     return;
 
   if (scatteredElement(place)) {
-    if (assignment.op == syntax::TokenKind::Plus || assignment.op == syntax::TokenKind::Minus)
-      result = scatter(place, assignment.op == syntax::TokenKind::Plus ? Op::Add : Op::Sub, value);
-    else
+    if (assignment.op != syntax::TokenKind::Plus && assignment.op != syntax::TokenKind::Minus)
       result = scatter(place, std::nullopt, result);
+    else if (checkNotSurface(*place->operands.front(), {"+=", assignment.opLoc}))
+      result = scatter(place, assignment.op == syntax::TokenKind::Plus ? Op::Add : Op::Sub, value);
     return append(block, loc, Evaluate{result});
   }
   for (; place->as<TilePart>(); place = place->operands.front()) {

@@ -41,8 +41,10 @@ Type Checker::findType(const syntax::Name &name, SourceLoc loc) {
     return resolveVectorOrMatrix(name, loc);
   } else if (name.text == "tile") {
     return resolveTileType(loc, name.arguments);
-  } else if (llvm::is_contained({"hashmap", "hashset", "multimap", "texture", "surface"}, name.text)) {
-    return report(loc, diag::NotSupported, ("'" + name.text + "'").str())->type;
+  } else if (llvm::is_contained({"hashmap", "hashset", "multimap"}, name.text)) {
+    return resolveMapType(name, loc);
+  } else if (name.text == "texture" || name.text == "surface") {
+    return resolveTextureType(name, loc);
   } else {
     type = findShortName(types, name.text);
   }
@@ -98,8 +100,10 @@ Type Checker::resolveWithoutExtents(const syntax::Expr &syntax) {
   if (!prefix || prefix->op != syntax::TokenKind::Mut)
     return report(loc, diag::NotAType, spellSource(syntax, /*substitutesConstants=*/false))->type;
   Type type = resolveWithoutExtents(*prefix->operand);
+  if (type->texture)
+    return report(loc, diag::MutableTexture)->type;
   if (type->isArray())
-    return types.array(type->element, type->shape, /*isMutable=*/true);
+    return types.arrayLike(type, type->shape, /*isMutable=*/true);
   return type->isError() ? type : report(loc, diag::MutableValue, type)->type;
 }
 
@@ -107,14 +111,17 @@ Type Checker::resolveArrayType(const syntax::Index &index) {
   Type element = resolveType(*index.base);
   if (element->isError())
     return element;
-  if (!element->isStorable())
+  bool isTexture = element->texture && element->rank() == 0;
+  if (!element->isStorable() && !isTexture)
     return report(index.base->loc(), diag::NotStorable, "an array element", element)->type;
   if (std::ssize(index.selectors) > limits::arrayRank)
     return report(index.selectors[limits::arrayRank].loc, diag::RankTooHigh, limits::arrayRank)->type;
   for (const syntax::Selector &selector : index.selectors)
     if (selector.isRange)
       return report(selector.loc, diag::MisplacedRange)->type;
-  return types.array(element, Shape(index.selectors.size(), dynamicExtent), /*isMutable=*/false);
+  Shape shape(index.selectors.size(), dynamicExtent);
+  return isTexture ? types.arrayLike(element, shape, element->isMutable)
+                   : types.array(element, shape, /*isMutable=*/false);
 }
 
 Annotation Checker::resolveExtents(const syntax::Expr &syntax, Type type) {
@@ -137,7 +144,7 @@ Annotation Checker::resolveExtents(const syntax::Expr &syntax, Type type) {
     result.extents.push_back(extent);
     shape.push_back(*size);
   }
-  result.type = types.array(type->element, shape, type->isMutable);
+  result.type = types.arrayLike(type, shape, type->isMutable);
   return result;
 }
 
@@ -157,6 +164,8 @@ std::optional<int64_t> Checker::staticExtent(const Expr *extent) {
 }
 
 Type Checker::requireFixedShape(SourceLoc loc, Type array) {
+  if (!array->isPlainArray())
+    return report(loc, diag::NeedsMemory, array)->type;
   bool isFixed = llvm::all_of(array->shape, [](int64_t extent) { return extent > 0; });
   return isFixed ? array : report(loc, diag::NeedsFixedShape)->type;
 }

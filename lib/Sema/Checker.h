@@ -65,6 +65,9 @@ struct Context {
   Scope scope;
   /// For each open loop, the variables from outside it that it assigns.
   std::vector<llvm::SetVector<const Variable *>> loops;
+  /// Of the latest assignment and `for`: the only places where `map[key]` and `map.values(key)` can stand.
+  const syntax::Expr *assignmentTarget = nullptr;
+  const syntax::Expr *loopSource = nullptr;
 };
 
 /// A call. `values` are its arguments once they are checked.
@@ -163,7 +166,11 @@ private:
 
   // CheckCalls.cpp
   const Expr *checkNode(const syntax::Call &written, const syntax::Expr &syntax);
-  const Expr *checkMethodCall(const syntax::Member &member);
+  const Expr *checkMethodCall(const syntax::Member &member, const syntax::Expr &syntax);
+  /// For `user`, which takes the name of a function; null after an error. `arguments` are only for the places of
+  /// errors.
+  ElementBuilder findElementFunction(const syntax::Expr &name, llvm::StringRef user,
+                                     llvm::ArrayRef<syntax::Argument> arguments);
   CallSyntax checkArguments(CallSyntax call);
   /// Puts the arguments in the order of `names`. Returns false after an error.
   bool matchArguments(CallSyntax &call, llvm::ArrayRef<llvm::StringRef> names);
@@ -216,6 +223,25 @@ private:
   /// The same for what chooses a place.
   const Expr *evaluateIndicesOnce(const Expr *place, Block &block);
   const Expr *scatter(const Expr *place, std::optional<Op> op, const Expr *value);
+
+  // CheckMaps.cpp
+  Type resolveMapType(const syntax::Name &name, SourceLoc loc);
+  /// Of `map[entries]`.
+  Type resolveGlobalMapType(Type map, const syntax::Index &index);
+  const Expr *viewAsMap(Type type, const CallSyntax &call);
+  Type resultOf(MapOperation::Kind action, MapType map);
+  const Expr *makeMapOperation(SourceLoc loc, MapOperation node, Operands operands);
+  const Expr *callMapMethod(const Expr *base, const syntax::Expr &written, CallSyntax call);
+  /// Gives an assignment that `assignToMap` has to complete.
+  const Expr *subscriptMap(const Expr *base, const syntax::Expr &written);
+  const Expr *assignToMap(const syntax::Assignment &assignment, const Expr *entry, const Expr *value);
+  void checkLoopOverValues(const syntax::For &loop, const Expr *first, SourceLoc loc, Block &block);
+
+  // CheckTextures.cpp
+  Type resolveTextureType(const syntax::Name &name, SourceLoc loc);
+  /// Refuses an update that must never be lost, since surfaces have no atomics.
+  bool checkNotSurface(const Expr &array, Use use);
+  const Expr *callTextureMethod(const Expr *base, SourceLoc loc, CallSyntax call);
 
   // Deduction.cpp
   /// A type that only literals speak for comes back as that of a literal.

@@ -7,6 +7,10 @@ namespace kernelc::sema {
 
 static bool isNumber(Type type) { return type->isNumeric() || type->isLiteral(); }
 
+static bool holdAlike(Type array, Type other) {
+  return array->element == other->element && array->map == other->map && array->texture == other->texture;
+}
+
 const Expr *ExprBuilder::coerce(const Expr *value, Type target) {
   Type source = value->type;
   if (source->isError() || target->isError() || isOverBudget())
@@ -67,7 +71,7 @@ const Expr *ExprBuilder::coerceTile(const Expr *value, Type target) {
 const Expr *ExprBuilder::coerceArray(const Expr *value, Type target) {
   Type source = value->type;
   auto mayAgree = [](int64_t a, int64_t b) { return a == b || a == dynamicExtent || b == dynamicExtent; };
-  if (source->element != target->element ||
+  if (!holdAlike(source, target) ||
       !std::ranges::equal(llvm::ArrayRef(source->shape), llvm::ArrayRef(target->shape), mayAgree))
     return report(value->loc, diag::TypeMismatch, target, source);
   if (target->isMutable && !source->isMutable)
@@ -128,12 +132,12 @@ Type ExprBuilder::commonScalar(llvm::ArrayRef<Type> candidates) {
 }
 
 Type ExprBuilder::commonArrayType(Type first, Type second) {
-  if (first->element != second->element || first->rank() != second->rank())
+  if (!holdAlike(first, second) || first->rank() != second->rank())
     return nullptr;
   Shape shape;
   for (auto [a, b] : llvm::zip_equal(first->shape, second->shape))
     shape.push_back(a == b ? a : dynamicExtent);
-  return types.array(first->element, shape, first->isMutable && second->isMutable);
+  return types.arrayLike(first, shape, first->isMutable && second->isMutable);
 }
 
 Type ExprBuilder::commonType(Use use, llvm::ArrayRef<const Expr *> values) {

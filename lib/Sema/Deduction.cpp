@@ -21,7 +21,7 @@ public:
     } else if (const auto *name = pattern.as<syntax::Name>()) {
       matchName(*name, actual);
     } else if (const auto *index = pattern.as<syntax::Index>(); index && actual->isArray()) {
-      match(*index->base, actual->element);
+      match(*index->base, actual->texture ? actual : actual->element);
       for (auto [selector, extent] : llvm::zip(index->selectors, actual->shape))
         matchSize(selector.begin, extent);
     } else if (const auto *tuple = pattern.as<syntax::Tuple>(); tuple && actual->isTuple()) {
@@ -37,6 +37,11 @@ private:
     if (name.arguments.empty()) {
       if (!actual->isArray() && !actual->isNothing())
         note(name.text, {actual});
+    } else if (actual->texture) {
+      match(*name.arguments.front(), actual->element);
+    } else if (actual->map) {
+      for (auto [part, scalar] : llvm::zip(name.arguments, std::array{actual->map->key, actual->map->value}))
+        match(*part, types.numeric(scalar));
     } else if (actual->isNumeric() || actual->isTile()) {
       match(*name.arguments.front(), actual->isTile() ? actual->element : types.numeric(actual->scalar));
       for (auto [size, extent] : llvm::zip(llvm::drop_begin(name.arguments), actual->shape))

@@ -10,6 +10,13 @@ SourcePosition positionOf(SourceLoc loc) {
   return {loc.file->name().str(), line, column};
 }
 
+ParameterInterface::Kind kindOf(Type type) {
+  using enum ParameterInterface::Kind;
+  if (type->texture)
+    return type->texture->isSurface ? Surface : Texture;
+  return type->map ? Map : type->isArray() ? Array : Value;
+}
+
 class Describer {
 public:
   ModuleInterface run(const Module &module) {
@@ -61,7 +68,8 @@ private:
             positionOf(global.loc),
             describeType(global.type->element),
             llvm::ArrayRef(global.type->shape).vec(),
-            global.type->arrayBytes()};
+            global.type->arrayBytes(),
+            global.type->map};
   }
 
   ExtentInterface describeExtent(const Parameter::Extent &extent) const {
@@ -75,7 +83,9 @@ private:
 
   ParameterInterface describeParameter(llvm::StringRef name, Type type) const {
     ParameterInterface result;
-    result.kind = type->isArray() ? ParameterInterface::Kind::Array : ParameterInterface::Kind::Value;
+    result.kind = kindOf(type);
+    result.map = type->map.value_or(MapType());
+    result.texture = type->texture.value_or(TextureType());
     result.name = name;
     result.type = describeType(type->isArray() ? type->element : type);
     result.isMutable = type->isMutable;

@@ -44,7 +44,7 @@ public:
 
   const Expr *load() {
     Type array = values.front()->type;
-    if (!require(array->isArray(), "an array"))
+    if (!require(array->isArray() && !array->map, "an array"))
       return checker.invalid();
     if (call.generics.empty() && llvm::is_contained(array->shape, dynamicExtent))
       return checker.report(call.loc, diag::LoadNeedsShape, array);
@@ -61,7 +61,8 @@ public:
 
   const Expr *store() {
     Type array = values[0]->type;
-    if (!require(array->isArray(), "an array") || !requireTile(values[1]))
+    if (!require(array->isArray() && !array->map, "an array") || !requireTile(values[1]) ||
+        (builtin.kind == TileKind::Accumulate && !checker.checkNotSurface(*values[0], call)))
       return checker.invalid();
     if (!array->isMutable)
       return checker.report(values[0]->loc, diag::ReadOnlyArray, firstName());
@@ -198,23 +199,12 @@ private:
 
   bool takeFunction() {
     callee = call.arguments.consume_front().value;
-    llvm::StringRef name = callee->bareName();
-    bool isHidden = checker.context->scope.find(name) || checker.findGeneric(name);
-    const Entity *entity = checker.findEntity(name);
-    if (!isHidden && (entity ? entity->item->as<syntax::Function>() != nullptr : isPerElementBuiltin(name)))
-      return true;
-    if (!entity || !entity->item->as<syntax::Broken>())
-      checker.report(callee->loc(), diag::ExpectedFunction, call.name);
-    return false;
+    return function({}) != nullptr;
   }
 
-  /// Calls the function that was named first. `arguments` are only for the places of errors.
+  /// Calls the function that was named first.
   Checker::ElementBuilder function(llvm::ArrayRef<syntax::Argument> arguments) {
-    Use use{callee->bareName(), callee->loc()};
-    return [&checker = checker, entity = checker.findEntity(use.name), use, arguments](Operands scalars) {
-      CallSyntax inner{use, {}, arguments, std::move(scalars)};
-      return entity ? checker.callFunction(*entity, std::move(inner)) : callBuiltin(checker, std::move(inner));
-    };
+    return checker.findElementFunction(*callee, call.name, arguments);
   }
 
   /// By the function that was named, or else by adding.

@@ -105,6 +105,10 @@ std::string TypeInfo::str() const {
   case Kind::Tuple:
     return spellTuple(members);
   case Kind::Array:
+    if (map)
+      return (isMutable ? "mut " : "") + map->str();
+    if (texture)
+      return texture->str(element->str()) + (shape.empty() ? "" : "[" + joinExtents(shape) + "]");
     return (isMutable ? "mut " : "") + element->str() + "[" + joinExtents(shape) + "]";
   case Kind::Tile:
     return llvm::formatv("tile<{0}, {1}>", nameOf(scalar), joinExtents(shape));
@@ -164,13 +168,32 @@ Type TypeTable::tuple(llvm::ArrayRef<Type> parts) {
 }
 
 Type TypeTable::array(Type element, llvm::ArrayRef<int64_t> shape, bool isMutable) {
-  Type &known = arrays[{element, Shape(shape), isMutable}];
+  return view(element, shape, isMutable, std::nullopt, std::nullopt);
+}
+
+Type TypeTable::map(MapType map) {
+  return view(numeric(ScalarKind::U64), dynamicExtent, /*isMutable=*/false, map, std::nullopt);
+}
+
+Type TypeTable::texture(TextureType texture, Type texel) {
+  return view(texel, {}, texture.isSurface, std::nullopt, texture);
+}
+
+Type TypeTable::arrayLike(Type array, llvm::ArrayRef<int64_t> shape, bool isMutable) {
+  return view(array->element, shape, isMutable, array->map, array->texture);
+}
+
+Type TypeTable::view(Type element, llvm::ArrayRef<int64_t> shape, bool isMutable, std::optional<MapType> map,
+                     std::optional<TextureType> texture) {
+  Type &known = arrays[{element, Shape(shape), isMutable, map, texture}];
   if (known)
     return known;
   TypeInfo &type = add(TypeInfo::Kind::Array);
   type.element = element;
   type.shape.assign(shape);
   type.isMutable = isMutable;
+  type.map = map;
+  type.texture = texture;
   return known = &type;
 }
 

@@ -5,6 +5,7 @@
 #include "kernelc/Conversion/Passes.h"
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
 #include "kernelc/Dialect/Grad/Transforms/Passes.h"
+#include "kernelc/Dialect/HashMap/Transforms/Passes.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
 #include "kernelc/Dialect/Tile/Transforms/Passes.h"
 
@@ -19,6 +20,7 @@ int main(int argc, char **argv) {
   mlir::registerCSEPass();
   array::registerArrayPasses();
   grad::registerGradPasses();
+  hashmap::registerHashMapPasses();
   tile::registerTilePasses();
   registerConversionPasses();
   machine::registerMachinePasses();

@@ -14,9 +14,9 @@ public:
     llvm::SmallVector<array::AccessOpInterface> accesses;
     bool isWritten = false;
     bool isAddressed = false;
-    /// Native code reads it, and if `isWrittenNatively` writes it, in ways that `accesses` do not show.
+    /// Native code or a map reads it, and if `isWrittenOpaquely` writes it, in ways that `accesses` do not show.
     bool isExposed = false;
-    bool isWrittenNatively = false;
+    bool isWrittenOpaquely = false;
 
     bool isTouched() const { return isAddressed || isExposed || !accesses.empty(); }
   };

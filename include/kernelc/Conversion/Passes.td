@@ -12,7 +12,9 @@ def ConvertToPlans : Pass<"convert-to-plans", "::mlir::ModuleOp"> {
 def ConvertToMachine : Pass<"convert-to-machine", "::mlir::ModuleOp"> {
   let summary = "Replace each kernel by a function of its slots, and its accesses by pointer arithmetic";
   let dependentDialects = LoweredDialects;
-  let options = [Option<"narrowOffsets", "narrow-offsets", "bool", "false", "Use 32-bit offsets in fast variants">];
+  let options = [Option<"narrowOffsets", "narrow-offsets", "bool", "false", "Use 32-bit offsets in fast variants">,
+                 Option<"textureUnits", "texture-units", "bool", "false", "Reach texels through objects">,
+                 Option<"prefetchMaps", "prefetch-maps", "bool", "false", "Prefetch buckets in fast variants">];
 }
 
 def MapToRows : Pass<"map-to-rows", "::kernelc::machine::FuncOp"> {

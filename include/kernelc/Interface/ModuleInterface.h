@@ -2,6 +2,8 @@
 /// header, the launchers and the reflection are made from it.
 #pragma once
 
+#include "kernelc/Interface/ViewTypes.h"
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -14,8 +16,6 @@ struct SourcePosition {
   unsigned line = 0;
   unsigned column = 0;
 };
-
-enum class ScalarKind : uint8_t { Bool, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64 };
 
 /// A scalar, vector, matrix or struct.
 struct ValueType {
@@ -61,7 +61,7 @@ struct ExtentInterface {
 
 struct ParameterInterface {
   /// The residuals are a `kc_buffer` in C, and their address, an i64, in the IR.
-  enum class Kind : uint8_t { Value, Array, Residuals };
+  enum class Kind : uint8_t { Value, Array, Residuals, Map, Texture, Surface };
   Kind kind = Kind::Value;
   std::string name;
   SourcePosition position;
@@ -72,6 +72,13 @@ struct ParameterInterface {
   std::vector<ExtentInterface> extents;
   /// Of a gradient buffer or a tangent: the number of the parameter that it belongs to.
   std::optional<unsigned> derivativeOf;
+  /// Each counts for its own kinds only.
+  MapType map;
+  TextureType texture;
+
+  /// Whether the IR has it as a view, which takes the slots of an array.
+  bool isView() const { return kind != Kind::Value && kind != Kind::Residuals; }
+  bool hasTexels() const { return kind == Kind::Texture || kind == Kind::Surface; }
 };
 
 /// `name in begin..end`, with the bounds spelled like `ExtentInterface::text`.
@@ -108,6 +115,7 @@ struct GlobalInterface {
   /// Without the axes of a vector or matrix.
   std::vector<int64_t> extents;
   int64_t size = 0;
+  std::optional<MapType> map;
 };
 
 struct ModuleInterface {

@@ -17,7 +17,18 @@ std::vector<ScalarPlace> scalarsOf(const ValueType &type, const ModuleInterface 
 inline unsigned fullRank(const ParameterInterface &array) { return array.extents.size() + array.type.shape.size(); }
 
 struct Slot {
-  enum class Role : uint8_t { FaultRecord, FaultTag, Separate, Exclusive, Value, Address, Extent, Stride, Residuals };
+  enum class Role : uint8_t {
+    FaultRecord,
+    FaultTag,
+    Separate,
+    Exclusive,
+    Value,
+    Address,
+    Extent,
+    Stride,
+    Residuals,
+    Sampler
+  };
   Role role;
   /// Null for the slots that come before the parameters.
   const ParameterInterface *parameter = nullptr;

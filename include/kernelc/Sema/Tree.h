@@ -246,13 +246,39 @@ struct TileOperation {
   std::string baseName = {};
 };
 
+/// Operands: the map, then any key, slot or cursor, then any value. `FromAddress` has an address and a size in bytes.
+struct MapOperation {
+  enum class Kind : uint8_t {
+    // clang-format off
+    FromAddress, Slots, Insert, TryInsert, GetOrInsert, Assign, Add, Merge, Find, Get, Contains, Erase, Count, Slot, Reset,
+    // clang-format on
+    /// A cursor over the values of a key, which is zero past the last one.
+    FirstValue,
+    /// The value at a cursor, and the next cursor.
+    NextValue,
+  };
+  Kind kind;
+  /// For the message of a fault.
+  std::string baseName = {};
+  /// Of a `Merge`: what replaces the stored value.
+  const Variable *stored = nullptr;
+  const Variable *given = nullptr;
+  const Expr *merged = nullptr;
+};
+
+/// Operands: the texture and the coordinates.
+struct Sample {};
+
+/// Operands: the surface, an index for each axis, and the texel, which is dropped if it lies outside.
+struct SurfaceWrite {};
+
 using Operands = llvm::SmallVector<const Expr *, 3>;
 
 struct Expr {
   using Node = std::variant<Invalid, Literal, Deferred, Constant, VariableRef, StorageRef, Operation, Reduction,
                             Shuffle, Compose, Conditional, Field, Component, Subscript, Extent, Shaped, FromAddress,
                             AddressOf, LocalArray, Call, Detach, Atomic, Print, Assert, Select, Effect, Each,
-                            Combination, TilePart, TileUpdate, TileOperation>;
+                            Combination, TilePart, TileUpdate, TileOperation, MapOperation, Sample, SurfaceWrite>;
 
   SourceLoc loc;
   Type type;

@@ -54,6 +54,7 @@ struct TypeInfo {
     Numeric,
     Struct,
     Tuple,
+    /// Any view of memory: a plain array, or else a map or a texture.
     Array,
     /// Its element is a scalar or, until a context chooses one, a literal.
     Tile,
@@ -68,6 +69,8 @@ struct TypeInfo {
   /// Of an array or a tile.
   Type element = nullptr;
   bool isMutable = false;
+  std::optional<MapType> map;
+  std::optional<TextureType> texture;
   /// Of a struct.
   llvm::StringRef name;
   llvm::StringRef doc;
@@ -87,6 +90,7 @@ struct TypeInfo {
   bool isStruct() const { return kind == Kind::Struct; }
   bool isTuple() const { return kind == Kind::Tuple; }
   bool isArray() const { return kind == Kind::Array; }
+  bool isPlainArray() const { return isArray() && !map && !texture; }
   bool isTile() const { return kind == Kind::Tile; }
   bool isScalar() const { return isNumeric() && shape.empty(); }
   bool isVector() const { return isNumeric() && shape.size() == 1; }
@@ -123,6 +127,12 @@ public:
   Type numeric(ScalarKind scalar, llvm::ArrayRef<int64_t> shape = {});
   Type tuple(llvm::ArrayRef<Type> parts);
   Type array(Type element, llvm::ArrayRef<int64_t> shape, bool isMutable);
+  /// Read-only, and of any size.
+  Type map(MapType map);
+  /// It has no axes yet.
+  Type texture(TextureType texture, Type texel);
+  /// A map or a texture stays one.
+  Type arrayLike(Type array, llvm::ArrayRef<int64_t> shape, bool isMutable);
   Type tile(Type element, llvm::ArrayRef<int64_t> shape);
   /// Lays the fields out as C does.
   Type addStruct(llvm::StringRef name, llvm::StringRef doc, SourceLoc loc, std::vector<Member> fields);
@@ -133,6 +143,8 @@ public:
 private:
   TypeInfo &add(TypeInfo::Kind kind, ScalarKind scalar = ScalarKind::Bool);
   TypeInfo &addAggregate(TypeInfo::Kind kind, std::vector<Member> members);
+  Type view(Type element, llvm::ArrayRef<int64_t> shape, bool isMutable, std::optional<MapType> map,
+            std::optional<TextureType> texture);
 
   std::deque<TypeInfo> storage;
   Type errorType;
@@ -141,7 +153,7 @@ private:
   Type floatLiteralType;
   std::map<std::pair<ScalarKind, Shape>, Type> numerics;
   std::map<std::vector<Type>, Type> tuples;
-  std::map<std::tuple<Type, Shape, bool>, Type> arrays;
+  std::map<std::tuple<Type, Shape, bool, std::optional<MapType>, std::optional<TextureType>>, Type> arrays;
   std::map<std::pair<Type, Shape>, Type> tiles;
   std::vector<Type> structTypes;
 };

@@ -47,8 +47,10 @@ std::string wrapperType(const ValueType &type) {
 std::string parameterType(const ParameterInterface &parameter, const CNames &names) {
   if (parameter.kind == ParameterInterface::Kind::Array)
     return "kc_array";
-  if (parameter.kind == ParameterInterface::Kind::Residuals)
+  if (parameter.kind == ParameterInterface::Kind::Residuals || parameter.kind == ParameterInterface::Kind::Map)
     return "kc_buffer";
+  if (parameter.hasTexels())
+    return parameter.isMutable ? "kc_texture *" : "const kc_texture *";
   if (parameter.type.structIndex)
     return names.structs[*parameter.type.structIndex].type;
   return isVectorOrMatrix(parameter.type) ? wrapperType(parameter.type) : scalarType(parameter.type.scalar);
@@ -89,8 +91,10 @@ std::string declareStruct(const StructInterface &structure, const CNames::Struct
 std::string declareParameters(const KernelInterface &kernel, const CNames::Kernel &chosen, const CNames &names,
                               size_t count) {
   std::string text = "kc_stream *" + chosen.stream;
-  for (size_t index = 0; index < count; ++index)
-    text += fmt::format(", {} {}", parameterType(kernel.parameters[index], names), chosen.parameters[index]);
+  for (size_t index = 0; index < count; ++index) {
+    std::string type = parameterType(kernel.parameters[index], names);
+    text += fmt::format(", {}{}{}", type, type.ends_with('*') ? "" : " ", chosen.parameters[index]);
+  }
   return text;
 }
 

@@ -63,8 +63,10 @@ std::string describe(const KernelInterface &kernel, const ModuleInterface &modul
 }
 
 std::string describe(const GlobalInterface &global, const ModuleInterface &module) {
-  return docComment(fmt::format("{}\n\nGives the address and size, on the stream's device, of global {}: {}[{}]",
-                                global.doc, global.name, spell(global.type, module), fmt::join(global.extents, ", ")));
+  std::string type = global.map ? global.map->str()
+                                : fmt::format("{}[{}]", spell(global.type, module), fmt::join(global.extents, ", "));
+  return docComment(fmt::format("{}\n\nGives the address and size, on the stream's device, of global {}: {}",
+                                global.doc, global.name, type));
 }
 
 } // namespace

@@ -16,10 +16,10 @@ constexpr int formatVersion = 1;
 
 /// In the order of `Slot::Role`.
 constexpr const char *roleNames[] = {"fault_record", "fault_tag", "separate", "exclusive", "value",
-                                     "address",      "extent",    "stride",   "residuals"};
+                                     "address",      "extent",    "stride",   "residuals", "sampler"};
 
 /// In the order of `ParameterInterface::Kind`.
-constexpr const char *kindNames[] = {"value", "array", "residuals"};
+constexpr const char *kindNames[] = {"value", "array", "residuals", "map", "texture", "surface"};
 
 class ReflectionWriter {
 public:
@@ -104,6 +104,8 @@ private:
     writeType(global.type);
     list("shape", global.extents);
     json.attribute("size", global.size);
+    if (global.map)
+      writeMap(*global.map);
     if (module.targets.hasCuda())
       json.attribute("cuda_symbol", module.code.globals.at(global.name).cudaSymbol);
   }
@@ -154,8 +156,27 @@ private:
       writeType(parameter.type);
       if (parameter.derivativeOf)
         json.attribute("derivative_of", kernel.parameters[*parameter.derivativeOf].name);
-      if (parameter.kind == ParameterInterface::Kind::Array)
+      if (parameter.isView())
         writeArray(parameter, *use++);
+      if (parameter.kind == ParameterInterface::Kind::Map)
+        writeMap(parameter.map);
+      if (parameter.kind == ParameterInterface::Kind::Texture)
+        json.attribute("address_mode",
+                       llvm::StringRef(TextureType::addressModeNames[static_cast<int>(parameter.texture.addressMode)]));
+    });
+  }
+
+  void writeMap(const MapType &map) {
+    json.attributeObject("map", [&] {
+      json.attribute("kind", llvm::StringRef(map.family()));
+      json.attribute("key", llvm::StringRef(scalarName(map.key)));
+      if (map.hasValues())
+        json.attribute("value", llvm::StringRef(scalarName(map.value)));
+      kc_map_layout layout = map.layout();
+      json.attribute("header_bytes", layout.header_bytes);
+      json.attribute("bytes_per_bucket", layout.bytes_per_bucket);
+      json.attribute("slots_per_bucket", layout.slots_per_bucket);
+      json.attribute("minimum_bytes", kc_map_bytes_for(layout, /*entries=*/0));
     });
   }
 

@@ -64,6 +64,10 @@ std::string kernelFlags(const GeneratedKernel &kernel) {
 /// In the order of `KernelInterface::Role`.
 constexpr const char *roleNames[] = {"KC_ROLE_PRIMAL", "KC_ROLE_RECORD", "KC_ROLE_GRAD", "KC_ROLE_JVP"};
 
+/// In the order of `ParameterInterface::Kind`.
+constexpr const char *kindNames[] = {"KC_PARAMETER_VALUE", "KC_PARAMETER_ARRAY",   "KC_PARAMETER_RESIDUALS",
+                                     "KC_PARAMETER_MAP",   "KC_PARAMETER_TEXTURE", "KC_PARAMETER_SURFACE"};
+
 std::string cpuEntries(const std::vector<CpuEntry> &entries) {
   std::vector<std::string> functions(allCpuArchs.size(), "nullptr");
   for (const CpuEntry &entry : entries)
@@ -196,12 +200,11 @@ private:
     for (const ParameterInterface &parameter : kernel.parameters) {
       Fields fields;
       fields.add("name", stringLiteral(parameter.name)).add("type", stringLiteral(spellType(parameter, interface)));
-      if (parameter.kind == ParameterInterface::Kind::Array)
+      fields.add("kind", kindNames[static_cast<int>(parameter.kind)]);
+      if (parameter.isView())
         addArrayFields(fields, parameter, *use++);
       else if (parameter.kind == ParameterInterface::Kind::Value)
         addValueFields(fields, parameter);
-      else
-        fields.add("kind", "KC_PARAMETER_RESIDUALS");
       parameters.push_back(fields.onOneLine());
     }
     return writeArray("kc_parameter_info", "parameters", parameters);
@@ -211,8 +214,7 @@ private:
     std::vector<std::string> scalars;
     for (ScalarPlace scalar : scalarsOf(parameter.type, interface))
       scalars.push_back(fmt::format("{{{}, {}}}", scalar.offset, scalar.size));
-    fields.add("kind", "KC_PARAMETER_VALUE")
-        .add("scalar_count", scalars.size())
+    fields.add("scalar_count", scalars.size())
         .add("scalars", writeArray("kc_scalar_info", "scalars_of_" + parameter.name, scalars));
   }
 
@@ -223,8 +225,7 @@ private:
       axes.push_back(fmt::format("{{{}, {}, 0}}", stringLiteral(spell(extent)), literalOrNull(extent.boundBy)));
     for (int64_t extent : type.shape)
       axes.push_back(fmt::format("{{\"{0}\", nullptr, {0}}}", extent));
-    fields.add("kind", "KC_PARAMETER_ARRAY")
-        .add("dtype", dtypeOf(type))
+    fields.add("dtype", dtypeOf(type))
         .add("rank", axes.size())
         .add("element_size", type.structIndex ? sizeOf(type, interface) : scalarSize(type.scalar))
         .add("element_alignment", alignmentOf(type, interface))
@@ -235,6 +236,10 @@ private:
       fields.add("derivative_of", *parameter.derivativeOf);
     if (type.structIndex)
       addStructFields(fields, parameter);
+    if (parameter.kind == ParameterInterface::Kind::Map)
+      fields.add("minimum_bytes", kc_map_bytes_for(parameter.map.layout(), /*entries=*/0));
+    if (parameter.kind == ParameterInterface::Kind::Texture)
+      fields.add("address_mode", static_cast<int>(parameter.texture.addressMode));
   }
 
   void addStructFields(Fields &fields, const ParameterInterface &parameter) {

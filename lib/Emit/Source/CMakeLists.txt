@@ -8,9 +8,10 @@ kernelc_library(KernelcEmitSource MLIR
     MemoryPrinter.cpp
     Names.cpp
     Spelling.cpp
+    TexturePrinter.cpp
   DEPENDS KernelcAnalysis
 )
 
-foreach(prelude common cpu cuda simd tile types)
+foreach(prelude common cpu cuda map map_cpu map_cuda simd texture tile types)
   kernelc_embed(KernelcEmitSource Prelude/${prelude}.prelude)
 endforeach()

@@ -36,6 +36,8 @@ public:
                            "kc_generated {{\n\n{}",
                            std::string(prelude::types) + prelude::cpu + prelude::common);
     if (!modules.empty()) {
+      if (usesMaps(modules.front().module))
+        code.cpp += std::string(prelude::mapOnCpu) + prelude::map;
       code.cpp += printStorage(modules.front().module, file, "[[maybe_unused]] static");
       for (auto &[name, global] : code.globals)
         global.cpuVariable = "kc_generated::" + file.storageNames.at(name);

@@ -22,6 +22,13 @@ using Binding = Expression::Binding;
 /// Longer expressions get a variable of their own.
 constexpr size_t maxInlinedLength = 60;
 
+bool usesMaps(ModuleOp module) {
+  auto stopAtMap = [](machine::CallOp call) {
+    return call->hasAttr(machine::mapCallMark) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return module.walk(stopAtMap).wasInterrupted();
+}
+
 FunctionPrinter::FunctionPrinter(machine::FuncOp function, const FileScope &file)
     : function(function), file(file), names(&file.names) {
   bool canFault = contains<array::CheckOp>(function);
@@ -153,7 +160,7 @@ void FunctionPrinter::printOp(Operation *op) {
       .Case([&](array::CheckOp check) { printCheck(check); })
       .Case([&](array::PrintOp print) { printPrint(print); })
       .Default([&](Operation *) {
-        if (printMemoryOp(op) || printGroupOp(op) || printAsExpression(op))
+        if (printMemoryOp(op) || printGroupOp(op) || printTextureOp(op) || printAsExpression(op))
           return;
         op->emitError() << "internal error: no source code for " << op->getName();
         declareVariables(op->getResults());
@@ -227,7 +234,14 @@ void FunctionPrinter::printWhile(scf::WhileOp loop) {
 }
 
 void FunctionPrinter::printEachLane(machine::EachLaneOp each) {
-  SmallVector<std::string> results = declareVariables(each.getResults());
+  // Results are gathered in arrays: writing one lane of a register at a time is slow, and for a mask means something
+  // else.
+  SmallVector<std::string> results;
+  for (Type type : each.getResultTypes()) {
+    auto vector = cast<VectorType>(type);
+    line("{} {}[{}] = {{}};", spellType(vector.getElementType()), results.emplace_back(names.claim("each")),
+         vector.getNumElements());
+  }
   std::string lanes = names.claim("lanes");
   line("for (uint32_t {0} = simd::lanes_of({1}); {0} != 0; {0} &= {0} - 1) {{", lanes, textOf(each.getMask()));
   indented([&] {
@@ -238,6 +252,9 @@ void FunctionPrinter::printEachLane(machine::EachLaneOp each) {
       line("{}[{}] = {};", result, textOf(lane), textOf(value));
   });
   line("}}");
+  for (auto [result, array] : llvm::zip(each.getResults(), results))
+    if (!result.use_empty())
+      define(result, fmt::format("simd::from_array({})", array));
 }
 
 void FunctionPrinter::printCall(machine::CallOp call) {

@@ -19,6 +19,8 @@ struct FileScope {
   llvm::StringMap<std::string> storageNames;
 };
 
+bool usesMaps(mlir::ModuleOp module);
+
 class FunctionPrinter {
 public:
   struct Parameter {
@@ -61,6 +63,9 @@ private:
   // Tile programs, in GroupPrinter.cpp.
   bool printGroupOp(mlir::Operation *op);
   void printTogether(machine::TogetherOp together);
+
+  // In TexturePrinter.cpp.
+  bool printTextureOp(mlir::Operation *op);
 
   // Memory, in MemoryPrinter.cpp.
   bool printMemoryOp(mlir::Operation *op);

@@ -1,6 +1,6 @@
 /// The text that generated code starts with: `types`, then `cpu` or `cuda`, then `common`. `simd` is repeated for each
-/// instruction set, since a function that takes vectors has to be compiled for its caller's. CUDA with tile programs
-/// adds `tile`.
+/// instruction set, since a function that takes vectors has to be compiled for its caller's. The others are
+/// added where they are used; `map` follows its target's part.
 #pragma once
 
 namespace kernelc::prelude {
@@ -19,6 +19,18 @@ constexpr const char *common =
     ;
 constexpr const char *tile =
 #include "tile.prelude.inc"
+    ;
+constexpr const char *texture =
+#include "texture.prelude.inc"
+    ;
+constexpr const char *map =
+#include "map.prelude.inc"
+    ;
+constexpr const char *mapOnCpu =
+#include "map_cpu.prelude.inc"
+    ;
+constexpr const char *mapOnCuda =
+#include "map_cuda.prelude.inc"
     ;
 constexpr const char *simd =
 #include "simd.prelude.inc"

@@ -84,10 +84,13 @@ std::string spellFormatText(StringRef text) {
   return spelled;
 }
 
+/// A cache line, and so a whole bucket of a map.
+constexpr int64_t storageAlignment = 64;
+
 std::string spellStorage(array::StorageOp storage, StringRef name) {
   int64_t bytes = llvm::product_of(storage.getShape()) * storage.getType().getElementSize();
   std::string array = fmt::format("uint8_t {}[{}] __attribute__((aligned({})))", name.str(),
-                                  std::max<int64_t>(bytes, 1), machine::wideBytes);
+                                  std::max<int64_t>(bytes, 1), storageAlignment);
   std::optional<ArrayRef<int8_t>> contents = storage.getBytes();
   if (!contents)
     return array;

@@ -32,6 +32,8 @@ StringRef describe(CheckKind kind) {
     return "a shape is checked here";
   case CheckKind::Assertion:
     return "an assertion is checked here";
+  case CheckKind::Map:
+    return "the state of a map is checked here";
   }
   llvm_unreachable("unknown kind of check");
 }

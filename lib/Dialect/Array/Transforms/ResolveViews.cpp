@@ -139,7 +139,7 @@ struct ResolveViews : impl::ResolveViewsBase<ResolveViews> {
   LogicalResult resolveUses() {
     SmallVector<Operation *> pending;
     getOperation().walk([&](Operation *op) {
-      if (isa<AccessOpInterface, AddressOfOp, NativeCallOp>(op))
+      if (isa<AccessOpInterface, AddressOfOp, NativeCallOp, SampleOp, WholeViewOpInterface>(op))
         pending.push_back(op);
     });
     for (int64_t splits = 0; !pending.empty();) {

@@ -50,6 +50,10 @@ void registerArrayRules(DialectRegistry &registry) {
       return ReadOp::create(d.builder, TangentBuilder::typeFor(op.getType()), d.shadowOf(op.getView()),
                             op.getIndices());
     });
+    addRule<array::SampleOp>(context, [](array::SampleOp op, TangentBuilder &d) {
+      for (auto [channel, exact] : llvm::zip_equal(op.getChannels(), op.getExact()))
+        d.set(channel, d.of(exact));
+    });
     addRule<array::StoreOp>(context, [](array::StoreOp op, TangentBuilder &d) {
       if (Value shadow = d.shadowOf(op.getView()))
         WriteOp::create(d.builder, d.orZero(op.getValue()), shadow, op.getIndices(), d.contestedStores.contains(op));

@@ -53,6 +53,9 @@ private:
           << "cannot take the address of a differentiated array: what is read through it would have no derivative";
     else if (isa<arith::BitcastOp>(op))
       refuse(op) << "cannot 'bitcast' " << aDifferentiatedValue << "; 'detach' it if no derivative is wanted";
+    else if (isa<array::WholeViewOpInterface>(op))
+      refuse(op) << "a hash map has no derivative, but is given " << aDifferentiatedValue
+                 << "; 'detach' it if none is wanted";
     else if (isa<array::CompareAndSwapOp>(op) || (atomic && atomic.getKind() != array::AtomicKind::Add))
       refuse(op) << "of the atomics, only 'atomic_add' can be differentiated";
     else if (atomic && !atomic->use_empty())

@@ -62,6 +62,8 @@ private:
         return !isView(argument) || findsSameValues(op, argument);
       });
     }
+    if (auto whole = dyn_cast<array::WholeViewOpInterface>(op))
+      return findsSameValues(op, whole.getView());
     auto access = dyn_cast<array::AccessOpInterface>(op);
     return !access || ((isa<array::LoadOp>(op) || isLocal(access.getView())) && findsSameValues(op, access.getView()));
   }

@@ -23,13 +23,15 @@ SmallVector<OpOperand *> usesThroughViews(Value view) {
 
 bool reads(OpOperand &use) {
   Operation *op = use.getOwner();
-  return isa<array::LoadOp, array::NativeCallOp, ReadOp>(op) ||
+  return isa<array::LoadOp, array::NativeCallOp, array::WholeViewOpInterface, ReadOp>(op) ||
          (isa<array::AtomicOp, array::CompareAndSwapOp>(op) && !op->use_empty());
 }
 
 bool writes(OpOperand &use) {
   if (auto call = dyn_cast<array::NativeCallOp>(use.getOwner()))
     return use.getOperandNumber() >= call.getArguments().size() || call.getWrites()[use.getOperandNumber()];
+  if (auto whole = dyn_cast<array::WholeViewOpInterface>(use.getOwner()))
+    return whole.writes();
   return isa<array::StoreOp, array::AccumulateOp, array::AtomicOp, array::CompareAndSwapOp, WriteOp, AddOp>(
       use.getOwner());
 }

@@ -80,7 +80,10 @@ private:
   /// Points nearly always agree on a branch that guards a border, so a side with accesses gets a jammed copy for that.
   Values jamDivergent(scf::IfOp branch, ValueRange conditions) {
     auto hasAccesses = [](Region &side) {
-      return side.walk([](AccessOpInterface) { return WalkResult::interrupt(); }).wasInterrupted();
+      auto stopAtAccess = [](Operation *op) {
+        return isa<AccessOpInterface, SurfaceStoreOp>(op) ? WalkResult::interrupt() : WalkResult::advance();
+      };
+      return side.walk(stopAtAccess).wasInterrupted();
     };
     auto apart = [&] { return copyForEachPoint(branch); };
     auto unlessAllTakeThen = [&] {

@@ -59,7 +59,7 @@ private:
       auto access = dyn_cast<array::AccessOpInterface>(op);
       auto load = dyn_cast<array::LoadOp>(op);
       auto product = dyn_cast<ProductOp>(op);
-      if ((!access && !product && !isa<array::NativeCallOp>(op)) ||
+      if ((!access && !product && !isa<array::NativeCallOp, array::WholeViewOpInterface>(op)) ||
           (load && (load.getInvariant() || placement.isToRegisters(load))))
         return;
       for (Value view : op->getOperands()) {

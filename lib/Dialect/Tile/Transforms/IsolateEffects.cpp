@@ -37,7 +37,7 @@ void fillWithZeros(array::LocalOp local) {
 bool mustRunOnce(Operation *op) {
   if (auto load = dyn_cast<array::LoadOp>(op))
     return !load.getInvariant() && !programLocalOf(load.getView());
-  return isa<array::AccessOpInterface, array::NativeCallOp, array::PrintOp>(op);
+  return isa<array::AccessOpInterface, array::WholeViewOpInterface, array::NativeCallOp, array::PrintOp>(op);
 }
 
 /// A `tile.each` of one element runs on one thread, and hands its results to the others through memory.

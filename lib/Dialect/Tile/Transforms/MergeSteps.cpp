@@ -27,7 +27,7 @@ struct Uses {
     bool crossesElements = false;
   };
   DenseMap<Operation *, Use> ofMemory;
-  /// Scatters, reductions and native code are mapped in their own ways.
+  /// Scatters, reductions, maps and native code are mapped in their own ways.
   bool isPlain = true;
   bool hasChecks = false;
   bool loadsOtherMemory = false;
@@ -36,7 +36,7 @@ struct Uses {
     each.walk([&](Operation *op) {
       auto access = dyn_cast<array::AccessOpInterface>(op);
       auto load = dyn_cast<array::LoadOp>(op);
-      isPlain &= !isa<array::NativeCallOp, array::PrintOp>(op) &&
+      isPlain &= !isa<array::NativeCallOp, array::WholeViewOpInterface, array::PrintOp>(op) &&
                  (!access || load || isa<array::StoreOp>(op) || isToOwnElement(each, access));
       loadsOtherMemory |= load && !programLocalOf(load.getView());
       if (!access || (load && load.getInvariant()))

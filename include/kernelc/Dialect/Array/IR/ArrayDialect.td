@@ -54,7 +54,8 @@ def Array_CheckKind : I32EnumAttr<"CheckKind", "what a check guards", [
   I32EnumAttrCase<"Index", 0, "index">,
   I32EnumAttrCase<"Division", 1, "division">,
   I32EnumAttrCase<"Shape", 2, "shape">,
-  I32EnumAttrCase<"Assertion", 3, "assertion">
+  I32EnumAttrCase<"Assertion", 3, "assertion">,
+  I32EnumAttrCase<"Map", 4, "map">
 ]> {
   let cppNamespace = "::kernelc::array";
 }

@@ -70,8 +70,14 @@ def Array_ShapedOp : Array_Op<"shaped", [HasParent<"KernelOp">, AllTypesMatch<["
   let description = [{
     There is one extent an axis, those of components too. An axis that binds a name, or is `_`, has the `array.extent`
     of the argument itself.
+
+    A texture or a `surface` has a `texel_rank`, after whose axes one for channels may follow. It is only ever loaded
+    from, stored to and sampled.
   }];
-  let arguments = (ins Array_ViewType:$source, Variadic<Array_Index>:$extents);
+  let arguments = (ins Array_ViewType:$source, Variadic<Array_Index>:$extents, OptionalAttr<I32Attr>:$texel_rank,
+                       UnitAttr:$surface);
+  let builders = [OpBuilder<(ins "::mlir::Value":$source, "::mlir::ValueRange":$extents),
+                            "build($_builder, $_state, source, extents, ::mlir::IntegerAttr());">];
   let results = (outs Array_ViewType:$result);
   let assemblyFormat = "$source `[` ($extents^ `:` type($extents))? `]` attr-dict `:` qualified(type($result))";
   let hasVerifier = 1;
@@ -222,6 +228,28 @@ def Array_CompareAndSwapOp : Array_AccessOp<"compare_and_swap", [Array_ElementOf
                        Variadic<Array_Index>:$indices);
   let results = (outs Array_Scalar:$result);
   let assemblyFormat = "$expected `,` $value `,` " # element # ending;
+}
+
+def Array_WholeViewOpInterface : OpInterface<"WholeViewOpInterface"> {
+  let cppNamespace = "::kernelc::array";
+  let description = [{ An op that may touch any part of a view, as those on a map do. }];
+  let methods = [InterfaceMethod<"", "::mlir::TypedValue<::kernelc::array::ViewType>", "getView">];
+  let extraClassDeclaration = [{
+    bool writes() { return ::mlir::hasEffect<::mlir::MemoryEffects::Write>(getOperation()); }
+  }];
+}
+
+def Array_SampleOp : Array_Op<"sample", [Pure, AttrSizedOperandSegments]> {
+  let summary = "The channels of a texture under its linear filter, which may round the weights";
+  let description = [{
+    `exact` are the same channels as loads and arithmetic give them. They are the result where there is no texture unit,
+    and their derivatives are the result's everywhere. `coordinates` are for the texture unit, x first.
+  }];
+  let arguments = (ins Array_ViewType:$view, Variadic<F32>:$coordinates, Variadic<F32>:$exact);
+  let results = (outs Variadic<F32>:$channels);
+  let assemblyFormat = [{
+    $view `[` $coordinates `]` (`or` $exact^)? attr-dict `:` qualified(type($view)) `->` type($channels)
+  }];
 }
 
 //===----------------------------------------------------------------------===//

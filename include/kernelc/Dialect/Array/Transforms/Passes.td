@@ -57,3 +57,8 @@ def SimplifyIntegers : KernelPass<"simplify-integers"> {
 def ClassifyAdds : KernelPass<"classify-adds"> {
   let summary = "Tell each `+=` which grid points share its element, and warn of certain races";
 }
+
+def ChooseFilters : KernelPass<"choose-filters"> {
+  let summary = "Of the two ways in which a sample can be computed, keep that of one target";
+  let options = [Option<"hardware", "hardware", "bool", "false", "The target has texture units">];
+}

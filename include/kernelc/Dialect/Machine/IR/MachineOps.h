@@ -45,6 +45,8 @@ constexpr llvm::StringLiteral unrollMark = "machine.unroll";
 constexpr llvm::StringLiteral unrolledStreamMark = "machine.unrolled_stream";
 /// On an add that need not be atomic if the launch's slot `KC_SLOT_EXCLUSIVE` is set.
 constexpr llvm::StringLiteral sharedAddMark = "machine.shared_add";
+/// On a call of the prelude's code for maps.
+constexpr llvm::StringLiteral mapCallMark = "machine.map_call";
 /// On a math op whose operand is never subnormal.
 constexpr llvm::StringLiteral normalOperandMark = "machine.normal_operand";
 

@@ -207,9 +207,9 @@ def Machine_CompareAndSwapOp : Machine_AccessOp<"compare_and_swap", "getValue()"
 }
 
 def Machine_CallOp : Machine_Op<"call", [MemoryEffects<[MemRead, MemWrite]>]> {
-  let summary = "Runs the entry of a native section, which gives its results through references";
+  let summary = "Runs the entry of a native section or a map's probing loop, which gives its results through references";
   let description = [{
-    The arguments are those of `array.native_call`, and then its seeds. A view has become i64s: its address, its extents
+    A native entry has the arguments of `array.native_call`, and then its seeds. A view has become i64s: its address, its extents
     and its strides in bytes. In an adjoint the address and the strides of its gradient follow; an absent one has the address zero.
   }];
   let arguments = (ins StrAttr:$entry, Variadic<Array_Scalar>:$arguments);
@@ -277,5 +277,6 @@ def Machine_YieldOp : Machine_Op<"yield", [Pure, Terminator, HasParent<"EachLane
 }
 
 include "kernelc/Dialect/Machine/IR/GroupOps.td"
+include "kernelc/Dialect/Machine/IR/TextureOps.td"
 
 #endif

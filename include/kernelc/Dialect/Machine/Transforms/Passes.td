@@ -34,3 +34,7 @@ def CombineAccesses : FunctionPass<"combine-accesses"> {
 def CopyAsynchronously : FunctionPass<"copy-asynchronously"> {
   let summary = "Let wide copies from global to staged shared memory run in the background";
 }
+
+def CombineTexels : FunctionPass<"combine-texels"> {
+  let summary = "Merge stores to neighbouring channels and texels of a surface";
+}
