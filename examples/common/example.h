@@ -17,6 +17,13 @@ static inline void check(kc_status status) {
   exit(status == KC_ERROR_NO_DRIVER || status == KC_ERROR_NO_DEVICE ? EXIT_NO_DEVICE : EXIT_FAILURE);
 }
 
+static inline kc_array zeros(kc_stream *stream, int rank, const int64_t *shape) {
+  kc_array array;
+  check(kc_alloc(stream, &array, KC_F32, rank, shape));
+  check(kc_zero(stream, array));
+  return array;
+}
+
 static inline kc_array upload(kc_stream *stream, kc_array host) {
   kc_array array;
   check(kc_alloc_like(stream, &array, host));

@@ -1,14 +1,12 @@
 /* Finds the ripples on a pond that will have become a picture a hundred time steps later. A tape records the
  * simulation and gives the gradient of the loss by its first state, which gradient descent then improves. */
-#include "example.h"
+#include "picture.h"
 #include "wave.h"
 
-#include <getopt.h>
 #include <stdbool.h>
 
-enum { SIZE = 128, TIME_STEPS = 100, ITERATIONS = 40, REPORT_EVERY = 5, MAX_GREY = 255 };
+enum { SIZE = 128, TIME_STEPS = 100, ITERATIONS = 40, REPORT_EVERY = 5 };
 
-static const char usage[] = "usage: wave [--device cpu|cuda:N|auto] [--output PREFIX]\n";
 static const float rate = 0.9F;
 static const int64_t shape[] = {SIZE, SIZE};
 
@@ -20,24 +18,16 @@ typedef struct pond {
   kc_array loss, loss_gradient;
 } pond;
 
-static kc_array zeros(kc_stream *stream, int rank) {
-  kc_array array;
-  check(kc_alloc(stream, &array, KC_F32, rank, shape));
-  check(kc_zero(stream, array));
-  return array;
-}
-
-static pond open_pond(const char *device) {
-  pond pond;
-  check(kc_stream_create(&pond.stream, device));
+static pond open_pond(kc_stream *stream) {
+  pond pond = {.stream = stream};
   check(kc_tape_create(&pond.tape, pond.stream));
-  pond.start = zeros(pond.stream, 2);
-  pond.start_gradient = zeros(pond.stream, 2);
-  pond.target = zeros(pond.stream, 2);
-  pond.heights[0] = zeros(pond.stream, 2);
-  pond.heights[1] = zeros(pond.stream, 2);
-  pond.loss = zeros(pond.stream, 0);
-  pond.loss_gradient = zeros(pond.stream, 0);
+  pond.start = zeros(stream, 2, shape);
+  pond.start_gradient = zeros(stream, 2, shape);
+  pond.target = zeros(stream, 2, shape);
+  pond.heights[0] = zeros(stream, 2, shape);
+  pond.heights[1] = zeros(stream, 2, shape);
+  pond.loss = zeros(stream, 0, shape);
+  pond.loss_gradient = zeros(stream, 0, shape);
   check(wave_draw_target(pond.stream, pond.target));
   return pond;
 }
@@ -76,30 +66,6 @@ static void improve_start(const pond *pond) {
   check(wave_descend(pond->stream, rate, pond->start_gradient, pond->start));
 }
 
-/* Heights from -1 to 1 become black to white. */
-static int grey_of(float height) {
-  float grey = (height + 1) / 2 * MAX_GREY;
-  return grey > MAX_GREY ? MAX_GREY : (grey > 0 ? (int)grey : 0);
-}
-
-static void write_picture(const pond *pond, kc_array array, const char *prefix, const char *name) {
-  static float heights[SIZE * SIZE];
-  download(pond->stream, kc_array_of(heights, KC_F32, 2, shape), array);
-
-  char path[FILENAME_MAX];
-  FILE *file = snprintf(path, sizeof path, "%s_%s.pgm", prefix, name) < FILENAME_MAX ? fopen(path, "wb") : NULL;
-  if (file) {
-    fprintf(file, "P5\n%d %d\n%d\n", SIZE, SIZE, MAX_GREY);
-    for (int i = 0; i < SIZE * SIZE; ++i)
-      fputc(grey_of(heights[i]), file);
-  }
-  if (!file || ferror(file) || fclose(file) != 0) {
-    fprintf(stderr, "error: cannot write %s\n", path);
-    exit(EXIT_FAILURE);
-  }
-  printf("wrote %s\n", path);
-}
-
 /* Returns whether every iteration lowered the loss, and all together to a tenth. */
 static bool fit(const pond *pond) {
   const float first = simulate(pond);
@@ -118,29 +84,13 @@ static bool fit(const pond *pond) {
 }
 
 int main(int argc, char **argv) {
-  static const struct option options[] = {{"device", required_argument, NULL, 'd'},
-                                          {"output", required_argument, NULL, 'o'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
-  const char *device = "auto";
   const char *prefix = "wave";
-  for (int option; (option = getopt_long(argc, argv, "d:o:h", options, NULL)) != -1;) {
-    if (option == 'd') {
-      device = optarg;
-    } else if (option == 'o') {
-      prefix = optarg;
-    } else {
-      fputs(usage, option == 'h' ? stdout : stderr);
-      return option == 'h' ? EXIT_SUCCESS : EXIT_USAGE;
-    }
-  }
-
-  pond pond = open_pond(device);
+  pond pond = open_pond(open_stream_for_pictures("wave", argc, argv, &prefix));
   printf("fitting on %s\n", kc_stream_device_name(pond.stream));
   bool fell = fit(&pond);
-  write_picture(&pond, pond.target, prefix, "target");
-  write_picture(&pond, pond.start, prefix, "start");
-  write_picture(&pond, pond.heights[TIME_STEPS % 2], prefix, "end");
+  write_picture(pond.stream, pond.target, -1, prefix, "target");
+  write_picture(pond.stream, pond.start, -1, prefix, "start");
+  write_picture(pond.stream, pond.heights[TIME_STEPS % 2], -1, prefix, "end");
   close_pond(&pond);
   if (!fell)
     fputs("error: the loss did not fall\n", stderr);

@@ -1,0 +1,4 @@
+kernelc_add_library(texture_copy_kernels SOURCES copier.kc)
+add_executable(texture_copy main.c)
+target_link_libraries(texture_copy PRIVATE texture_copy_kernels)
+add_example_tests(texture_copy)
