@@ -27,6 +27,12 @@ target_link_libraries(launch_time PRIVATE BenchSaxpy)
 set_target_properties(launch_time PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${built})
 add_dependencies(bench launch_time)
 
+add_library(resample_peer MODULE EXCLUDE_FROM_ALL peers/resample.c)
+target_compile_options(resample_peer PRIVATE -O3)
+target_link_libraries(resample_peer PRIVATE m)
+set_target_properties(resample_peer PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${built})
+add_dependencies(bench resample_peer)
+
 find_program(KERNELC_ISPC ispc PATHS ${PROJECT_BINARY_DIR}/ispc/bin)
 if(KERNELC_ISPC)
   # One object for each target, and one that picks the widest at run time.

@@ -8,8 +8,10 @@ from unittest.mock import patch
 import everyday
 import gradients
 import numpy as np
+import textures
 import workloads
 from harness import Benchmark, DeviceSuite, check, interleave, wall_ms
+from peers.textures import PlainC
 from report import Row, Target
 from worker import new_process
 
@@ -69,6 +71,7 @@ LONG_LOOPS = [
     Benchmark("loop-1e3-grad", gradients.logistic, (64_000, 1000)),
     Benchmark("loop-1e6-grad", gradients.logistic, (64, 1_000_000)),
 ]
+TEXTURES = [textures.TextureBenchmark("resample", 256, 1e-4, PlainC)]
 SPEED_UP_TARGETS = {2: Target(1.8, at_least=True), 16: Target(12, at_least=True)}
 
 
@@ -86,6 +89,7 @@ class CpuSuite(DeviceSuite):
         peer = f"ISPC with {self.peers.lanes()} lanes" if self.peers else "SKIPPED, since ISPC was not found"
         others = "that of a product is OpenBLAS, and that of a gradient its forward pass"
         self.title = f"CPU: one thread, best time; the peer is {peer}; {others}"
+        self.title += "; resample is beside a plain C loop"
 
     def rows(self):
         cores = len(os.sched_getaffinity(0))
@@ -95,6 +99,7 @@ class CpuSuite(DeviceSuite):
             backward |= {f"{each.name}-2": partial(self.two_thread_row, each) for each in GRADIENTS}
         launch = partial(self.launch_row, "cpu", Target(1))
         forward = self.rows_of(BENCHMARKS, self.measure) | self.rows_of([MATMUL], self.openblas_row)
+        forward |= textures.rows(self, TEXTURES)
         return forward | backward | scaling | {"launch": launch}
 
     def time_once_ms(self, run, prepare):

@@ -10,9 +10,11 @@ import everyday
 import gradients
 import kernelc
 import numpy as np
+import textures
 import workloads
 from harness import Benchmark, DeviceSuite, Unavailable
 from peers import everyday as by_hand
+from peers.textures import HandWrittenCuda
 from report import Target
 
 try:
@@ -105,6 +107,10 @@ BENCHMARKS = [
         "softmax", workloads.softmax, (32768, 4096), _triton_softmax if HAS_TRITON else None, Target(0.375, 0.357)
     ),
 ]
+TEXTURES = [
+    textures.TextureBenchmark("resample", 512, 1e-2, HandWrittenCuda, Target(0.67, 0.50)),
+    textures.TextureBenchmark("resample-precise", 512, 2e-4),
+]
 TORCH_BENCHMARKS = [
     Benchmark("matmul-bf16", workloads.matmul_bf16, (4096, 4096, 4096), _cublas_matmul, Target(0.215, 0.170)),
 ]
@@ -156,6 +162,7 @@ class GpuSuite(DeviceSuite):
         launch = partial(self.launch_row, "cuda:0", Target(1.25, 1.05, on_ratio=True))
         benchmarks = BENCHMARKS + TORCH_BENCHMARKS if HAS_TORCH else BENCHMARKS
         forward = self.rows_of(self._on_this_gpu(benchmarks), self.measure)
+        forward |= textures.rows(self, self._on_this_gpu(TEXTURES))
         return forward | self.rows_of(self._on_this_gpu(GRADIENTS), self.measure_gradient) | {"launch": launch}
 
     def _on_this_gpu(self, benchmarks):
