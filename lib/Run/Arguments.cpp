@@ -73,12 +73,9 @@ public:
   }
 
   llvm::Expected<std::vector<HostArray>> finish() && {
-    for (auto [parameter, argument, fill] : llvm::zip(kernel.parameters, arguments, fills)) {
-      if (!argument.value && parameter.kind == ParameterInterface::Kind::Map)
-        return refuse("nothing gives the size of '{0}'; pass a number of entries, as in {0}=1000", parameter.name);
+    for (auto [parameter, argument, fill] : llvm::zip(kernel.parameters, arguments, fills))
       if (!argument.value && !fill && !parameter.isMutable)
         return refuse("'{}' is missing for {}", parameter.name, signature());
-    }
     RETURN_IF_ERROR(inferExtents(program, kernel, extents, arguments));
 
     std::vector<HostArray> values;
@@ -98,11 +95,7 @@ private:
     const ParameterInterface &parameter = kernel.parameters[number];
     PartialArgument &argument = arguments[number];
     size_t rank = parameter.extents.size();
-    bool isFile = text.ends_with_insensitive(".npy");
-    if (parameter.kind == ParameterInterface::Kind::Map) {
-      RETURN_IF_ERROR(
-          (isFile ? readNpyBytes(text.str(), module) : emptyMap(parameter.map, text)).moveInto(argument.value));
-    } else if (isFile) {
+    if (text.ends_with_insensitive(".npy")) {
       RETURN_IF_ERROR(readNpy(text.str(), parameter.type, rank, module).moveInto(argument.value));
     } else if (parameter.kind != ParameterInterface::Kind::Value &&
                (fills[number] = parseFill(text.split(':').first))) {
@@ -125,15 +118,6 @@ private:
     if (count > INT32_MAX && !kernel.index64)
       return refuse("2^31 or more needs @index64");
     return count;
-  }
-
-  llvm::Expected<HostArray> emptyMap(const MapType &map, llvm::StringRef entries) const {
-    constexpr int64_t mostEntries = int64_t(1) << 48;
-    int64_t count = 0;
-    RETURN_IF_ERROR(within("a map takes a .npy file or a number of entries", parseCount(entries).moveInto(count)));
-    if (count > mostEntries)
-      return refuse("there is not enough memory for {} entries", count);
-    return HostArray::zeros(byteType, {int64_t(kc_map_bytes_for(map.layout(), count))}, module);
   }
 
   /// `3x4`.

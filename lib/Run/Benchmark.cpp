@@ -26,7 +26,7 @@ std::string formatTime(Seconds time) {
 llvm::Error restoreInputs(Call &call, const kc_kernel_info &kernel, const std::vector<HostArray> &arguments) {
   for (size_t number = 0; number < arguments.size(); ++number) {
     uint32_t use = kernel.parameters[number].use;
-    if ((use & KC_USE_WRITTEN) && ((use & KC_USE_READ) || kernel.parameters[number].kind == KC_PARAMETER_MAP))
+    if ((use & KC_USE_WRITTEN) && (use & KC_USE_READ))
       RETURN_IF_ERROR(call.upload(number, arguments[number]));
   }
   return call.zeroGlobals();

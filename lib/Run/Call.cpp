@@ -26,12 +26,8 @@ llvm::Error check(kc_status status) {
 }
 
 Call::~Call() {
-  for (Argument &argument : arguments) {
-    if (argument.texture)
-      kc_texture_destroy(argument.texture);
-    else
-      kc_free(program.stream, argument.array);
-  }
+  for (Argument &argument : arguments)
+    kc_free(program.stream, argument.array);
 }
 
 llvm::Error Call::add(const ParameterInterface &parameter, const HostArray &value) {
@@ -40,13 +36,6 @@ llvm::Error Call::add(const ParameterInterface &parameter, const HostArray &valu
   if (parameter.kind == Kind::Value) {
     argument.bytes.resize(value.bytes());
     pointers.push_back(argument.bytes.data());
-  } else if (parameter.hasTexels()) {
-    int channels = int(*productOf(value.type().shape)), rank = int(value.extents().size());
-    RETURN_IF_ERROR(within("'" + parameter.name + "'",
-                           check(kc_texture_create(program.stream, &argument.texture, dtypeOf(value.type().scalar),
-                                                   channels, rank, value.extents().data()))));
-    argument.array = kc_texture_texels(argument.texture);
-    pointers.push_back(&argument.texture);
   } else {
     RETURN_IF_ERROR(
         within("'" + parameter.name + "'", check(kc_alloc_like(program.stream, &argument.array, describe(value)))));

@@ -18,7 +18,7 @@ public:
   Call &operator=(const Call &) = delete;
   ~Call();
 
-  /// Adds the next argument. A map and the residuals are given as their bytes.
+  /// Adds the next argument. Residuals are given as their bytes.
   llvm::Error add(const ParameterInterface &parameter, const HostArray &value);
   /// Adds those of a kernel, which come first for its derivatives too.
   llvm::Error addAll(const KernelInterface &kernel, const std::vector<HostArray> &values);
@@ -38,10 +38,8 @@ private:
     ParameterInterface::Kind kind;
     /// Of a value.
     std::vector<char> bytes;
-    /// Of a texture, what stands for its texels.
     kc_array array;
     kc_buffer buffer;
-    kc_texture *texture;
   };
 
   const Program &program;

@@ -78,7 +78,8 @@ private:
       size_t bytes = 0;
       HostArray residuals;
       RETURN_IF_ERROR(call.residualBytes(program.infoOf(kernel)).moveInto(bytes));
-      RETURN_IF_ERROR(HostArray::zeros(byteType, {int64_t(bytes)}, module).moveInto(residuals));
+      RETURN_IF_ERROR(
+          HostArray::zeros({std::nullopt, ScalarKind::U8, {}}, {int64_t(bytes)}, module).moveInto(residuals));
       RETURN_IF_ERROR(call.add(parameter, residuals));
     }
     return llvm::Error::success();

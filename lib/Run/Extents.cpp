@@ -23,8 +23,6 @@ std::vector<uint64_t> slotsFor(const Program &program, const KernelInterface &ke
       for (ScalarPlace scalar : scalarsOf(slot.parameter->type, program.interface))
         if (scalar.offset == slot.place)
           std::memcpy(&bits, argument.value->data() + scalar.offset, scalar.size);
-    } else if (slot.role == Slot::Role::Extent && slot.parameter->kind == ParameterInterface::Kind::Map) {
-      bits = argument.value->bytes() / MapType::wordBytes;
     } else if (slot.role == Slot::Role::Extent) {
       int64_t rank = std::ssize(*argument.extents);
       bits = slot.place < rank ? (*argument.extents)[slot.place] : slot.parameter->type.shape[slot.place - rank];

@@ -9,9 +9,6 @@ namespace kernelc::run {
 
 using Shape = std::vector<int64_t>;
 
-/// A map and the residuals are arrays of these.
-inline const ValueType byteType = {std::nullopt, ScalarKind::U8, {}};
-
 /// As NumPy prints it: `(3,)`, `(2, 3)`.
 std::string formatShape(const Shape &shape);
 

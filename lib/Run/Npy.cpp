@@ -87,8 +87,10 @@ llvm::Error checkShape(const Shape &found, size_t rank, const Shape &lastAxes) {
                 wanted.size() == 1 ? "," : "");
 }
 
-llvm::Expected<HostArray> read(const std::string &path, const ValueType &type, size_t rank, bool converts,
-                               const ModuleInterface &module) {
+} // namespace
+
+llvm::Expected<HostArray> readNpy(const std::string &path, const ValueType &type, size_t rank,
+                                  const ModuleInterface &module) {
   auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
   if (!file)
     return refuse("cannot read the file: {}", file.getError().message());
@@ -99,7 +101,7 @@ llvm::Expected<HostArray> read(const std::string &path, const ValueType &type, s
   const NpyField &first = header.fields.front();
   bool holdsStructs = !first.path.empty();
   bool holdsStructBytes = type.structIndex && !holdsStructs && first.scalar == ScalarKind::U8;
-  if ((holdsStructs != type.structIndex.has_value() && !holdsStructBytes) || (!converts && first.scalar != type.scalar))
+  if (holdsStructs != type.structIndex.has_value() && !holdsStructBytes)
     return refuse("the file holds {}, not {}", holdsStructs ? "structs" : scalarName(first.scalar),
                   spell(type, module));
   RETURN_IF_ERROR(checkShape(header.shape, rank, holdsStructBytes ? Shape{sizeOf(type, module)} : type.shape));
@@ -111,17 +113,6 @@ llvm::Expected<HostArray> read(const std::string &path, const ValueType &type, s
   RETURN_IF_ERROR(holdsStructs ? convertStructs(converter, type, module)
                                : converter.convert(first, {"", scalar, {}, 0}));
   return array;
-}
-
-} // namespace
-
-llvm::Expected<HostArray> readNpy(const std::string &path, const ValueType &type, size_t rank,
-                                  const ModuleInterface &module) {
-  return read(path, type, rank, /*converts=*/true, module);
-}
-
-llvm::Expected<HostArray> readNpyBytes(const std::string &path, const ModuleInterface &module) {
-  return read(path, byteType, /*rank=*/1, /*converts=*/false, module);
 }
 
 std::string formatNpy(const HostArray &array) {

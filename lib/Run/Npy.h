@@ -9,9 +9,6 @@ namespace kernelc::run {
 llvm::Expected<HostArray> readNpy(const std::string &path, const ValueType &type, size_t rank,
                                   const ModuleInterface &module);
 
-/// An array of u8 and rank 1. Unlike numbers, bytes do not convert.
-llvm::Expected<HostArray> readNpyBytes(const std::string &path, const ModuleInterface &module);
-
 /// The contents of a file. NumPy has no bf16, so an array of them becomes one of f32.
 std::string formatNpy(const HostArray &array);
 

@@ -124,8 +124,6 @@ private:
       std::string start = parameter.name + " = ";
       if (save != options.saves.end())
         files.push_back({save->value, formatNpy(result)});
-      else if (parameter.kind == ParameterInterface::Kind::Map)
-        out << start << parameter.map.str() << " of " << result.bytes() << " bytes, which --save writes\n";
       else
         out << start << formatArray(result, start.size()) << '\n';
     }

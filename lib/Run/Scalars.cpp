@@ -7,7 +7,6 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
-#include <variant>
 
 namespace kernelc::run {
 namespace {
@@ -23,11 +22,29 @@ const llvm::fltSemantics &semanticsOf(ScalarKind kind) {
 /// Calls `visit` with a zero of the C++ type of `kind`; for half floats, of their bits.
 template <typename Visit>
 auto withTypeOf(ScalarKind kind, Visit visit) {
-  using Stored = std::variant<int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, float, double>;
-  // In the order of `ScalarKind`.
-  static constexpr Stored zeros[] = {uint8_t(),  int8_t(),   int16_t(),  int32_t(),  int64_t(), uint8_t(), uint16_t(),
-                                     uint32_t(), uint64_t(), uint16_t(), uint16_t(), float(),   double()};
-  return std::visit(visit, zeros[int(kind)]);
+  switch (kind) {
+  case ScalarKind::I8:
+    return visit(int8_t());
+  case ScalarKind::I16:
+    return visit(int16_t());
+  case ScalarKind::I32:
+    return visit(int32_t());
+  case ScalarKind::I64:
+    return visit(int64_t());
+  case ScalarKind::Bool:
+  case ScalarKind::U8:
+    return visit(uint8_t());
+  case ScalarKind::U32:
+    return visit(uint32_t());
+  case ScalarKind::U64:
+    return visit(uint64_t());
+  case ScalarKind::F32:
+    return visit(float());
+  case ScalarKind::F64:
+    return visit(double());
+  default:
+    return visit(uint16_t());
+  }
 }
 
 bool isHalf(ScalarKind kind) { return kind == ScalarKind::F16 || kind == ScalarKind::BF16; }

@@ -133,27 +133,3 @@ def test_each_timed_launch_starts_from_the_arguments(run):
         kernel k(count: mut i32[], out: mut i32[1]) { out[atomic_add(count[], 1) + atomic_add(calls, 1)] = 7; }"""
     pattern = r"count = 1\nout = \[7\]\nk on \S+: median \S+ \w+, fastest \S+ \w+, of \d+ launches\n"
     assert re.fullmatch(pattern, run(source, "--bench").stdout)
-
-
-def test_a_map_goes_from_one_run_to_the_next(project, run):
-    fill = "kernel k(keys: i32[n], m: mut hashmap<i32, i32>) for i in n { m[keys[i]] += 1; }"
-    assert re.match(r"m = hashmap<i32, i32> of \d+ bytes", run(fill, "keys=[7]", "m=10").stdout)
-    run(fill, "keys=[7,-1,7]", "m=100", "--save", "m=m.npy", "--bench")
-    assert run.load("m.npy").dtype == "u1"
-    read = """kernel k(m: hashmap<i32, i32>, counts: mut i32[m.slots]) for s in m.slots {
-        let (key, count, occupied) = m.slot(s);
-        counts[s] = occupied ? key * count : 0;
-    }"""
-    run(read, "m=m.npy", "--save", "counts=counts.npy")
-    assert len(run.load("counts.npy")) >= 200 and set(run.load("counts.npy")) == {0, 14, -1}
-    np.save(project.folder / "numbers.npy", np.zeros(1024, "i4"))
-    assert "holds i32, not u8" in run(read, "m=numbers.npy", status=1).stderr
-    assert "as in m=1000" in run(fill, "keys=[]", status=1).stderr
-
-
-def test_textures_and_surfaces_are_given_like_arrays(run):
-    source = (
-        """kernel k(t: texture<vec2>[n], s: surface<vec2>[n - 1]) for i in n - 1 { s[i] = t.sample(f32(i + 1)); }"""
-    )
-    assert run(source, "t=[[0,10],[2,20],[6,40]]").stdout == "s = [[1, 15],\n     [4, 30]]\n"
-    assert "'t'" in run("kernel k(t: texture<f32>[_]) {}", "t=[]", status=1).stderr

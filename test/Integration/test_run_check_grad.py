@@ -77,13 +77,3 @@ def test_the_forward_derivative_is_checked_too(run):
         "@jvp kernel k(x: vec2d, y: mut f64[]) { y[] = x.x + x.y * detach(x.y); }", "x=[1,2]", "--check-grad", status=1
     )
     assert "@jvp gives a slope of" in done.stderr and "by x[1]" in done.stderr
-
-
-def test_textures_surfaces_and_maps(run):
-    source = """@grad @jvp
-        kernel k(t: texture<f32, precise>[2, 3], p: vec2[n], seen: mut hashset<i32>, s: surface<f32>[n])
-        for i in n { if seen.insert(i) { s[i] = t.sample(p[i] + 0.5); } }"""
-    counts = agreeing(run(source, "t=random", "p=[[0.3, 0.6], [1.4, 0.2]]", "seen=2", "--check-grad"))
-    assert counts == {
-        f"{mode} {name}": (n, n) for mode in ("grad", "jvp") for name, n in {"t": 6, "p": 4, "s": 2}.items()
-    }

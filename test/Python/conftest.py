@@ -51,6 +51,11 @@ def gradients_library(library_of):
     return library_of("gradients")
 
 
+@pytest.fixture(scope="session")
+def maps(library_of):
+    return kernelc.load(library_of("maps"))
+
+
 @pytest.fixture
 def m(library):
     yield kernelc.load(library)

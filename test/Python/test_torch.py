@@ -149,14 +149,3 @@ def test_no_gradient_is_dropped(torch, g, a, tensor):
 def test_other_libraries_are_refused(torch, g):
     with pytest.raises(kernelc.Error, match="'x' must be a tensor, not ndarray"):
         kernelc.torch.function(g.square)(np.ones(2))
-
-
-def test_maps_and_textures_are_constants(torch, a, tensor):
-    table, at = kernelc.Texture(tensor([0, 2, 10], torch.float32, grad=False)), tensor([1, 2], torch.float32)
-    seen = tensor([0] * kernelc.hashmap_bytes("hashset<i32>", 2), torch.uint8)
-    sample_once = kernelc.torch.function(a.sample_once)
-    first, second = (sample_once(table, at, seen, at.new_zeros(2))[1] for _ in range(2))
-    (first + second).sum().backward()
-    assert first.tolist() == [1, 6] and second.tolist() == [0, 0] and at.grad.tolist() == [2, 8]
-    with pytest.raises(kernelc.Error, match="'canvas' is a differentiated surface"):
-        kernelc.torch.function(a.paint)(tensor([1, 2, 3], torch.float32), table)

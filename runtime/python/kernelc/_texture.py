@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Texels, token_like
+from ._arrays import Texels, describe, token_like
 from ._calls import Call
 from ._errors import Error
 from ._memory import transfer
@@ -35,28 +35,27 @@ class Texture(Texels):
             raise Error(f"Texture: 'channels' is {channels!r}, but a texture has 1, 2 or 4")
         if channels > 1 and shape[-1:] != (channels,):
             raise Error(f"Texture: 'array' has shape {shape}, but its last axis must be the {channels} channels")
-        handle, stream = ctypes.c_void_p(), stream_at(call.places["array"])
+        handle, stream, like = ctypes.c_void_p(), stream_at(call.places["array"]), token_like(array)
         try:
             rank = source.rank - (channels > 1)
             runtime().texture_create(stream, handle, source.dtype, int(channels), rank, source.shape)
         except Error as error:
             reason = str(error).removeprefix("kc_texture_create: ")
             raise Error(f"Texture: 'array' of shape {shape} cannot be a texture: {reason}") from None
-        self._own(handle, token_like(array))
+        self._own(handle, like)
         self.copy_from(array)
 
     @classmethod
-    def from_cuda(cls, cuda_array: Any, device: object = "cuda") -> "Texture":
+    def from_cuda(cls, cuda_array: Any, device: object = None) -> "Texture":
         """Uses a `cupy.cuda.texture.CUDAarray`, which it keeps alive, or the `cudaArray_t` that an integer holds.
 
-        Work on it is queued on CuPy's current stream, or on PyTorch's if CuPy is not imported.
+        It follows CuPy, or PyTorch if CuPy is not imported, for its stream and by default for its device.
         """
         address = getattr(cuda_array, "ptr", cuda_array)
         if not isinstance(address, int):
             raise Error(f"from_cuda: 'cuda_array' must be a CUDAarray or an integer, not {type(cuda_array).__name__}")
-        place, handle, texture = place_of(device), ctypes.c_void_p(), cls.__new__(cls)
-        like = _token_on(place.ordinal)
-        runtime().texture_from_cuda(stream_at(place), handle, address)
+        like, handle, texture = _token_on(device), ctypes.c_void_p(), cls.__new__(cls)
+        runtime().texture_from_cuda(stream_at(describe(like, None, mutable=False)[1]), handle, address)
         texture._own(handle, like, cuda_array)
         return texture
 
@@ -102,12 +101,14 @@ class Texture(Texels):
         return call
 
 
-def _token_on(ordinal: int | None) -> object:
-    if ordinal is None:
+def _token_on(device: object) -> object:
+    """To both libraries, the ordinal None means their current device."""
+    ordinal = None if device is None else place_of(device).ordinal
+    if ordinal is None and device is not None:
         raise Error("from_cuda: 'device' must be a GPU")
     if cupy := sys.modules.get("cupy"):
         with cupy.cuda.Device(ordinal):
             return cupy.empty(1, "u1")
     if torch := sys.modules.get("torch"):
-        return torch.empty(1, device=f"cuda:{ordinal}")
+        return torch.empty(1, device=torch.device("cuda", ordinal))
     raise Error("from_cuda: import CuPy or PyTorch first, whose streams and memory the texture will use")
