@@ -4,6 +4,7 @@ Where KERNELC_MODULES names a folder, the modules of the .kc files here are take
 the compiler skip.
 """
 
+import gc
 import os
 import subprocess
 from functools import cache
@@ -70,6 +71,8 @@ def g(gradients_library):
 
 @pytest.fixture
 def gpu(m):
+    # An earlier test's graph must not be freed in the middle of this one's capture, which that would end.
+    gc.collect()
     try:
         m.load("cuda:0")
     except kernelc.Error as error:
