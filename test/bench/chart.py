@@ -39,7 +39,7 @@ def draw_row(top, name, row):
 def draw(suites):
     parts, y = [text(16, 24, "kernelc's time over its peer's; left of 1× is faster", weight="bold")], 32
     for suite in suites:
-        rows = {name: row for name, row in suite.get("rows", {}).items() if row["ratio"]}
+        rows = {name: row for name, row in suite.get("rows", {}).items() if row["ratio"] and not row.get("is_own_peer")}
         if not rows:
             continue
         parts.append(text(16, y + 22, suite["title"].partition(";")[0]))

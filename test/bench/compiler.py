@@ -8,15 +8,13 @@ import tempfile
 import time
 from dataclasses import dataclass
 from functools import cache, partial
-from importlib.util import find_spec
 from pathlib import Path
 
-from harness import Unavailable, interleave
+from harness import HAS_WARP, Unavailable, interleave
 from report import Row, Target
 
 HERE = Path(__file__).parent
 SAXPY, SEVEN = HERE / "kernels" / "saxpy.kc", HERE / "compile" / "seven.kc"
-HAS_WARP = bool(find_spec("warp"))
 
 
 @dataclass

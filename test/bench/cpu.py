@@ -2,15 +2,19 @@
 
 import ctypes
 import os
+from dataclasses import replace
 from functools import cache, partial
 from unittest.mock import patch
 
 import everyday
 import gradients
+import maps
 import numpy as np
 import textures
 import workloads
-from harness import Benchmark, DeviceSuite, check, interleave, wall_ms
+from harness import HAS_WARP, Benchmark, DeviceSuite, check, interleave, wall_ms
+from peers import warp_cpu
+from peers.maps import AbseilMap
 from peers.textures import PlainC
 from report import Row, Target
 from worker import new_process
@@ -23,25 +27,25 @@ def _pointers(*arrays):
 
 
 def _ispc_saxpy(peers, a, *arrays):
-    return partial(peers.saxpy, ctypes.c_float(a), *_pointers(*arrays), len(arrays[0]))
+    return peers and partial(peers.saxpy, ctypes.c_float(a), *_pointers(*arrays), len(arrays[0]))
 
 
 def _ispc(name):
     """For a function that takes its arrays, then their first extent."""
-    return lambda peers, *arrays: partial(peers[name], *_pointers(*arrays), len(arrays[0]))
+    return lambda peers, *arrays: peers and partial(peers[name], *_pointers(*arrays), len(arrays[0]))
 
 
-def _openblas_matmul(numpy, a, b, c):
-    return partial(numpy.matmul, a, b, out=c)
+def _openblas_matmul(_, a, b, c):
+    return partial(np.matmul, a, b, out=c)
 
 
-_over_ispc = partial(Target, on_ratio=True)
+_over_peer = partial(Target, on_ratio=True)
 
 BENCHMARKS = [
-    Benchmark("saxpy", workloads.saxpy, (1 << 24,), _ispc_saxpy, _over_ispc(1.1, 0.9)),
-    Benchmark("stencil", workloads.stencil, (256, 256, 256), _ispc("stencil"), _over_ispc(1.1, 0.7)),
-    Benchmark("nbody", workloads.nbody, (4096,), _ispc("nbody"), _over_ispc(1.2, 0.8)),
-    Benchmark("mandelbrot", workloads.mandelbrot, (1024, 1024), _ispc("mandelbrot"), _over_ispc(1.15, 0.7)),
+    Benchmark("saxpy", workloads.saxpy, (1 << 24,), _ispc_saxpy, _over_peer(1.1, 0.9)),
+    Benchmark("stencil", workloads.stencil, (256, 256, 256), _ispc("stencil"), _over_peer(1.1, 0.7)),
+    Benchmark("nbody", workloads.nbody, (4096,), _ispc("nbody"), _over_peer(1.2, 0.8)),
+    Benchmark("mandelbrot", workloads.mandelbrot, (1024, 1024), _ispc("mandelbrot"), _over_peer(1.15, 0.7)),
     Benchmark("loss", workloads.loss, (1 << 24,)),
     Benchmark("ragged", workloads.ragged, (2048, 2048)),
     Benchmark("blend-odd", workloads.blend, (4001, 4111)),
@@ -58,6 +62,12 @@ BENCHMARKS = [
     Benchmark("layer-norm", everyday.layer_norm, (8192,)),
     Benchmark("transpose", everyday.transpose, (2048, 4096)),
 ]
+WARP_GRID_RANKS = {"saxpy": 1, "stencil": 3, "nbody": 1, "mandelbrot": 2}
+BESIDE_WARP = [
+    replace(each, name=f"{each.name}-warp", peer=partial(warp_cpu.launcher, each.name, rank), target=None)
+    for each in BENCHMARKS
+    if HAS_WARP and (rank := WARP_GRID_RANKS.get(each.name))
+]
 MATMUL = Benchmark("matmul-f32", workloads.matmul_f32, (1024,) * 3, _openblas_matmul, Target(2, 1.1, on_ratio=True))
 _over_forward = Target(5, 3, on_ratio=True)
 GRADIENTS = [
@@ -72,6 +82,7 @@ LONG_LOOPS = [
     Benchmark("loop-1e6-grad", gradients.logistic, (64, 1_000_000)),
 ]
 TEXTURES = [textures.TextureBenchmark("resample", 256, 1e-4, PlainC)]
+MAPS = [maps.MapBenchmark("map", 32, 1 << 22, 0.5, (_over_peer(1.3, 0.7),) * 3)]
 SPEED_UP_TARGETS = {2: Target(1.8, at_least=True), 16: Target(12, at_least=True)}
 
 
@@ -87,7 +98,7 @@ class CpuSuite(DeviceSuite):
         library = built / "ispc_peers.so"
         self.peers = ctypes.CDLL(library) if library.exists() else None
         peer = f"ISPC with {self.peers.lanes()} lanes" if self.peers else "SKIPPED, since ISPC was not found"
-        others = "that of a product is OpenBLAS, and that of a gradient its forward pass"
+        others = "that of a product is OpenBLAS, that of a map Abseil, and that of a gradient its forward pass"
         self.title = f"CPU: one thread, best time; the peer is {peer}; {others}"
         self.title += "; resample is beside a plain C loop"
 
@@ -98,13 +109,17 @@ class CpuSuite(DeviceSuite):
         if cores > 1:
             backward |= {f"{each.name}-2": partial(self.two_thread_row, each) for each in GRADIENTS}
         launch = partial(self.launch_row, "cpu", Target(1))
-        forward = self.rows_of(BENCHMARKS, self.measure) | self.rows_of([MATMUL], self.openblas_row)
-        forward |= textures.rows(self, TEXTURES)
+        forward = self.rows_of(BENCHMARKS + BESIDE_WARP, self.measure) | self.rows_of([MATMUL], self.openblas_row)
+        forward |= maps.rows(self, MAPS) | textures.rows(self, TEXTURES)
         return forward | backward | scaling | {"launch": launch}
 
     def time_once_ms(self, run, prepare):
         prepare()
         return wall_ms(run)
+
+    def map_peer(self, count, size):
+        library = self.built / "abseil_map.so"
+        return AbseilMap(library, count) if library.exists() else None
 
     def normal(self, *shape):
         return self.random.standard_normal(shape, dtype=np.float32)
@@ -139,9 +154,7 @@ class CpuSuite(DeviceSuite):
 
 
 def _measure_beside_numpy(built, benchmark):
-    suite = CpuSuite(built)
-    suite.peers = np
-    return suite.measure(benchmark)
+    return CpuSuite(built).measure(benchmark)
 
 
 def _measure_gradient(built, threads, benchmark):

@@ -4,16 +4,19 @@ import statistics
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
 
 import everyday
 import gradients
 import kernelc
+import maps
 import numpy as np
 import textures
 import workloads
 from harness import Benchmark, DeviceSuite, Unavailable
+from maps import MapBenchmark
+from peers import cuda
 from peers import everyday as by_hand
+from peers.maps import Floor
 from peers.textures import HandWrittenCuda
 from report import Target
 
@@ -38,7 +41,7 @@ def _hand_saxpy(peers, a, x, y, out):
 
 
 def _hand_loss(peers, x, t, total):
-    blocks = 16 * cupy.cuda.Device().attributes["MultiProcessorCount"]
+    blocks = 16 * cuda.multiprocessors()
     return _launcher(peers, "loss", (blocks,), (256,), x, t, total, np.int32(len(x) // 4))
 
 
@@ -132,6 +135,12 @@ GRADIENTS += [
     _near_hand("deposit-grad", everyday.deposit_grad, (1 << 23, 128), by_hand.deposit_grad),
     _near_hand("layer-norm-grad", everyday.layer_norm_grad, (131072,), by_hand.layer_norm_grad),
 ]
+# The limits lie near the times of cuCollections.
+MAPS = [
+    MapBenchmark("map", 32, 1 << 26, 0.5, (Target(6.4, 5.5), Target(2.85, 2.35), Target(2.85, 2.35))),
+    MapBenchmark("map-90", 32, 1 << 26, 0.9, (Target(8.2, 6.2), Target(6.2, 3.2), Target(14, 4))),
+    MapBenchmark("map-i64", 64, 1 << 26, 0.5, (Target(7.3, 6.2), Target(3.7, 2.8), Target(3.5, 2.6))),
+]
 
 
 class GpuSuite(DeviceSuite):
@@ -148,11 +157,11 @@ class GpuSuite(DeviceSuite):
         if cupy is None:
             raise Unavailable("CuPy is not installed")
         cupy.random.seed(0)
-        source = (Path(__file__).parent / "peers" / "core.cu").read_text()
-        self.peers = cupy.RawModule(code=source, options=("--std=c++17",))
+        self.peers = cuda.module("core")
         name = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
         self.has_targets = TARGET_GPU in name
         self.title = f"GPU: {name}, median by device events; the peer is hand-written CUDA, Triton or cuBLAS"
+        self.title += ", and that of a map one random access for each key"
         if not HAS_TORCH:
             self.title += "; matmul-bf16 is SKIPPED, since PyTorch is not installed"
         if not self.has_targets:
@@ -163,10 +172,14 @@ class GpuSuite(DeviceSuite):
         benchmarks = BENCHMARKS + TORCH_BENCHMARKS if HAS_TORCH else BENCHMARKS
         forward = self.rows_of(self._on_this_gpu(benchmarks), self.measure)
         forward |= textures.rows(self, self._on_this_gpu(TEXTURES))
+        forward |= maps.rows(self, MAPS, self.has_targets)
         return forward | self.rows_of(self._on_this_gpu(GRADIENTS), self.measure_gradient) | {"launch": launch}
 
     def _on_this_gpu(self, benchmarks):
         return benchmarks if self.has_targets else [replace(each, target=None) for each in benchmarks]
+
+    def map_peer(self, count, size):
+        return Floor(cupy, workloads.scattered(self, count), size)
 
     def normal(self, *shape):
         return cupy.random.standard_normal(shape, dtype=np.float32)

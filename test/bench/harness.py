@@ -3,13 +3,15 @@
 import subprocess
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from importlib.util import find_spec
 
 import kernelc
 from report import Row, Target
 
 FEWEST_ROUNDS, MOST_ROUNDS, SECONDS_FOR_ROUNDS = 3, 15, 1.5
+HAS_WARP = bool(find_spec("warp"))
 
 
 class Unavailable(Exception):
@@ -25,7 +27,7 @@ class Benchmark:
     name: str
     workload: Callable  # (device, *size) -> Case
     size: tuple[int, ...]
-    peer: Callable | None = None  # (peers, *the case's arguments) -> a function that launches once
+    peer: Callable | None = None  # (peers, *the case's arguments) -> a function that launches once, or None
     target: Target | None = None
 
 
@@ -105,8 +107,8 @@ class DeviceSuite:
             "checked": partial(self.kernels[case.kernel], *case.arguments),
             "unchecked": partial(self.unchecked_kernels[case.kernel], *case.arguments),
         }
-        if benchmark.peer and self.peers:
-            runs["peer"] = benchmark.peer(self.peers, *case.arguments)
+        if peer := benchmark.peer and benchmark.peer(self.peers, *case.arguments):
+            runs["peer"] = peer
         for contender, run in runs.items():
             check(case, contender, run)
         return self._row(benchmark, case, {name: partial(self.time_ms, run) for name, run in runs.items()})
@@ -123,9 +125,8 @@ class DeviceSuite:
         for contender, run in runs.items():
             _check_gradient(case, contender, run)
         runs.setdefault("peer", partial(self.kernels[case.kernel], *case.arguments))
-        return self._row(
-            benchmark, case, {name: partial(self.time_once_ms, run, case.refill) for name, run in runs.items()}
-        )
+        timers = {name: partial(self.time_once_ms, run, case.refill) for name, run in runs.items()}
+        return replace(self._row(benchmark, case, timers), is_own_peer=not benchmark.peer)
 
     def _row(self, benchmark, case, timers):
         ms = interleave(timers, self.summarize, self.seconds_for_rounds)

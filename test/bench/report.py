@@ -35,6 +35,7 @@ class Row:
     peer: float | None = None
     unchecked: float | None = None  # The value with --unchecked.
     gb_per_s: float | None = None
+    is_own_peer: bool = False  # The peer is another launch of kernelc's, such as a gradient's forward pass.
 
     @property
     def ratio(self):

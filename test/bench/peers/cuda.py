@@ -7,7 +7,7 @@ import numpy as np
 
 
 @cache
-def _module(stem):
+def module(stem):
     import cupy
 
     return cupy.RawModule(code=Path(__file__).with_name(f"{stem}.cu").read_text(), options=("--std=c++17",))
@@ -16,7 +16,7 @@ def _module(stem):
 def launcher(stem, name, grid, block, *arguments):
     """Python's integers are passed as `int`."""
     arguments = tuple(np.int32(each) if isinstance(each, int) else each for each in arguments)
-    return partial(_module(stem).get_function(name), grid, block, arguments)
+    return partial(module(stem).get_function(name), grid, block, arguments)
 
 
 def multiprocessors():

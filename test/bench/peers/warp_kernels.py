@@ -71,7 +71,7 @@ def ragged(
 
 
 @wp.kernel
-def mandel(out: wp.array2d(dtype=int)):
+def mandelbrot(out: wp.array2d(dtype=int)):
     y, x = wp.tid()
     cr = -2.0 + 3.0 * float(x) / float(out.shape[1])
     ci = -1.0 + 2.0 * float(y) / float(out.shape[0])
@@ -87,7 +87,7 @@ def mandel(out: wp.array2d(dtype=int)):
 
 
 @wp.kernel
-def prod(x: wp.array2d(dtype=float), out: wp.array(dtype=float)):
+def product(x: wp.array2d(dtype=float), out: wp.array(dtype=float)):
     i = wp.tid()
     p = float(1.0)
     for j in range(x.shape[1]):
