@@ -29,6 +29,8 @@ endfunction()
 include_directories(common)
 
 add_subdirectory(ragged_images)
+add_subdirectory(group_by)
+add_subdirectory(bare_fatbin)
 add_subdirectory(wave)
 add_subdirectory(native)
 add_subdirectory(tree_solve)

@@ -15,6 +15,14 @@ endfunction()
 
 add_subdirectory(Runtime)
 add_subdirectory(Execution)
+add_subdirectory(Stress)
 add_subdirectory(Integration)
 add_subdirectory(Docs)
 add_subdirectory(bench)
+
+if(KERNELC_HAS_CUDA)
+  set(example examples/bare_fatbin)
+  add_test(NAME bare_fatbin
+    COMMAND ${KERNELC_PYTHON} ${PROJECT_SOURCE_DIR}/${example}/main.py ${PROJECT_BINARY_DIR}/${example}/bare_fatbin.kernelc)
+  set_tests_properties(bare_fatbin PROPERTIES SKIP_RETURN_CODE 77)
+endif()
