@@ -59,9 +59,9 @@ private:
     case Goal::Cpp:
       return print(native.cpu.around(emitHostSource(module)));
     case Goal::Ptx:
-      return print(compileToPtx(code->cuda, options.name + ".cu", options.targets.cudaArchs.front()));
+      return print(compileToPtx(cudaSource(), options.targets.cudaArchs.front()));
     default:
-      return check(buildModuleFiles(module, native.cpu, filesRead(), options));
+      return check(buildModuleFiles(module, native.cpu, cudaSource(), filesRead(), options));
     }
   }
 
@@ -103,6 +103,10 @@ private:
     if (code)
       code->cuda = native.cuda.around(code->cuda);
     return code && !diagnostics.hasErrors();
+  }
+
+  CudaSource cudaSource() const {
+    return {.text = code->cuda, .fileName = options.name + ".cu", .hasNativeCode = !native.cuda.after.empty()};
   }
 
   BackendOptions backendOptions() const {

@@ -2,7 +2,6 @@
 
 #include "Depfile.h"
 #include "kernelc/Driver/OutputFiles.h"
-#include "kernelc/Toolchain/CudaCompiler.h"
 #include "kernelc/Toolchain/HostCompiler.h"
 #include "kernelc/Toolchain/Linker.h"
 #include "kernelc/Toolchain/Task.h"
@@ -20,11 +19,12 @@ struct Binaries {
 };
 
 /// NVRTC and Clang run at the same time, and the fatbin goes into the object when both are done.
-llvm::Expected<Binaries> compileBinaries(const CompiledModule &module, const NativeSource &cpuNative) {
+llvm::Expected<Binaries> compileBinaries(const CompiledModule &module, const NativeSource &cpuNative,
+                                         const CudaSource &cuda) {
   const std::string &name = module.names.module;
   std::optional<Task<llvm::Expected<std::string>>> cudaTask;
   if (module.targets.hasCuda())
-    cudaTask.emplace([&] { return compileToFatbin(module.code.cuda, name + ".cu", module.targets.cudaArchs); });
+    cudaTask.emplace([&] { return compileToFatbin(cuda, module.targets.cudaArchs); });
 
   Binaries binaries;
   llvm::Error error = compileHostCode(cpuNative.around(emitHostSource(module)), name).moveInto(binaries.object);
@@ -72,9 +72,9 @@ llvm::Error removeStaleFatbin(const std::string &path) {
 
 } // namespace
 
-llvm::Error buildModuleFiles(const CompiledModule &module, const NativeSource &cpuNative,
+llvm::Error buildModuleFiles(const CompiledModule &module, const NativeSource &cpuNative, const CudaSource &cuda,
                              llvm::ArrayRef<std::string> inputs, const DriverOptions &options) {
-  llvm::Expected<Binaries> binaries = compileBinaries(module, cpuNative);
+  llvm::Expected<Binaries> binaries = compileBinaries(module, cpuNative, cuda);
   if (!binaries)
     return binaries.takeError();
 

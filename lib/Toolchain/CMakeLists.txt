@@ -1,6 +1,6 @@
 kernelc_library(KernelcToolchain
-  SOURCES BlockFeatures.cpp ClangInvocation.cpp CudaCompiler.cpp HostCompiler.cpp Linker.cpp Nvrtc.cpp SnippetChecker.cpp
-          SnippetFiles.cpp Workspace.cpp
+  SOURCES BlockFeatures.cpp ClangInvocation.cpp CudaCompiler.cpp CudaParts.cpp HostCompiler.cpp Linker.cpp Nvrtc.cpp
+          SnippetChecker.cpp SnippetFiles.cpp Workspace.cpp
   DEPENDS KernelcSupport clang-cpp Threads::Threads)
 
 set_property(SOURCE ClangInvocation.cpp PROPERTY COMPILE_DEFINITIONS KERNELC_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")

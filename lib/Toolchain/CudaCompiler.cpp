@@ -1,5 +1,6 @@
 #include "kernelc/Toolchain/CudaCompiler.h"
 
+#include "CudaParts.h"
 #include "Nvrtc.h"
 #include "Workspace.h"
 #include "kernelc/Toolchain/Task.h"
@@ -7,9 +8,11 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
+#include "llvm/Support/Threading.h"
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <deque>
 
 namespace kernelc {
@@ -18,31 +21,85 @@ namespace {
 struct Image {
   /// `elf` or `ptx`, as fatbinary names them.
   std::string kind;
-  unsigned arch;
-  std::string contents;
+  /// "80", or "90a".
+  std::string arch;
+  std::string contents = {};
 };
 
-llvm::Expected<std::vector<Image>> compileImages(llvm::StringRef source, llvm::StringRef fileName,
-                                                 llvm::ArrayRef<unsigned> archs) {
-  std::deque<Task<llvm::Expected<DeviceCode>>> tasks;
-  for (unsigned arch : archs)
-    tasks.emplace_back([=] { return runNvrtc(source, fileName, arch); });
+/// More would cost memory for little gain. ptxas writes the number into its output, so it is the same on every machine.
+constexpr unsigned maxThreads = 8;
 
-  // A mistake in the source fails for every architecture alike, so the first message is enough.
-  std::optional<std::string> firstError;
+using Text = llvm::Expected<std::string>;
+
+/// Runs the jobs, on several threads, in the order of their numbers. A mistake in the source fails all of them alike,
+/// so the first message is enough.
+llvm::Expected<std::vector<std::string>> runJobs(size_t count, llvm::function_ref<Text(size_t)> job) {
+  std::vector<std::string> results(count), errors(count);
+  std::atomic<size_t> next = 0;
+  auto work = [&] {
+    for (size_t number = next++; number < count; number = next++)
+      errors[number] = llvm::toString(job(number).moveInto(results[number]));
+    return true;
+  };
+  std::deque<Task<bool>> workers;
+  while (workers.size() < std::min<size_t>({count, maxThreads, llvm::hardware_concurrency().compute_thread_count()}))
+    workers.emplace_back(work);
+  for (Task<bool> &worker : workers)
+    worker.get();
+
+  for (const std::string &error : errors)
+    if (!error.empty())
+      return llvm::createStringError(error);
+  return results;
+}
+
+Text compileParts(const CudaSource &source, const std::string &arch) {
+  std::string target = "compute_" + arch;
+  if (source.hasNativeCode)
+    return runNvrtc(source.text, source.fileName, target);
+
+  CudaParts parts(source.text);
+  auto compilePart = [&](size_t part) { return runNvrtc(parts.sourceOf(part), source.fileName, target); };
+  llvm::Expected<std::vector<std::string>> ptx = runJobs(parts.size(), compilePart);
+  if (!ptx)
+    return ptx.takeError();
+  return joinPtx(*ptx);
+}
+
+Text assemble(llvm::StringRef ptx, const std::string &arch) {
+  Workspace workspace;
+  if (llvm::Error error = workspace.create())
+    return error;
+  if (llvm::Error error = workspace.write("module.ptx", ptx))
+    return error;
+  std::vector<std::string> arguments = {
+      "--gpu-name=sm_" + arch,      "--disable-warnings", "--fmad=false", fmt::format("--split-compile={}", maxThreads),
+      "--output-file=module.cubin", "module.ptx"};
+  if (llvm::Error error = workspace.run(cudaToolPath("ptxas"), arguments))
+    return error;
+  return workspace.read("module.cubin");
+}
+
+llvm::Expected<std::vector<Image>> compileImages(const CudaSource &source, llvm::ArrayRef<unsigned> archs) {
   std::vector<Image> images;
-  for (auto [arch, task] : llvm::zip_equal(archs, tasks)) {
-    llvm::Expected<DeviceCode> code = task.get();
-    if (!code) {
-      firstError = firstError.value_or(llvm::toString(code.takeError()));
-      continue;
-    }
-    images.push_back({"elf", arch, std::move(code->cubin)});
-    if (arch == archs.front())
-      images.push_back({"ptx", arch, std::move(code->ptx)});
-  }
-  if (firstError)
-    return llvm::createStringError(*firstError);
+  for (unsigned arch : archs)
+    images.push_back({"elf", std::to_string(arch)});
+
+  std::string portable;
+  auto compileImage = [&](size_t number) -> Text {
+    Text ptx = compileParts(source, images[number].arch);
+    if (!ptx)
+      return ptx;
+    if (number == 0)
+      portable = *ptx;
+    return assemble(*ptx, images[number].arch);
+  };
+  llvm::Expected<std::vector<std::string>> contents = runJobs(images.size(), compileImage);
+  if (!contents)
+    return contents.takeError();
+  for (auto [image, text] : llvm::zip_equal(images, *contents))
+    image.contents = std::move(text);
+  images.push_back({"ptx", images.front().arch, std::move(portable)});
   return images;
 }
 
@@ -58,7 +115,7 @@ llvm::Expected<std::string> packImages(llvm::ArrayRef<Image> images) {
       return error;
     arguments.push_back(fmt::format("--image3=kind={},sm={},file={}", image.kind, image.arch, name));
   }
-  if (llvm::Error error = workspace.run(fatbinaryPath(), arguments))
+  if (llvm::Error error = workspace.run(cudaToolPath("fatbinary"), arguments))
     return error;
   return workspace.read("module.fatbin");
 }
@@ -80,21 +137,17 @@ std::vector<SnippetError> parseErrors(llvm::StringRef log) {
 
 std::vector<SnippetError> checkCudaSyntax(llvm::StringRef source, llvm::ArrayRef<unsigned> archs) {
   for (unsigned arch : archs)
-    if (llvm::Error error = runNvrtc(source, "native.cu", arch).takeError())
+    if (llvm::Error error = runNvrtc(source, "native.cu", fmt::format("sm_{}", arch)).takeError())
       return parseErrors(llvm::toString(std::move(error)));
   return {};
 }
 
-llvm::Expected<std::string> compileToPtx(llvm::StringRef source, llvm::StringRef fileName, unsigned arch) {
-  llvm::Expected<DeviceCode> code = runNvrtc(source, fileName, arch);
-  if (!code)
-    return code.takeError();
-  return std::move(code->ptx);
+llvm::Expected<std::string> compileToPtx(const CudaSource &source, unsigned arch) {
+  return compileParts(source, std::to_string(arch));
 }
 
-llvm::Expected<std::string> compileToFatbin(llvm::StringRef source, llvm::StringRef fileName,
-                                            llvm::ArrayRef<unsigned> archs) {
-  llvm::Expected<std::vector<Image>> images = compileImages(source, fileName, archs);
+llvm::Expected<std::string> compileToFatbin(const CudaSource &source, llvm::ArrayRef<unsigned> archs) {
+  llvm::Expected<std::vector<Image>> images = compileImages(source, archs);
   if (!images)
     return images.takeError();
   return packImages(*images);

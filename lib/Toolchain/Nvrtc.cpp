@@ -59,6 +59,13 @@ std::string fetchBytes(nvrtcProgram program, nvrtcResult (*getSize)(nvrtcProgram
   return bytes;
 }
 
+/// NVRTC starts the GPU's driver to reach its cache, which a build has no business doing.
+bool hasCache() {
+  std::pair version(0, 0);
+  NVRTC(nvrtcVersion)(&version.first, &version.second);
+  return version >= std::pair(12, 9);
+}
+
 std::string withoutTerminator(llvm::StringRef text) { return text.rtrim('\0').str(); }
 
 } // namespace
@@ -83,9 +90,11 @@ std::vector<std::string> cudaIncludeDirs() {
   return {folder, folder / "cccl"};
 }
 
-std::string fatbinaryPath() { return toolkitPart("bin/fatbinary", KERNELC_FATBINARY); }
+std::string cudaToolPath(const char *name) {
+  return toolkitPart("bin/fatbinary", KERNELC_FATBINARY).replace_filename(name);
+}
 
-llvm::Expected<DeviceCode> runNvrtc(llvm::StringRef source, llvm::StringRef fileName, unsigned arch) {
+llvm::Expected<std::string> runNvrtc(llvm::StringRef source, llvm::StringRef fileName, const std::string &target) {
   if (!library().handle)
     return llvm::createStringError(describeMissingToolkit());
   nvrtcProgram program = nullptr;
@@ -97,21 +106,22 @@ llvm::Expected<DeviceCode> runNvrtc(llvm::StringRef source, llvm::StringRef file
   llvm::scope_exit destroy([&] { NVRTC(nvrtcDestroyProgram)(&program); });
 
   // Fused multiply-adds are explicit in the source, so that every variant of a kernel rounds alike.
-  std::string archFlag = "--gpu-architecture=sm_" + std::to_string(arch);
+  std::string archFlag = "--gpu-architecture=" + target;
   std::vector<const char *> flags = {
       archFlag.c_str(), "--std=c++17",     "--disable-warnings", "--fmad=false",
       "--ftz=false",    "--prec-div=true", "--prec-sqrt=true",   "--device-as-default-execution-space"};
+  if (hasCache())
+    flags.push_back("--no-cache");
   std::vector<std::string> folders = cudaIncludeDirs();
   for (const std::string &folder : folders)
     flags.insert(flags.end(), {"-I", folder.c_str()});
   status = NVRTC(nvrtcCompileProgram)(program, static_cast<int>(flags.size()), flags.data());
   if (status != NVRTC_SUCCESS) {
     std::string log = withoutTerminator(fetchBytes(program, NVRTC(nvrtcGetProgramLogSize), NVRTC(nvrtcGetProgramLog)));
-    return llvm::createStringError("NVRTC refused the generated CUDA for sm_%u (see --emit cuda): %s\n%s", arch,
+    return llvm::createStringError("NVRTC refused the generated CUDA for %s (see --emit cuda): %s\n%s", target.c_str(),
                                    NVRTC(nvrtcGetErrorString)(status), log.c_str());
   }
-  return DeviceCode{.ptx = withoutTerminator(fetchBytes(program, NVRTC(nvrtcGetPTXSize), NVRTC(nvrtcGetPTX))),
-                    .cubin = fetchBytes(program, NVRTC(nvrtcGetCUBINSize), NVRTC(nvrtcGetCUBIN))};
+  return withoutTerminator(fetchBytes(program, NVRTC(nvrtcGetPTXSize), NVRTC(nvrtcGetPTX)));
 }
 
 } // namespace kernelc
@@ -126,9 +136,9 @@ std::vector<unsigned> supportedCudaArchs() { return {}; }
 
 std::vector<std::string> cudaIncludeDirs() { return {}; }
 
-std::string fatbinaryPath() { return {}; }
+std::string cudaToolPath(const char *) { return {}; }
 
-llvm::Expected<DeviceCode> runNvrtc(llvm::StringRef, llvm::StringRef, unsigned) {
+llvm::Expected<std::string> runNvrtc(llvm::StringRef, llvm::StringRef, const std::string &) {
   return llvm::createStringError(describeMissingToolkit());
 }
 

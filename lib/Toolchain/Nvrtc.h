@@ -9,16 +9,13 @@
 
 namespace kernelc {
 
-struct DeviceCode {
-  std::string ptx;
-  std::string cubin;
-};
-
-llvm::Expected<DeviceCode> runNvrtc(llvm::StringRef source, llvm::StringRef fileName, unsigned arch);
+/// The PTX for `target`, such as "compute_90". For "sm_90", NVRTC also assembles it, and so finds errors in `asm`.
+llvm::Expected<std::string> runNvrtc(llvm::StringRef source, llvm::StringRef fileName, const std::string &target);
 
 /// Where the toolkit's headers lie, the main folder first.
 std::vector<std::string> cudaIncludeDirs();
 
-std::string fatbinaryPath();
+/// Of `ptxas` or `fatbinary`.
+std::string cudaToolPath(const char *name);
 
 } // namespace kernelc

@@ -12,7 +12,7 @@ include(TableGen)
 include(AddLLVM)
 include(AddMLIR)
 
-# FindCUDAToolkit insists on the CUDA runtime library; kernelc needs only NVRTC and fatbinary.
+# FindCUDAToolkit insists on the CUDA runtime library; kernelc needs only NVRTC, and fatbinary with ptxas beside it.
 set(KERNELC_HAS_CUDA OFF)
 if(KERNELC_ENABLE_CUDA)
   find_program(KERNELC_FATBINARY fatbinary HINTS ${CUDAToolkit_ROOT} ENV CUDA_PATH PATHS /usr/local/cuda

@@ -1,4 +1,4 @@
-/// NVRTC and fatbinary: from CUDA text to code that the driver loads.
+/// NVRTC, ptxas and fatbinary: from CUDA text to code that the driver loads.
 #pragma once
 
 #include "kernelc/Toolchain/SnippetChecker.h"
@@ -18,14 +18,20 @@ std::vector<unsigned> supportedCudaArchs();
 /// Why there are none, as the first half of a sentence.
 std::string describeMissingToolkit();
 
-/// `fileName` appears in NVRTC's messages, and need not exist.
-llvm::Expected<std::string> compileToPtx(llvm::StringRef source, llvm::StringRef fileName, unsigned arch);
+struct CudaSource {
+  llvm::StringRef text;
+  /// It appears in NVRTC's messages, and need not exist.
+  std::string fileName;
+  /// Such a source is compiled in one piece, since its kernels may share any C++ variable.
+  bool hasNativeCode = false;
+};
+
+llvm::Expected<std::string> compileToPtx(const CudaSource &source, unsigned arch);
 
 /// NVRTC's errors for the first of `archs` that has any, at the lines that `#line` gives them.
 std::vector<SnippetError> checkCudaSyntax(llvm::StringRef source, llvm::ArrayRef<unsigned> archs);
 
 /// Machine code for each of `archs` (ascending), and PTX for the first, which newer GPUs compile on loading.
-llvm::Expected<std::string> compileToFatbin(llvm::StringRef source, llvm::StringRef fileName,
-                                            llvm::ArrayRef<unsigned> archs);
+llvm::Expected<std::string> compileToFatbin(const CudaSource &source, llvm::ArrayRef<unsigned> archs);
 
 } // namespace kernelc

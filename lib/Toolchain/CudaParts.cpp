@@ -1,0 +1,80 @@
+#include "CudaParts.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace kernelc {
+namespace {
+
+constexpr llvm::StringLiteral blockStart = "\nextern \"C\" {\n";
+constexpr llvm::StringLiteral blankLine = "\n\n";
+/// Ends the lines that every PTX module starts with.
+constexpr llvm::StringLiteral ptxHeaderEnd = ".address_size 64\n";
+
+bool isInName(char c) { return llvm::isAlnum(c) || c == '_' || c == '$' || c == '%'; }
+
+bool declaresVariable(llvm::StringRef line) {
+  line.consume_front(".extern ");
+  return line.starts_with(".global ") || line.starts_with(".const ") || line.starts_with(".shared ");
+}
+
+bool declaresFunction(llvm::StringRef line) { return line.starts_with(".func "); }
+
+/// From `.global .b8 name[2] = {1, 2};` or `.func (.param .b32 result) name(`.
+llvm::StringRef declaredName(llvm::StringRef line) {
+  line = declaresVariable(line) ? line.substr(0, line.find_first_of("[=;")).rtrim() : line.rtrim("(); ");
+  return line.substr(line.rfind(' ') + 1);
+}
+
+void appendRenamed(std::string &out, llvm::StringRef text, const llvm::StringSet<> &names, llvm::StringRef suffix) {
+  while (!text.empty()) {
+    llvm::StringRef word = isInName(text.front()) ? text.take_while(isInName) : text.take_until(isInName);
+    out += word;
+    if (names.contains(word))
+      out += suffix;
+    text = text.drop_front(word.size());
+  }
+}
+
+} // namespace
+
+CudaParts::CudaParts(llvm::StringRef source)
+    : head(source.substr(0, source.find(blankLine, source.rfind(blockStart)))),
+      tail(source.substr(source.rfind(blankLine))) {
+  // Each part repeats the head, with its tables, so smaller parts would cost more than they save.
+  size_t maxBytes = head.size() * 3 / 2;
+  llvm::StringRef rest = source.drop_front(head.size()).drop_back(tail.size());
+  do {
+    size_t end = rest.size() <= maxBytes ? rest.size() : rest.take_front(maxBytes).rfind(blankLine);
+    kernels.push_back(rest.substr(0, end == 0 ? rest.find(blankLine, 1) : end));
+    rest = rest.drop_front(kernels.back().size());
+  } while (!rest.empty());
+}
+
+std::string joinPtx(llvm::ArrayRef<std::string> parts) {
+  std::string joined;
+  llvm::StringSet<> variableLines, names;
+  for (auto [number, part] : llvm::enumerate(parts)) {
+    llvm::StringRef text = number == 0 ? part : llvm::StringRef(part).split(ptxHeaderEnd).second;
+    // Each part numbers its strings from the start, and has its own copies of the functions that are not inlined.
+    llvm::StringSet<> ownNames, clashes;
+    std::string kept;
+    for (llvm::StringRef line : llvm::split(text.rtrim(), '\n')) {
+      if (declaresVariable(line) && variableLines.contains(line))
+        continue;
+      if (declaresVariable(line) || declaresFunction(line)) {
+        llvm::StringRef name = declaredName(line);
+        (names.contains(name) ? clashes : ownNames).insert(name);
+        if (declaresVariable(line) && !names.contains(name))
+          variableLines.insert(line);
+      }
+      kept.append(line).push_back('\n');
+    }
+    names.insert_range(ownNames.keys());
+    appendRenamed(joined, kept, clashes, "$part" + std::to_string(number));
+  }
+  return joined;
+}
+
+} // namespace kernelc
