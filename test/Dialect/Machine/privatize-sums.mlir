@@ -58,3 +58,24 @@ machine.func @elements_that_change attributes {kernel = "k", slot_count = 4 : i3
     machine.add shared_by neighbours %v, %p[%i] : !floats, i32, f32
   } {machine.grid, machine.row}
 }
+
+// An element that stays the same is summed, unless the program also reads its array.
+// CHECK-LABEL: @tile_program
+// CHECK-SAME: persistent
+// CHECK: machine.sum
+// CHECK-NEXT: scf.for
+// CHECK-COUNT-2: machine.increase
+// CHECK-NEXT: machine.add
+// CHECK-NEXT: machine.add
+// CHECK: %[[TOTAL:.*]] = machine.total
+// CHECK-NEXT: machine.add shared_by unknown %[[TOTAL]]
+machine.func @tile_program attributes {kernel = "k", slot_count = 4 : i32, fast, threads_per_point = 64 : i32} {
+^bb0(%p: !floats, %read: !floats, %v: f32, %first: i32, %n: i32):
+  scf.for %i = %first to %n step %n : i32 {
+    machine.add shared_by unknown %v, %p[%first] : !floats, i32, f32
+    machine.add shared_by unknown %v, %p[%first] : !floats, i32, f32
+    machine.add shared_by unknown %v, %p[%i] : !floats, i32, f32
+    machine.add shared_by unknown %v, %read[%first] : !floats, i32, f32
+    %seen = machine.load %read[%first] : !floats, i32, f32
+  } {machine.grid, machine.row}
+}

@@ -1,6 +1,5 @@
 #include "HoistAdds.h"
 #include "kernelc/Analysis/Ownership.h"
-#include "kernelc/Dialect/Array/IR/Views.h"
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
 #include "kernelc/Dialect/Tile/IR/TileOps.h"
 
@@ -32,11 +31,10 @@ StringRef describe(Sharing sharing) {
 struct ClassifyAdds : impl::ClassifyAddsBase<ClassifyAdds> {
   void runOnOperation() override {
     KernelOp kernel = getOperation();
-    // Elements of one tile program may collide too; its own arrays are classified when it is mapped to a target.
+    // A tile program's own arrays count as owned for now, and are classified when it is mapped to a target.
     if (kernel->hasAttr(tile::programMark)) {
-      kernel.walk([](AccumulateOp add) {
-        add.setSharing(rootOf(add.getView()).getDefiningOp<LocalOp>() ? Sharing::Owned : Sharing::Unknown);
-      });
+      Ownership ownership(kernel);
+      kernel.walk([&](AccumulateOp add) { add.setSharing(ownership.sharingOf(add)); });
       return;
     }
     if (kernel.getFast())

@@ -132,8 +132,7 @@ struct Linearize : impl::LinearizeBase<Linearize> {
         return;
       tangents.setShadow(pair.getPrimal(), pair.getShadow());
       for (OpOperand *use : usesThroughViews(pair.getPrimal()))
-        if (auto store = dyn_cast<array::StoreOp>(use->getOwner());
-            store && (store->getParentOfType<tile::EachOp>() || !ownership.hasOneWriterEach(store)))
+        if (auto store = dyn_cast<array::StoreOp>(use->getOwner()); store && !ownership.hasOneWriterEach(store))
           tangents.contestedStores.insert(store);
     });
     linearize(activity, tangents);

@@ -24,15 +24,14 @@ constexpr int maxDistance = 4000;
 /// Loads that have been replaced stay behind, unused, since the forms may name them.
 class Combiner {
 public:
-  Combiner(scf::IfOp scope, bool mayMoveAdds) : scope(scope), mayMoveAdds(mayMoveAdds) {}
+  explicit Combiner(scf::IfOp scope) : scope(scope) {}
 
   /// Returns the pointers and strides that the wide accesses rely on, each with the multiple that it has to be.
   llvm::MapVector<Value, int64_t> run() {
     reuseLoads(*scope.thenBlock());
     scope.getThenRegion().walk([&](Block *block) {
       combineIn(*block);
-      if (mayMoveAdds)
-        combineAdds(*block, runs, [&](const Run &run) { return align(run, wideBytes / array::byteSize(run.type)); });
+      combineAdds(*block, runs, [&](const Run &run) { return align(run, wideBytes / array::byteSize(run.type)); });
     });
     return alignments;
   }
@@ -177,7 +176,6 @@ private:
   }
 
   scf::IfOp scope;
-  bool mayMoveAdds;
   Runs runs;
   DenseMap<Key, Value> loaded;
   llvm::MapVector<Value, int64_t> alignments;
@@ -199,7 +197,7 @@ void settle(AlignedOp placeholder, const llvm::MapVector<Value, int64_t> &alignm
 
 struct CombineAccesses : impl::CombineAccessesBase<CombineAccesses> {
   void runOnOperation() override {
-    // The threads of a tile program wait for each other, which merging adds and staging loads know nothing of.
+    // The threads of a tile program wait for each other, which staging loads knows nothing of.
     bool threadsAreIndependent = !getOperation().getThreadsPerPoint();
     for (AlignedOp placeholder : llvm::to_vector(getOperation().getOps<AlignedOp>())) {
       // The branch of a kernel that does nothing has been removed.
@@ -208,13 +206,12 @@ struct CombineAccesses : impl::CombineAccessesBase<CombineAccesses> {
         continue;
       }
       auto scope = cast<scf::IfOp>(*placeholder->user_begin());
-      settle(placeholder, Combiner(scope, threadsAreIndependent).run());
+      settle(placeholder, Combiner(scope).run());
       if (threadsAreIndependent)
         stageStreams(scope.getThenRegion());
     }
     Runs runs;
-    if (threadsAreIndependent)
-      getOperation().walk([&](Block *block) { combineAdds(*block, runs, [](const Run &) { return false; }); });
+    getOperation().walk([&](Block *block) { combineAdds(*block, runs, [](const Run &) { return false; }); });
   }
 };
 

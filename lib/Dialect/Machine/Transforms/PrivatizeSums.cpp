@@ -1,6 +1,9 @@
+#include "Adds.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
+
+#include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
 
@@ -13,14 +16,20 @@ namespace {
 
 using array::Sharing;
 
+/// The sums of a tile program take at most a quarter of a thread's registers, and of a multiprocessor's.
+constexpr int64_t maxSumsPerThread = 64;
+constexpr int64_t maxSumsPerProgram = 16384;
+
 class Privatizer {
 public:
-  void privatize(AddOp add, Operation *loop) {
+  /// `sharing` is that of the add which takes the total to memory.
+  void privatize(AddOp add, Operation *loop, Sharing sharing) {
     moveOutside({add.getBase(), add.getOffset()}, loop);
     Type type = add.getScalarType();
-    Value &sum = sums[{loop, add.getBase(), add.getOffset(), type}];
+    auto [run, position] = runs.placeOf(add);
+    Value &sum = sums[{loop, run, position}];
     if (!sum)
-      sum = startSum(add, loop);
+      sum = startSum(add, loop, sharing);
     IndexBuilder builder(add);
     IncreaseOp::create(builder, sum,
                        isHalf(type) ? arith::ExtFOp::create(builder, builder.getF32Type(), add.getValue())
@@ -30,14 +39,13 @@ public:
 
 private:
   /// Makes the sum before the loop, and adds it to memory afterwards. Half floats are summed in f32.
-  static Value startSum(AddOp add, Operation *loop) {
+  static Value startSum(AddOp add, Operation *loop, Sharing sharing) {
     IndexBuilder builder(add);
     builder.setInsertionPoint(loop);
     Type type = add.getScalarType();
     Value sum = builder.named(SumOp::create(builder, SumType::get(isHalf(type) ? builder.getF32Type() : type)), "sum");
     builder.setInsertionPointAfter(loop);
     Value total = TotalOp::create(builder, sum);
-    Sharing sharing = Sharing::Neighbours;
     if (isHalf(type)) {
       Value zero = arith::ConstantOp::create(builder, builder.getF32FloatAttr(0));
       Value isSomething = arith::CmpFOp::create(builder, arith::CmpFPredicate::UNE, total, zero);
@@ -49,18 +57,53 @@ private:
     return sum;
   }
 
-  DenseMap<std::tuple<Operation *, Value, Value, Type>, Value> sums;
+  Runs runs;
+  DenseMap<std::tuple<Operation *, unsigned, int64_t>, Value> sums;
 };
+
+/// A GPU thread of a tile program may add to the same elements at every grid point, as for the gradient of a bias.
+/// Each thread has its own elements, so the totals are not summed across the warp.
+void privatizeAcrossPrograms(FuncOp function, int64_t threads) {
+  // By grid loop, of which there is a second for arrays that are not aligned, and by array.
+  llvm::MapVector<Operation *, llvm::MapVector<Value, SmallVector<AddOp>>> repeated;
+  function.walk([&](AddOp add) {
+    Operation *loop = enclosingLoop(add, gridLoopMark);
+    if (loop && canBeDelayed(add) && areComputableOutside(add.getOffset(), loop))
+      repeated[loop][add.getBase()].push_back(add);
+  });
+
+  Privatizer privatizer;
+  Runs runs;
+  for (auto &[loop, arrays] : repeated) {
+    int64_t room = std::min(maxSumsPerThread, maxSumsPerProgram / threads);
+    for (auto &[base, adds] : arrays) {
+      DenseSet<std::pair<unsigned, int64_t>> places;
+      for (AddOp add : adds) {
+        auto [run, position] = runs.placeOf(add);
+        places.insert({run, position});
+      }
+      if (places.size() > room)
+        continue;
+      room -= places.size();
+      function.setPersistent(true);
+      for (AddOp add : adds)
+        privatizer.privatize(add, loop, Sharing::Unknown);
+    }
+  }
+}
 
 struct PrivatizeSums : impl::PrivatizeSumsBase<PrivatizeSums> {
   void runOnOperation() override {
+    if (int64_t threads = getOperation().getThreadsPerPoint().value_or(1); threads > 1)
+      return privatizeAcrossPrograms(getOperation(), threads);
     SmallVector<AddOp> adds;
     getOperation().walk([&](AddOp add) { adds.push_back(add); });
     Privatizer privatizer;
     for (AddOp add : adds) {
       Sharing sharing = add.getSharing();
       if (sharing == Sharing::Grid || sharing == Sharing::Row)
-        privatizer.privatize(add, enclosingLoop(add, sharing == Sharing::Grid ? gridLoopMark : rowLoopMark));
+        privatizer.privatize(add, enclosingLoop(add, sharing == Sharing::Grid ? gridLoopMark : rowLoopMark),
+                             Sharing::Neighbours);
       else if (isHalf(add.getScalarType()))
         add.setSharing(Sharing::Unknown);
     }
