@@ -62,6 +62,7 @@ static void addVariantOptimization(OpPassManager &passes) {
   passes.addPass(createCSEPass());
   passes.addPass(array::createHoistInvariants());
   passes.addPass(array::createProveChecks());
+  passes.addPass(array::createSplitBorders());
   passes.addPass(array::createSimplifyIntegers());
   addCleanup(passes);
   passes.addPass(array::createFlattenBranches());
@@ -103,6 +104,8 @@ void addCudaLowering(OpPassManager &passes) {
   function.addPass(machine::createCombineTexels());
   function.addPass(machine::createCopyAsynchronously());
   addCleanup(function);
+  function.addPass(machine::createOverlapTrips());
+  function.addPass(createTallyAdds());
   function.addPass(machine::createExpandArithmetic());
 }
 

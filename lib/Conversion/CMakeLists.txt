@@ -8,6 +8,7 @@ kernelc_library(KernelcConversion MLIR
     MapToThreads.cpp
     Packing.cpp
     SlotFunction.cpp
+    Tallies.cpp
     TextureAccesses.cpp
   DEPENDS KernelcAnalysis
 )

@@ -1,5 +1,6 @@
 #include "MapCalls.h"
 #include "SlotFunction.h"
+#include "Tallies.h"
 #include "TextureAccesses.h"
 #include "kernelc/Analysis/Locations.h"
 #include "kernelc/Conversion/Packing.h"
@@ -300,6 +301,7 @@ struct ConvertToMachine : impl::ConvertToMachineBase<ConvertToMachine> {
 
   void runOnOperation() override {
     for (auto kernel : llvm::make_early_inc_range(getOperation().getOps<array::KernelOp>())) {
+      markTallies(kernel);
       KernelConverter(kernel, {narrowOffsets, textureUnits, prefetchMaps}).run();
       kernel.erase();
     }

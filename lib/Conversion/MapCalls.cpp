@@ -1,5 +1,6 @@
 #include "MapCalls.h"
 
+#include "Words.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
 
 #include <fmt/format.h>
@@ -7,10 +8,6 @@
 using namespace mlir;
 
 namespace kernelc {
-
-static std::string spellWord(Type type) {
-  return type.isInteger() ? fmt::format("int{}_t", type.getIntOrFloatBitWidth()) : type.isF32() ? "float" : "double";
-}
 
 void convertMapOp(IndexBuilder &builder, hashmap::MapOpInterface op, Value address, bool prefetches) {
   using namespace hashmap;

@@ -16,8 +16,12 @@ namespace kernelc {
 namespace {
 
 constexpr int64_t maxJammedSize = 2400;
+constexpr int64_t maxJammedTrips = 16;
+constexpr int64_t maxJammedGathers = 7;
 constexpr std::array<int32_t, 3> lineBlock = {256, 1, 1};
 constexpr std::array<int32_t, 3> patchBlock = {32, 8, 1};
+/// For a kernel with accesses that are contiguous down the columns, as a transpose has: a warp covers several rows.
+constexpr std::array<int32_t, 3> tallBlock = {8, 32, 1};
 /// Texels lie in small bricks. A thread with several points already covers a stretch of x.
 constexpr std::array<int32_t, 3> brickBlock = {16, 8, 2};
 constexpr std::array<int32_t, 3> squareBlock = {16, 16, 1};
@@ -32,20 +36,36 @@ int64_t bytesOfOwnTexel(machine::SurfaceStoreOp store, BlockArgument x, const Un
   return isOwn ? channels * array::byteSize(store.getValues().front().getType()) : 0;
 }
 
-/// How many neighbouring points a thread must take for its contiguous accesses to fill wide ones.
-int64_t choosePointsPerThread(array::GridOp grid) {
-  if (grid.getLower().empty() || containsLoop(grid) ||
-      contains<machine::LocalOp, machine::CallOp, array::PrintOp>(grid))
-    return 1;
-
-  Uniformity alongRow(grid.getBody()->getArguments().back());
+/// How many neighbouring points it takes for the contiguous accesses in `scope` to fill wide ones.
+int64_t pointsToFill(Operation *scope, const Uniformity &alongRow) {
   int64_t points = 1;
-  grid.walk([&](machine::AccessOpInterface access) {
+  scope->walk([&](machine::AccessOpInterface access) {
     int64_t bytes = alongRow.strideOf(access.getOffset()).value_or(0) * array::byteSize(access.getScalarType());
     if (isa<machine::LoadOp, machine::StoreOp>(access) && isa<machine::PointerType>(access.getBase().getType()) &&
         bytes > 0 && bytes < machine::wideBytes)
       points = std::max(points, machine::wideBytes / std::gcd(bytes, machine::wideBytes));
   });
+  return points;
+}
+
+int64_t choosePointsPerThread(array::GridOp grid) {
+  if (grid.getLower().empty() || contains<scf::WhileOp, machine::LocalOp, machine::CallOp, array::PrintOp>(grid))
+    return 1;
+
+  // Loops are jammed only if they are short, as those over a filter's taps are, and one gains from it.
+  Uniformity alongRow(grid.getBody()->getArguments().back());
+  bool areShort = true, gains = !containsLoop(grid);
+  grid.walk([&](scf::ForOp loop) {
+    areShort &= constantTrips(loop).value_or(INT64_MAX) <= maxJammedTrips;
+    gains |= pointsToFill(loop, alongRow) > 1;
+  });
+  // Several points' worth of gathers would take many registers, to widen the few accesses that are not.
+  int64_t scattered = 0;
+  grid.walk([&](machine::AccessOpInterface access) { scattered += alongRow.isVarying(access.getOffset()); });
+  if (!areShort || !gains || scattered > maxJammedGathers)
+    return 1;
+
+  int64_t points = pointsToFill(grid, alongRow);
   grid.walk([&](machine::SurfaceStoreOp store) {
     if (int64_t bytes = bytesOfOwnTexel(store, grid.getBody()->getArguments().back(), alongRow))
       points = std::max(points, std::min<int64_t>(machine::wideBytes / bytes, 4));
@@ -55,28 +75,27 @@ int64_t choosePointsPerThread(array::GridOp grid) {
   return points;
 }
 
-/// Whether points in neighbouring rows are likely to read the same cache lines: all but streaming loads suggest it.
-bool rowsShareLoads(array::GridOp grid) {
-  if (grid.getLower().size() < 2)
-    return false;
+/// A block spans rows if they are likely to touch the same cache lines: all but streaming loads suggest it.
+std::array<int32_t, 3> chooseBlockForArrays(array::GridOp grid) {
   Uniformity alongRow(grid.getBody()->getArguments().back());
   Uniformity alongColumn(grid.getBody()->getArguments().drop_back().back());
   DenseMap<Value, int64_t> scalarsRead;
-  bool shared = false;
+  bool shared = false, isTransposed = false;
   grid.walk([&](machine::AccessOpInterface access) {
     int64_t stride = alongRow.strideOf(access.getOffset()).value_or(0);
     bool isStencil = stride > 0 && isa<machine::LoadOp>(access) && ++scalarsRead[access.getBase()] > stride;
-    bool isTransposed = alongRow.isVarying(access.getOffset()) && alongColumn.strideOf(access.getOffset()) > 0;
-    shared |=
-        isStencil || isTransposed || (stride > 0 && alongColumn.isUniform(access.getOffset()) && containsLoop(grid));
+    isTransposed |= alongRow.isVarying(access.getOffset()) && alongColumn.strideOf(access.getOffset()) > 0;
+    shared |= isStencil || (stride > 0 && alongColumn.isUniform(access.getOffset()) && containsLoop(grid));
   });
-  return shared;
+  return isTransposed && !containsLoop(grid) ? tallBlock : shared || isTransposed ? patchBlock : lineBlock;
 }
 
 std::array<int32_t, 3> chooseBlock(array::GridOp grid, int64_t pointsPerThread) {
-  if (grid.getLower().size() >= 2 && contains<machine::FetchOp, machine::SurfaceLoadOp, machine::SurfaceStoreOp>(grid))
+  if (grid.getLower().size() < 2)
+    return lineBlock;
+  if (contains<machine::FetchOp, machine::SurfaceLoadOp, machine::SurfaceStoreOp>(grid))
     return grid.getLower().size() == 2 || pointsPerThread > 1 ? squareBlock : brickBlock;
-  return rowsShareLoads(grid) ? patchBlock : lineBlock;
+  return chooseBlockForArrays(grid);
 }
 
 /// Builds loops in which each thread starts at its own place in the launch, and strides by the size of the launch.

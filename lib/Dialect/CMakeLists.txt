@@ -28,6 +28,7 @@ kernelc_library(KernelcTransforms MLIR
     Array/Transforms/SimplifyIntegers.cpp
     Array/Transforms/SinkShortAxes.cpp
     Array/Transforms/Specialize.cpp
+    Array/Transforms/SplitBorders.cpp
     Array/Transforms/UnrollShortLoops.cpp
     HashMap/Transforms/ClassifyMaps.cpp
     Machine/Transforms/CombineAccesses.cpp
@@ -38,6 +39,7 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/JamPoints.cpp
     Machine/Transforms/LaneControlFlow.cpp
     Machine/Transforms/LaneMapper.cpp
+    Machine/Transforms/OverlapTrips.cpp
     Machine/Transforms/PrivatizeSums.cpp
     Machine/Transforms/SinkAdds.cpp
     Machine/Transforms/StageStreams.cpp

@@ -21,6 +21,11 @@ public:
   void addAxis(Value coordinate, Scalar extent) {
     array::AssumeOp::create(builder, builder.apply(Op::Greater, {extent, builder.constant(extent.kind, 0)}).value);
     Scalar size = builder.convert(extent, ScalarKind::F32), position{coordinate, ScalarKind::F32};
+    // Whole turns go first, or scaling would take a modest coordinate past the farthest.
+    if (options.isNormalized && options.repeats()) {
+      Scalar turns = builder.apply(Op::Trunc, apply(Op::Mul, position, real(0.5F)));
+      position = apply(Op::Sub, position, apply(Op::Add, turns, turns));
+    }
     if (options.isNormalized)
       position = apply(Op::Mul, position, size);
     position = apply(Op::Min, apply(Op::Max, position, real(-farthest)), real(farthest));

@@ -133,3 +133,9 @@ def test_components_that_lie_apart(once):
     kernelc.sync()
     assert_array_equal(to_host(points).T, 2 * columns.T + [1, 2, 3] - np.outer(columns[2], [0, 1, 0]))
     assert_array_equal(to_host(out)[:, 0], turns.T[:, 1])
+
+
+def test_a_returned_bool_decides_a_choice(m):
+    out = np.zeros(37, "i4")
+    m.odd_ones(out)
+    assert_array_equal(out, np.where(np.arange(37) % 2, 7, -1))

@@ -88,6 +88,13 @@ def test_samples_far_away(once, random, shape):
             assert_sampled(type, *case)
 
 
+def test_normalized_coordinates_repeat_past_the_farthest_texel(once, random):
+    points = (random.integers(-4000, 4000, (COUNT, 1)) + 0.25) * 32768
+    for type, *case in sample_all(once, random, (32768,), points):
+        if "normalized" in type.options and type.options & {"wrap", "mirror"}:
+            assert_sampled(type, *case)
+
+
 @pytest.mark.parametrize("shape", SHAPES[1::2], ids=str)
 def test_huge_coordinates_clamp_or_give_the_border(m, random, shape):
     points = random_points(random, shape)

@@ -26,3 +26,8 @@ def MapToThreads : Pass<"map-to-threads", "::kernelc::machine::FuncOp"> {
   let summary = "Replace the grid by loops over one GPU thread's points";
   let dependentDialects = LoweredDialects;
 }
+
+def TallyAdds : Pass<"tally-adds", "::kernelc::machine::FuncOp"> {
+  let summary = "Let a GPU block collect in shared memory what it scatters over a small array";
+  let dependentDialects = LoweredDialects;
+}

@@ -63,6 +63,8 @@ std::string FunctionPrinter::spellLoad(machine::LoadOp load) const {
     std::string stride = load.getStride() == 1 ? "" : fmt::format(", {}", int64_t(load.getStride()));
     return fmt::format("simd::load<{}{}>({}{})", vector.getNumElements(), stride, addressOf(load), mask);
   }
+  if (load.getMask())
+    return fmt::format("kc::load_invariant_if({}, {}{})", pointerOf(load), textOf(load.getOffset()), mask);
   // The CUDA compiler works this out for parameters, but knows nothing of an address.
   if (file.cuda && load.getInvariant() && !isa<machine::PointerType>(load.getBase().getType()))
     return fmt::format("__ldg({})", addressOf(load));

@@ -1,4 +1,5 @@
 #include "Adds.h"
+#include "kernelc/Analysis/Size.h"
 #include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
@@ -25,10 +26,25 @@ public:
       point.map(loop.getInductionVar(), builder.add(start, int64_t(number)));
   }
 
-  void jam(Block &block) {
-    for (Operation &op : block.without_terminator()) {
+  void jam(Block &block) { jam(block.without_terminator()); }
+
+  /// `guard` is all the work of `loop`. Unless every point takes its first side, they run one after another.
+  void jamGuarded(scf::ForOp loop, scf::IfOp guard) {
+    jam({loop.getBody()->begin(), guard->getIterator()});
+    choose(
+        allOf(forEachPoint(guard.getCondition())), [&] { return jamSide(guard.getThenRegion()); },
+        [&] { return Values(builder.clone(*loop)->getResults()); });
+  }
+
+private:
+  using Values = SmallVector<Value>;
+
+  void jam(llvm::iterator_range<Block::iterator> ops) {
+    for (Operation &op : ops) {
       if (auto branch = dyn_cast<scf::IfOp>(op))
         jamBranch(branch);
+      else if (auto loop = dyn_cast<scf::ForOp>(op))
+        jamLoop(loop);
       else if (uniformity.areUniform(op.getOperands()) && !countsEachRun(&op))
         copyOnce(&op);
       else
@@ -36,8 +52,10 @@ public:
     }
   }
 
-private:
-  using Values = SmallVector<Value>;
+  Value allOf(ValueRange conditions) {
+    return std::accumulate(conditions.begin() + 1, conditions.end(), conditions.front(),
+                           [&](Value a, Value b) { return builder.both(a, b); });
+  }
 
   static bool countsEachRun(Operation *op) { return isa<AddOp, IncreaseOp, AtomicOp, CompareAndSwapOp>(op); }
 
@@ -95,9 +113,7 @@ private:
     };
     if (!hasAccesses(branch.getThenRegion()))
       return unlessAllTakeThen();
-    Value all = std::accumulate(conditions.begin() + 1, conditions.end(), conditions.front(),
-                                [&](Value a, Value b) { return builder.both(a, b); });
-    return choose(all, [&] { return jamSide(branch.getThenRegion()); }, unlessAllTakeThen);
+    return choose(allOf(conditions), [&] { return jamSide(branch.getThenRegion()); }, unlessAllTakeThen);
   }
 
   void jamBranch(scf::IfOp branch) {
@@ -107,14 +123,46 @@ private:
                                conditions.front(), [&] { return jamSide(branch.getThenRegion()); },
                                [&] { return jamSide(branch.getElseRegion()); })
                          : jamDivergent(branch, conditions);
+    shareOut(branch.getResults(), results);
+  }
+
+  /// Its bounds are constants.
+  void jamLoop(scf::ForOp loop) {
+    auto body = [&](OpBuilder &, Location, Value counter, ValueRange carried) {
+      for (IRMapping &point : points)
+        point.map(loop.getInductionVar(), counter);
+      shareOut(loop.getRegionIterArgs(), carried);
+      scf::YieldOp::create(builder, jamSide(loop.getRegion()));
+    };
+    Values bounds = forEachPoint({loop.getLowerBound(), loop.getUpperBound(), loop.getStep()});
+    auto copy = scf::ForOp::create(builder, bounds[0], bounds[1], bounds[2], forEachPoint(loop.getInitArgs()), body,
+                                   loop.getUnsignedCmp());
+    shareOut(loop.getResults(), copy.getResults());
+    // A later copy of the whole loop would take a mapped argument to be given from outside.
+    for (IRMapping &point : points)
+      for (Value argument : loop.getBody()->getArguments())
+        point.erase(argument);
+  }
+
+  /// The inverse of `forEachPoint`.
+  void shareOut(ValueRange originals, ValueRange copies) {
     for (auto [number, point] : llvm::enumerate(points))
-      point.map(branch.getResults(), ArrayRef(results).slice(number * branch.getNumResults(), branch.getNumResults()));
+      point.map(originals, copies.slice(number * originals.size(), originals.size()));
   }
 
   IndexBuilder &builder;
   Uniformity uniformity;
   SmallVector<IRMapping> points;
 };
+
+/// The branch that a body consists of, if a copy of it for each point would be too much code.
+scf::IfOp largeGuardOf(scf::ForOp loop, int64_t count) {
+  constexpr int64_t maxCopiedSize = 800;
+  auto guard = dyn_cast_or_null<scf::IfOp>(loop.getBody()->getTerminator()->getPrevNode());
+  auto isArithmetic = [&](Operation &op) { return &op == guard || (op.getNumRegions() == 0 && isPure(&op)); };
+  return guard && sizeOf(guard) * count > maxCopiedSize && llvm::all_of(*loop.getBody(), isArithmetic) ? guard
+                                                                                                       : nullptr;
+}
 
 /// The loop itself stays for the groups at the ends of a row, which may be incomplete.
 void jam(scf::ForOp loop, int64_t count) {
@@ -132,7 +180,11 @@ void jam(scf::ForOp loop, int64_t count) {
   builder.setInsertionPoint(branch.thenYield());
   Value start = builder.roundDown(loop.getLowerBound(), count);
   start.setLoc(loop.getInductionVar().getLoc());
-  Jammer(builder, loop, start, count).jam(*loop.getBody());
+  Jammer jammer(builder, loop, start, count);
+  if (scf::IfOp guard = largeGuardOf(loop, count))
+    jammer.jamGuarded(loop, guard);
+  else
+    jammer.jam(*loop.getBody());
 }
 
 struct JamPoints : impl::JamPointsBase<JamPoints> {

@@ -50,6 +50,10 @@ def ProveChecks : KernelPass<"prove-checks"> {
   let summary = "Remove the checks that cannot fail, or that a condition at launch can stand in for";
 }
 
+def SplitBorders : KernelPass<"split-borders"> {
+  let summary = "Give the points whose clamped indices need no clamping a body in which they are contiguous";
+}
+
 def SimplifyIntegers : KernelPass<"simplify-integers"> {
   let summary = "Use ranges to settle comparisons, rule out wrapping and cheapen divisions";
 }

@@ -38,3 +38,7 @@ def CopyAsynchronously : FunctionPass<"copy-asynchronously"> {
 def CombineTexels : FunctionPass<"combine-texels"> {
   let summary = "Merge stores to neighbouring channels and texels of a surface";
 }
+
+def OverlapTrips : FunctionPass<"overlap-trips"> {
+  let summary = "Start the checked loads of several trips of a loop before any of their checks";
+}

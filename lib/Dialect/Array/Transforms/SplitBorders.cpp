@@ -1,0 +1,109 @@
+#include "kernelc/Analysis/Invariance.h"
+#include "kernelc/Analysis/Size.h"
+#include "kernelc/Analysis/Uniformity.h"
+#include "kernelc/Dialect/Array/IR/IndexBuilder.h"
+#include "kernelc/Dialect/Array/Transforms/Passes.h"
+#include "kernelc/Dialect/Tile/IR/TileOps.h"
+
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+
+namespace kernelc::array {
+
+#define GEN_PASS_DEF_SPLITBORDERS
+#include "kernelc/Dialect/Array/Transforms/Passes.h.inc"
+
+namespace {
+
+/// The body is doubled, which a large one would not repay.
+constexpr int64_t maxSplitSize = 1000;
+
+/// The `min` or `max` of something that follows the last grid axis, and of a limit that does not.
+struct Clamp {
+  Value inner;
+  Value limit;
+};
+
+class BorderSplitter {
+public:
+  explicit BorderSplitter(GridOp grid) : grid(grid), alongRow(grid.getBody()->getArguments().back()) {}
+
+  void run() {
+    grid.walk([&](LoadOp load) {
+      for (Value index : load.getIndices())
+        followsRow(index);
+    });
+    if (clamps.empty())
+      return;
+
+    Block *body = grid.getBody();
+    SmallVector<Operation *> original(llvm::make_pointer_range(*body));
+    IndexBuilder builder(original.front());
+    auto branch = scf::IfOp::create(builder, builder.named(buildIsInterior(builder), "is_interior"),
+                                    /*withElseRegion=*/true);
+    builder.setInsertionPoint(branch.thenYield());
+    IRMapping copies;
+    for (Operation *op : original) {
+      builder.clone(*op, copies);
+      op->moveBefore(branch.elseYield());
+    }
+    // An inner clamp comes before the one around it.
+    for (auto [result, clamp] : llvm::reverse(clamps))
+      copies.lookup(result).replaceAllUsesWith(copies.lookupOrDefault(clamp.inner));
+  }
+
+private:
+  /// Whether neighbouring points have neighbouring values, but for the clamps that this collects.
+  bool followsRow(Value index) {
+    if (alongRow.strideOf(index) == 1 || clamps.contains(index))
+      return true;
+    Operation *op = index.getDefiningOp();
+    if (!isa_and_nonnull<arith::MinSIOp, arith::MaxSIOp>(op) ||
+        !areComputableOutside(index, grid, grid.getBody()->getArguments()))
+      return false;
+    Clamp clamp{op->getOperand(0), op->getOperand(1)};
+    if (alongRow.isUniform(clamp.inner))
+      std::swap(clamp.inner, clamp.limit);
+    return alongRow.isUniform(clamp.limit) && followsRow(clamp.inner) && clamps.try_emplace(index, clamp).second;
+  }
+
+  Value buildIsInterior(IndexBuilder &builder) {
+    Value isInterior = builder.constant(1, builder.getI1Type());
+    for (auto [result, clamp] : clamps) {
+      Value inner = computeAhead(builder, clamp.inner), limit = computeAhead(builder, clamp.limit);
+      auto order = result.getDefiningOp<arith::MinSIOp>() ? arith::CmpIPredicate::sle : arith::CmpIPredicate::sge;
+      isInterior = builder.both(builder.compare(order, inner, limit), isInterior);
+      ahead.map(result, inner);
+    }
+    return isInterior;
+  }
+
+  Value computeAhead(IndexBuilder &builder, Value value) {
+    if (Operation *op = value.getDefiningOp(); op && !isDefinedOutside(value, grid) && !ahead.contains(value)) {
+      for (Value operand : op->getOperands())
+        computeAhead(builder, operand);
+      builder.clone(*op, ahead);
+    }
+    return ahead.lookupOrDefault(value);
+  }
+
+  GridOp grid;
+  Uniformity alongRow;
+  llvm::MapVector<Value, Clamp> clamps;
+  IRMapping ahead;
+};
+
+struct SplitBorders : impl::SplitBordersBase<SplitBorders> {
+  void runOnOperation() override {
+    KernelOp kernel = getOperation();
+    GridOp grid = kernel.getGrid();
+    // The threads of a pinned block or a tile program have to stay on one path, and local arrays would be doubled.
+    if (kernel.getFast() && !kernel.getBlock() && !kernel->hasAttr(tile::programMark) && !grid.getLower().empty() &&
+        sizeOf(grid) <= maxSplitSize && !contains<LocalOp>(grid))
+      BorderSplitter(grid).run();
+  }
+};
+
+} // namespace
+} // namespace kernelc::array
