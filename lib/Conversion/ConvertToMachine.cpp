@@ -99,6 +99,10 @@ private:
     if (argument.sampler && options.textureUnits) {
       layout.sampler = argument.sampler;
       layout.base.setType(argument.sampler.getType());
+    } else if (argument.sampler && slots.function.getFast()) {
+      IndexBuilder builder(argument.shaped);
+      layout.strides =
+          rowMajorStrides(builder, argument.shaped.getType(), argument.shaped.getExtents(), builder.getI32Type());
     } else if (slots.function.getFast()) {
       IndexBuilder builder(argument.shaped);
       unsigned first = packedFrom(argument.shaped);

@@ -19,6 +19,15 @@ Value countPoints(IndexBuilder &builder, Value lower, Value upper) {
   return upper.getType() == wide ? arith::MinUIOp::create(builder, count, builder.constant(INT64_MAX, wide)) : count;
 }
 
+/// A fast variant gathers texels by 32-bit offsets, which on the CPU takes half the instructions.
+Value hasNarrowOffsets(IndexBuilder &builder, array::ShapedOp texture) {
+  Type wide = builder.getI64Type();
+  Value scalars = builder.constant(1, wide);
+  for (Value extent : texture.getExtents())
+    scalars = builder.createOrFold<arith::MulIOp>(scalars, builder.cast(extent, wide));
+  return builder.compare(arith::CmpIPredicate::ule, scalars, builder.constant(INT32_MAX, wide));
+}
+
 /// Fills in the results that `kc_plan` describes.
 void convertToPlan(array::KernelOp kernel) {
   array::GridOp grid = kernel.getGrid();
@@ -33,6 +42,9 @@ void convertToPlan(array::KernelOp kernel) {
     mayBeFast = builder.both(preference.getCondition(), mayBeFast);
     preference.erase();
   }
+  for (SlotFunction::Array &argument : plan.arrays)
+    if (argument.sampler)
+      mayBeFast = builder.both(hasNarrowOffsets(builder, argument.shaped), mayBeFast);
   SmallVector<Value> results = {builder.createOrFold<arith::ExtUIOp>(wide, mayBeFast)};
   for (auto [lower, upper] : llvm::zip(grid.getLower(), grid.getUpper()))
     results.push_back(countPoints(builder, lower, upper));

@@ -18,6 +18,8 @@ constexpr int64_t maxUnmaskedSize = 300;
 constexpr int64_t maxDoubledSize = 80;
 /// The same for a body that sums across its lanes, which costs hardly more for two registers than for one.
 constexpr int64_t maxDoubledSizeWithSums = 300;
+/// A mask has to fit 32 bits.
+constexpr int64_t maxLanes = 32;
 
 void rewriteAsWhile(scf::ForOp loop) {
   IndexBuilder builder(loop);
@@ -77,11 +79,20 @@ bool doublesLanes(scf::ForOp points) {
          sizeOf(points) <= (sumsAcrossLanes(points) ? maxDoubledSizeWithSums : maxDoubledSize);
 }
 
+int64_t chooseLanes(scf::ForOp points, int64_t registerLanes) {
+  // The more buckets are asked for at once, the more of their cache misses overlap.
+  bool usesMaps = false;
+  points.walk([&](CallOp call) { usesMaps |= call->hasAttr(mapCallMark); });
+  if (usesMaps && !contains<LocalOp>(points) && sizeOf(points) <= maxDoubledSize)
+    return std::min(4 * registerLanes, maxLanes);
+  return doublesLanes(points) ? 2 * registerLanes : registerLanes;
+}
+
 void vectorize(scf::ForOp points, int64_t registerLanes) {
   // An inner loop hardly feels a mask, unless it has to leave idle lanes out of its sums.
   bool feelsMasks = !containsLoop(points) || sumsAcrossLanes(points);
   int64_t size = sizeOf(points);
-  int64_t lanes = doublesLanes(points) ? 2 * registerLanes : registerLanes;
+  int64_t lanes = chooseLanes(points, registerLanes);
   rewriteDivergentLoops(points);
   widenSums(points, lanes);
 
