@@ -86,9 +86,12 @@ void addPlanLowering(OpPassManager &passes) {
 }
 
 void addCudaLowering(OpPassManager &passes) {
+  passes.addPass(tile::createSpecializeForHopper());
   OpPassManager &kernel = passes.nest<array::KernelOp>();
   kernel.addPass(array::createChooseFilters({.hardware = true}));
+  kernel.addPass(tile::createOrderPrograms());
   kernel.addPass(tile::createIsolateEffects());
+  kernel.addPass(tile::createFoldTransposes());
   kernel.addPass(tile::createPipelineProducts());
   kernel.addPass(tile::createDistributeTiles());
 

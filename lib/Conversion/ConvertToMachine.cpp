@@ -69,12 +69,18 @@ void replaceByStored(IndexBuilder &builder, Operation *op, Value stored) {
   result.replaceAllUsesWith(stored);
 }
 
+StringRef variantSuffix(array::KernelOp kernel) {
+  if (kernel->hasAttr(machine::hopperMark))
+    return "_hopper";
+  return kernel.getFast() ? "_fast" : "_general";
+}
+
 class KernelConverter {
 public:
   KernelConverter(array::KernelOp kernel, ConvertToMachineOptions options)
       : options(options),
         offsetType(IntegerType::get(kernel.getContext(), options.narrowOffsets && kernel.getFast() ? 32 : 64)),
-        slots(kernel, kernel.getUserName() + (kernel.getFast() ? "_fast" : "_general"), offsetType) {}
+        slots(kernel, kernel.getUserName() + variantSuffix(kernel), offsetType) {}
 
   void run() {
     // The launcher has seen to these.

@@ -23,8 +23,9 @@ SlotFunction::SlotFunction(array::KernelOp kernel, const Twine &name, Type strid
   properties.setThreadsPerPoint(kernel->getAttrOfType<IntegerAttr>(machine::threadsPerPointMark));
   properties.setSharedBytes(kernel->getAttrOfType<IntegerAttr>(machine::sharedBytesMark));
   function = machine::FuncOp::create(builder, kernel.getLoc(), TypeRange(), ValueRange(), properties);
-  if (Attribute mark = kernel->getAttr(array::roundsAlikeMark))
-    function->setAttr(array::roundsAlikeMark, mark);
+  for (StringRef mark : {array::roundsAlikeMark, machine::hopperMark})
+    if (Attribute value = kernel->getAttr(mark))
+      function->setAttr(mark, value);
   Block &body = function.getRegion().emplaceBlock();
   body.getOperations().splice(body.end(), kernel.getBody()->getOperations());
 

@@ -84,17 +84,24 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/DistributeTiles.cpp
     Tile/Transforms/Dots.cpp
     Tile/Transforms/EachDistributor.cpp
+    Tile/Transforms/EdgeCopies.cpp
     Tile/Transforms/ExpandTileOps.cpp
+    Tile/Transforms/FoldTransposes.cpp
     Tile/Transforms/FuseTiles.cpp
     Tile/Transforms/IsolateEffects.cpp
     Tile/Transforms/LinearLayout.cpp
     Tile/Transforms/LoopOverTiles.cpp
     Tile/Transforms/MergeSteps.cpp
     Tile/Transforms/Networks.cpp
+    Tile/Transforms/Operands.cpp
+    Tile/Transforms/OrderPrograms.cpp
     Tile/Transforms/PipelineProducts.cpp
     Tile/Transforms/Placement.cpp
     Tile/Transforms/Products.cpp
+    Tile/Transforms/SpecializeForHopper.cpp
     Tile/Transforms/TensorCores.cpp
     Tile/Transforms/Updates.cpp
+    Tile/Transforms/WarpgroupLayouts.cpp
+    Tile/Transforms/WarpgroupProducts.cpp
   DEPENDS KernelcAnalysis
 )

@@ -3,6 +3,7 @@
 #include "CudaParts.h"
 #include "Nvrtc.h"
 #include "Workspace.h"
+#include "kernelc/Interface/Targets.h"
 #include "kernelc/Toolchain/Task.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -81,17 +82,23 @@ Text assemble(llvm::StringRef ptx, const std::string &arch) {
 }
 
 llvm::Expected<std::vector<Image>> compileImages(const CudaSource &source, llvm::ArrayRef<unsigned> archs) {
+  // Hopper's own instructions are for source that asks for them, since PTX that is to run elsewhere may then have to be
+  // compiled apart.
+  bool asksForHopper = source.text.contains("__CUDA_ARCH_FEAT_SM90_ALL");
   std::vector<Image> images;
   for (unsigned arch : archs)
-    images.push_back({"elf", std::to_string(arch)});
+    images.push_back({"elf", std::to_string(arch) + (arch == hopperArch && asksForHopper ? "a" : "")});
+  Image portable{"ptx", std::to_string(archs.front())};
+  bool isApart = portable.arch != images.front().arch;
+  if (isApart)
+    images.push_back(portable);
 
-  std::string portable;
   auto compileImage = [&](size_t number) -> Text {
     Text ptx = compileParts(source, images[number].arch);
-    if (!ptx)
+    if (!ptx || images[number].kind == portable.kind)
       return ptx;
-    if (number == 0)
-      portable = *ptx;
+    if (images[number].arch == portable.arch)
+      portable.contents = *ptx;
     return assemble(*ptx, images[number].arch);
   };
   llvm::Expected<std::vector<std::string>> contents = runJobs(images.size(), compileImage);
@@ -99,7 +106,8 @@ llvm::Expected<std::vector<Image>> compileImages(const CudaSource &source, llvm:
     return contents.takeError();
   for (auto [image, text] : llvm::zip_equal(images, *contents))
     image.contents = std::move(text);
-  images.push_back({"ptx", images.front().arch, std::move(portable)});
+  if (!isApart)
+    images.push_back(std::move(portable));
   return images;
 }
 

@@ -15,7 +15,7 @@ static kc_status enqueue(const kci_cuda_stream *cuda, kci_call *call, const kci_
   int64_t points[3];
   fold_grid(call, points);
   bool fast = functions->fast && call->fast && call->fast_for_cuda && (points[0] | points[1] | points[2]) <= INT32_MAX;
-  const kc_cuda_entry *entry = fast ? &call->kernel->cuda_fast : &call->kernel->cuda_general;
+  const kc_cuda_entry *entry = fast ? functions->fast_entry : &call->kernel->cuda_general;
   kci_geometry geometry = kci_choose_geometry(entry, points, cuda->multiprocessor_count);
 
   call->slots[KC_SLOT_FAULT_RECORD] = cuda->fault_record;

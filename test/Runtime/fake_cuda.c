@@ -10,7 +10,7 @@ typedef struct context {
   struct function {
     const char *name;
     struct context *context;
-  } functions[2];
+  } functions[3];
   kci_cu_address global;
 } context;
 
@@ -154,6 +154,8 @@ kci_cu_result cuLibraryUnload(void *library) { SUCCEED_AFTER(--fake_cuda.library
 
 kci_cu_result cuLibraryGetKernel(void **kernel, void *library, const char *name) {
   KCI_CUDA_TRY(fake_cuda.load_result);
+  if (strcmp(name, "missing") == 0)
+    return KCI_CUDA_ERROR_NOT_FOUND;
   SUCCEED_AFTER(*kernel = (void *)name);
 }
 
@@ -169,7 +171,7 @@ kci_cu_result cuFuncSetAttribute(void *function, int attribute, int value) { ret
 
 kci_cu_result cuKernelGetFunction(void **function, void *kernel) {
   NEED_CONTEXT();
-  struct function *result = &current()->functions[strcmp(kernel, "fast") == 0];
+  struct function *result = &current()->functions[strcmp(kernel, "hopper") == 0 ? 2 : strcmp(kernel, "fast") == 0];
   *result = (struct function){kernel, current()};
   SUCCEED_AFTER(*function = result);
 }

@@ -115,12 +115,24 @@ static void test_borrowed_streams(void) {
   CHECK(fake_cuda.allocation_count == allocation_count);
 }
 
+static void test_hopper_entries(void) {
+  static void *states[2];
+  probe.kernel.cuda_hopper =
+      (kc_cuda_entry){"hopper", 4, probe.kernel.cuda_fast.parameter_slots, {384, 1, 1}, 1, 0, 1, 384, 0};
+  probe.module.state = &states[0];
+  CHECK(runs("hopper", x) && fake_cuda.threads[0] == 384);
+
+  probe.kernel.cuda_hopper.symbol = "missing";
+  probe.module.state = &states[1];
+  CHECK(runs("fast", x) && fake_cuda.threads[0] != 384);
+}
+
 int main(void) {
   stream = open_stream("auto");
   x = allocate(stream);
   out = allocate(stream);
-  void (*tests[])(void) = {test_loading, test_variants,   test_grids,           test_globals,
-                           test_faults,  test_second_gpu, test_borrowed_streams};
+  void (*tests[])(void) = {test_loading,    test_variants,         test_grids,         test_globals, test_faults,
+                           test_second_gpu, test_borrowed_streams, test_hopper_entries};
   for (size_t i = 0; i < sizeof tests / sizeof *tests; ++i) {
     probe_reset();
     tests[i]();

@@ -78,6 +78,27 @@ def _cublas_matmul(_, a, b, c):
     return partial(torch.matmul, a, b, out=c)
 
 
+def _triton_attention(_, q, k, v, out):
+    from peers.triton_kernels import attention
+
+    heads, length, depth = q.shape
+    return partial(attention[(length // 128, heads)], q, k, v, out, length, depth, 128, 64, num_warps=8, num_stages=3)
+
+
+def _torch_attention(_, q, k, v, out):
+    """PyTorch returns a new tensor. Only the first, which is checked and not timed, is copied to `out`."""
+    from torch.nn.functional import scaled_dot_product_attention
+
+    unfilled = [out]
+
+    def run():
+        result = scaled_dot_product_attention(q[None], k[None], v[None])
+        if unfilled:
+            unfilled.pop().copy_(result[0])
+
+    return run
+
+
 def _hand_saxpy_grad(peers, a, x, y, out, *buffers):
     return _launcher(peers, "saxpy_grad", (len(x) // 1024,), (256,), np.float32(a), *buffers, np.int32(len(x) // 4))
 
@@ -116,6 +137,9 @@ TEXTURES = [
 ]
 TORCH_BENCHMARKS = [
     Benchmark("matmul-bf16", workloads.matmul_bf16, (4096, 4096, 4096), _cublas_matmul, Target(0.215, 0.170)),
+    Benchmark("matmul-ragged", workloads.matmul_bf16, (4000, 4040, 4008), _cublas_matmul),
+    Benchmark("attention", workloads.attention, (32, 4096, 64), _triton_attention if HAS_TRITON else None),
+    Benchmark("attention-torch", workloads.attention, (32, 4096, 64), _torch_attention),
 ]
 GRADIENTS = [
     Benchmark("saxpy-grad", gradients.saxpy, (1 << 27,), _hand_saxpy_grad, Target(1.11, 1.083)),
@@ -160,10 +184,10 @@ class GpuSuite(DeviceSuite):
         self.peers = cuda.module("core")
         name = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
         self.has_targets = TARGET_GPU in name
-        self.title = f"GPU: {name}, median by device events; the peer is hand-written CUDA, Triton or cuBLAS"
+        self.title = f"GPU: {name}, median by device events; the peer is hand-written CUDA, Triton or PyTorch"
         self.title += ", and that of a map one random access for each key"
         if not HAS_TORCH:
-            self.title += "; matmul-bf16 is SKIPPED, since PyTorch is not installed"
+            self.title += "; matmul and attention are SKIPPED, since PyTorch is not installed"
         if not self.has_targets:
             self.title += f"; the kernels have targets only on an {TARGET_GPU}"
 

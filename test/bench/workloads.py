@@ -189,3 +189,12 @@ def matmul_bf16(device, m, n, k):
     """In PyTorch's tensors, since NumPy and CuPy have no bf16. The result keeps 8 bits."""
     a, b, c = (device.to_torch(device.normal(*shape)).bfloat16() for shape in ((m, k), (k, n), (m, n)))
     return Case("matmul_bf16", (a, b, c), distance_to(a.float() @ b.float()), tolerance=2**-7)
+
+
+def attention(device, heads, length, depth):
+    """In PyTorch's tensors, which both peers take."""
+    q, k, v, out = (device.to_torch(device.normal(heads, length, depth)).half() for _ in range(4))
+    expected = out.float()
+    for head in range(heads):
+        expected[head] = (q[head].float() @ k[head].float().T / depth**0.5).softmax(1) @ v[head].float()
+    return Case("attention", (q, k, v, out), distance_to(expected), tolerance=2**-8)

@@ -184,6 +184,8 @@ private:
       fields.add("cuda_fast", describeCudaEntry(kernel, *generated.cudaFast, "fastSlots"));
     if (generated.cudaGeneral)
       fields.add("cuda_general", describeCudaEntry(kernel, *generated.cudaGeneral, "generalSlots"));
+    if (generated.cudaHopper && llvm::is_contained(module.targets.cudaArchs, hopperArch))
+      fields.add("cuda_hopper", describeCudaEntry(kernel, *generated.cudaHopper, "hopperSlots"));
     fields.add("flags", kernelFlags(generated))
         .add("add_reach", generated.addReach.value_or(0))
         .add("role", roleNames[static_cast<int>(kernel.role)]);

@@ -12,6 +12,6 @@ kernelc_library(KernelcEmitSource MLIR
   DEPENDS KernelcAnalysis
 )
 
-foreach(prelude common cpu cuda map map_cpu map_cuda simd texture tile types)
+foreach(prelude common cpu cuda hopper map map_cpu map_cuda simd texture tile types)
   kernelc_embed(KernelcEmitSource Prelude/${prelude}.prelude)
 endforeach()

@@ -32,11 +32,15 @@ static std::string launchBounds(machine::FuncOp function, const CudaEntry &entry
   return fmt::format("__launch_bounds__({}, {})", threads, llvm::divideCeil(residentThreads, threads));
 }
 
+static bool isForHopper(machine::FuncOp function) { return function->hasAttr(machine::hopperMark); }
+
 static std::string preludeFor(ModuleOp module) {
   std::string text = std::string(prelude::types) + prelude::cuda + prelude::common;
   if (llvm::any_of(module.getOps<machine::FuncOp>(),
                    [](machine::FuncOp function) { return function.getThreadsPerPoint(); }))
     text += prelude::tile;
+  if (llvm::any_of(module.getOps<machine::FuncOp>(), isForHopper))
+    text += prelude::hopper;
   if (contains<machine::FetchOp, machine::SurfaceLoadOp, machine::SurfaceStoreOp>(module))
     text += prelude::texture;
   if (usesMaps(module))
@@ -56,9 +60,17 @@ void printCuda(ModuleOp module, GeneratedCode &code) {
     std::string symbol = file.names.claim(function.getSymName());
     FunctionPrinter printer(function, file);
     CudaEntry entry = describeEntry(function, symbol, printer);
-    code.cuda += "\n" + printer.print(fmt::format("__global__ void {} {}", launchBounds(function, entry), symbol));
+    std::string text = printer.print(fmt::format("__global__ void {} {}", launchBounds(function, entry), symbol));
     GeneratedKernel &kernel = code.kernels.at(function.getKernel().str());
-    (function.getFast() ? kernel.cudaFast : kernel.cudaGeneral) = std::move(entry);
+    // A Hopper variant comes before the fast one that it stands in for.
+    if (isForHopper(function)) {
+      code.cuda += "\n#ifdef __CUDA_ARCH_FEAT_SM90_ALL\n" + text + "#endif\n";
+      kernel.cudaHopper = std::move(entry);
+    } else {
+      bool isReplaced = function.getFast() && kernel.cudaHopper;
+      code.cuda += isReplaced ? "\n#ifndef __CUDA_ARCH_FEAT_SM90_ALL\n" + text + "#endif\n" : "\n" + text;
+      (function.getFast() ? kernel.cudaFast : kernel.cudaGeneral) = std::move(entry);
+    }
   }
   code.cuda += "\n} // extern \"C\"\n";
 }

@@ -20,6 +20,9 @@ constexpr const char *common =
 constexpr const char *tile =
 #include "tile.prelude.inc"
     ;
+constexpr const char *hopper =
+#include "hopper.prelude.inc"
+    ;
 constexpr const char *texture =
 #include "texture.prelude.inc"
     ;

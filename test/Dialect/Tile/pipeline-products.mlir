@@ -13,9 +13,9 @@
 // CHECK: scf.for
 // CHECK-NEXT: machine.await_copies 1
 // CHECK-NEXT: machine.barrier
+// CHECK: %[[STAGE:.*]] = array.pick %[[RING]]
 // CHECK: array.store %{{.*}}, %[[RING]]
 // CHECK: machine.commit_copies
-// CHECK: %[[STAGE:.*]] = array.pick %[[RING]]
 // CHECK: tile.product %[[STAGE]], %[[STAGE]]
 array.kernel @ring attributes {tile.program, tile.stages = 3 : i32} {
 ^bb0(%given_a: !stack, %n: i32):
@@ -61,6 +61,66 @@ array.kernel @writable attributes {tile.program} {
         tile.yield
       }
       tile.product %t, %t, %sums : (!halves, !halves, !sums) -> ()
+    }
+  }
+}
+
+// Warpgroups start a trip's product before its copies, and wait only for that of the trip before.
+// CHECK-LABEL: @in_flight
+// CHECK: array.local [4, 64, 64]
+// CHECK: scf.for %{{.*}} to %c2_i32
+// CHECK: } else {
+// CHECK-NEXT: scf.for
+// CHECK-NEXT: machine.await_copies 1
+// CHECK: tile.product {{.*}}tile.in_flight
+// CHECK: machine.commit_copies
+// CHECK-NEXT: machine.await_products 1
+// CHECK-NEXT: }
+// CHECK-NEXT: machine.barrier
+array.kernel @in_flight attributes {machine.hopper, tile.program, tile.warps = 4 : i32} {
+^bb0(%given_a: !stack, %n: i32):
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %size = arith.constant 256 : i32
+  %a = array.shaped %given_a[%size, %size, %size : i32, i32, i32] : !stack
+  array.grid [%zero : i32] to [%one : i32] {
+  ^bb0(%point: i32):
+    %sums = array.local [64, 64] : !sums
+    scf.for %trip = %zero to %n step %one : i32 {
+      %t = array.local [64, 64] {uninitialized} : !halves
+      tile.each [64, 64] {
+      ^bb0(%y: i32, %x: i32):
+        %v = array.load %a[%trip, %y, %x : i32, i32, i32] {invariant} : !stack
+        array.store %v, %t[%y, %x : i32, i32] : !halves
+        tile.yield
+      }
+      tile.product %t, %t, %sums : (!halves, !halves, !sums) -> ()
+    }
+  }
+}
+
+// CHECK-LABEL: @sums_wanted
+// CHECK: machine.await_copies 2
+// CHECK-NOT: {{in_flight|await_products}}
+array.kernel @sums_wanted attributes {machine.hopper, tile.program, tile.warps = 4 : i32} {
+^bb0(%given_a: !stack, %n: i32):
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %size = arith.constant 256 : i32
+  %a = array.shaped %given_a[%size, %size, %size : i32, i32, i32] : !stack
+  array.grid [%zero : i32] to [%one : i32] {
+  ^bb0(%point: i32):
+    %sums = array.local [64, 64] : !sums
+    scf.for %trip = %zero to %n step %one : i32 {
+      %t = array.local [64, 64] {uninitialized} : !halves
+      tile.each [64, 64] {
+      ^bb0(%y: i32, %x: i32):
+        %v = array.load %a[%trip, %y, %x : i32, i32, i32] {invariant} : !stack
+        array.store %v, %t[%y, %x : i32, i32] : !halves
+        tile.yield
+      }
+      tile.product %t, %t, %sums : (!halves, !halves, !sums) -> ()
+      %first = array.load %sums[%zero, %zero : i32, i32] : !sums
     }
   }
 }

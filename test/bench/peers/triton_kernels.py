@@ -1,4 +1,4 @@
-"""The Triton peers of ../kernels/tile.kc, for contiguous arrays whose rows are a power of two long."""
+"""The Triton peers of the tile kernels in ../kernels, for contiguous arrays whose rows are a power of two long."""
 
 import triton
 import triton.language as tl
@@ -10,3 +10,24 @@ def softmax(x, out, width: tl.constexpr):
     row = tl.load(x + at)
     weights = tl.exp(row - tl.max(row, 0))
     tl.store(out + at, weights / tl.sum(weights, 0))
+
+
+@triton.jit
+def attention(q, k, v, out, length, depth: tl.constexpr, queries: tl.constexpr, keys: tl.constexpr):
+    """`length` is a multiple of `queries` and `keys`, so this needs no masks."""
+    head = tl.program_id(1).to(tl.int64) * length * depth + tl.arange(0, depth)[None, :]
+    own = head + (tl.program_id(0) * queries + tl.arange(0, queries))[:, None] * depth
+    asked = tl.load(q + own)
+    highest = tl.full((queries,), -1e30, tl.float32)
+    total_weight = tl.zeros((queries,), tl.float32)
+    total = tl.zeros((queries, depth), tl.float32)
+    for first in range(0, length, keys):
+        at = head + (first + tl.arange(0, keys))[:, None] * depth
+        scores = tl.dot(asked, tl.trans(tl.load(k + at))) * (1.4426950408889634 / depth**0.5)
+        raised = tl.maximum(highest, tl.max(scores, 1))
+        weights = tl.exp2(scores - raised[:, None])
+        fade = tl.exp2(highest - raised)
+        total_weight = total_weight * fade + tl.sum(weights, 1)
+        total = tl.dot(weights.to(tl.float16), tl.load(v + at), total * fade[:, None])
+        highest = raised
+    tl.store(out + own, (total / total_weight[:, None]).to(tl.float16))

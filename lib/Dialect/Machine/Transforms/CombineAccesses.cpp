@@ -167,6 +167,8 @@ private:
 
   bool mayOverlap(AccessOpInterface scalar, AccessOpInterface other) {
     auto isAddressed = [](Value base) { return !isa<PointerType>(base.getType()) || escapes(base); };
+    if (isa<PointerType>(scalar.getBase().getType()) && other.getBase().getDefiningOp<LocalOp>())
+      return false;
     if (scalar.getBase() != other.getBase())
       return isAddressed(scalar.getBase()) && isAddressed(other.getBase());
     Runs::Place a = runs.placeOf(scalar), b = runs.placeOf(other);

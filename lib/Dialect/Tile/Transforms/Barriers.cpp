@@ -50,6 +50,12 @@ public:
     Touches left = place(body, {});
     llvm::erase_if(left, [](const Touch &touch) { return !touch.shared; });
     place(body, left);
+    if (kernel->hasAttr(machine::hopperMark)) {
+      for (Operation *barrier : afterOperands) {
+        OpBuilder builder(barrier);
+        machine::PublishOperandsOp::create(builder, barrier->getLoc());
+      }
+    }
   }
 
 private:
@@ -74,12 +80,19 @@ private:
     return touches;
   }
 
+  void settle(machine::BarrierOp barrier, Touches &pending) {
+    auto writesOperand = [](const Touch &touch) { return touch.writes && touch.shared && touch.shared->isOperand; };
+    if (isa_and_nonnull<machine::AwaitCopiesOp>(barrier->getPrevNode()) || llvm::any_of(pending, writesOperand))
+      afterOperands.insert(barrier);
+    pending.clear();
+  }
+
   /// Takes what may have been touched since the last barrier before the block, and returns the same for after it.
   Touches place(Block &block, Touches pending) {
     for (Operation &op : block) {
       if (auto barrier = dyn_cast<machine::BarrierOp>(op)) {
         barrier.setThreads(threads);
-        pending.clear();
+        settle(barrier, pending);
       } else if (op.getNumRegions() != 0 && !isa<EachOp>(op)) {
         placeInRegions(&op, pending);
       } else if (!op.hasAttr(orderedMark)) {
@@ -89,8 +102,7 @@ private:
         };
         if (llvm::any_of(touches, conflicts)) {
           OpBuilder builder(&op);
-          machine::BarrierOp::create(builder, op.getLoc(), threads);
-          pending.clear();
+          settle(machine::BarrierOp::create(builder, op.getLoc(), threads), pending);
         }
         merge(pending, touches);
       }
@@ -118,6 +130,8 @@ private:
   const Placement &placement;
   MemoryUse memory;
   int64_t threads;
+  /// The barriers that are the first after some write to an operand.
+  SetVector<Operation *> afterOperands;
 };
 
 } // namespace

@@ -124,9 +124,12 @@ private:
   }
 
   void bufferizeDot(TileBuilder &builder, DotOp dot) {
+    Value addend = dot.getAddend();
+    if (addend && addend.hasOneUse() && addend.getParentBlock() == dot->getBlock())
+      share(dot.getResult(), addend);
     allocate(builder, dot.getResult());
-    if (dot.getAddend())
-      copy(builder, dot.getResult(), dot.getAddend());
+    if (addend)
+      copy(builder, dot.getResult(), addend);
     else
       fillWithNeutral(builder, dot, AtomicKind::Add);
     ProductOp::create(builder, buffers.at(dot.getLhs()), buffers.at(dot.getRhs()), buffers.at(dot));

@@ -1,5 +1,6 @@
 #include "Barriers.h"
 #include "EachDistributor.h"
+#include "Operands.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Tile/Transforms/Passes.h"
 
@@ -21,18 +22,6 @@ constexpr int64_t maxElementsPerThread = 128;
 constexpr int64_t maxThreads = 1024;
 /// With no more, several blocks fit on a multiprocessor.
 constexpr int64_t usualSharedBytes = 48 * 1024;
-
-int64_t chooseThreads(array::KernelOp kernel) {
-  if (auto warps = kernel->getAttrOfType<IntegerAttr>(warpsMark))
-    return warps.getInt() * machine::warpSize;
-  int64_t largest = 1;
-  kernel.walk([&](EachOp each) {
-    largest = std::max<int64_t>(largest, llvm::PowerOf2Ceil(llvm::product_of(each.getShape())));
-  });
-  int64_t limit = contains<ProductOp>(kernel) ? usualProductBlock : usualBlock;
-  int64_t usual = std::clamp(largest / elementsPerThread, machine::warpSize, limit);
-  return std::clamp(largest / maxElementsPerThread, usual, maxThreads);
-}
 
 /// Enough of the narrowest floats or integers that the program moves to fill a wide access.
 int64_t chooseNeighbours(array::KernelOp kernel, const Placement &placement) {
@@ -62,13 +51,18 @@ void distribute(ProductOp product, const Program &program) {
     builder.forEach(shape, [&](ValueRange indices) {
       array::StoreOp::create(builder, array::LoadOp::create(builder, tile, indices), tile, indices);
     });
-  lowerToTensorCores(product, program.layoutOf(shape), program.thread, registers);
+  if (!program.placement.warpgroups.of(shape))
+    return lowerToTensorCores(product, program.layoutOf(shape), program.thread, registers);
+  Value lhs = program.placement.of(product.getLhs())->isOperand ? nullptr : program.registers.at(product.getLhs());
+  lowerToWarpgroups(product, program.layoutOf(shape), program.thread, registers, lhs);
 }
 
-void swizzleColumn(array::AccessOpInterface access) {
+/// The last index becomes the whole offset.
+void swizzle(array::AccessOpInterface access) {
   TileBuilder builder(access);
   Values indices(access.getIndices());
-  indices.back() = swizzle(builder, indices[indices.size() - 2], indices.back(), matrixShapeOf(access.getView())[1]);
+  Value row = std::exchange(indices[indices.size() - 2], builder.index(0));
+  indices.back() = Operand(access.getView(), /*isTransposed=*/false).buildOffset(builder, row, indices.back());
   access.getIndicesMutable().assign(indices);
 }
 
@@ -78,7 +72,8 @@ struct DistributeTiles : impl::DistributeTilesBase<DistributeTiles> {
     if (!kernel->hasAttr(programMark))
       return;
     Placement placement(kernel);
-    if (placement.sharedBytes > maxSharedBytes) {
+    // A Hopper variant fits if the fast one does.
+    if (placement.sharedBytes > maxSharedBytes && !kernel->hasAttr(machine::hopperMark)) {
       emitError(kernel.getLoc()) << "the tiles that kernel '" << kernel.getUserName() << "' rearranges take "
                                  << placement.sharedBytes << " bytes of shared memory at once, but a GPU has "
                                  << maxSharedBytes;
@@ -99,8 +94,8 @@ struct DistributeTiles : impl::DistributeTilesBase<DistributeTiles> {
     kernel.walk([&](ProductOp product) { distribute(product, program); });
     kernel.walk([&](EachOp each) { distribute(each, program); });
     kernel.walk([&](array::AccessOpInterface access) {
-      if (const Place *place = placement.of(access.getView()); place && place->isOperand)
-        swizzleColumn(access);
+      if (const Place *place = placement.of(access.getView()); place && place->isSwizzled)
+        swizzle(access);
     });
 
     for (auto &[local, place] : placement.places) {
@@ -120,4 +115,17 @@ struct DistributeTiles : impl::DistributeTilesBase<DistributeTiles> {
 };
 
 } // namespace
+
+int64_t chooseThreads(array::KernelOp kernel) {
+  if (auto warps = kernel->getAttrOfType<IntegerAttr>(warpsMark))
+    return warps.getInt() * machine::warpSize;
+  int64_t largest = 1;
+  kernel.walk([&](EachOp each) {
+    largest = std::max<int64_t>(largest, llvm::PowerOf2Ceil(llvm::product_of(each.getShape())));
+  });
+  int64_t limit = contains<ProductOp>(kernel) ? usualProductBlock : usualBlock;
+  int64_t usual = std::clamp(largest / elementsPerThread, machine::warpSize, limit);
+  return std::clamp(largest / maxElementsPerThread, usual, maxThreads);
+}
+
 } // namespace kernelc::tile

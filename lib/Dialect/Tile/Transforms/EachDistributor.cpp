@@ -1,5 +1,6 @@
 #include "EachDistributor.h"
 
+#include "EdgeCopies.h"
 #include "Updates.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Size.h"
@@ -15,7 +16,7 @@ namespace {
 constexpr int64_t maxUnrolledSize = 6000;
 constexpr int32_t loadsInFlight = 8;
 
-/// An update of shared memory whose index lacks some axes of the `tile.each`.
+/// An update whose index lacks some axes of the `tile.each`.
 struct PartialReduction {
   array::AtomicKind kind;
   Value view;
@@ -23,6 +24,8 @@ struct PartialReduction {
   SmallVector<unsigned> axes;
   /// One for each register of the layout without those axes.
   Value partials;
+  /// Of a column in registers; null if the update is of shared memory.
+  Value registers;
 };
 
 class EachDistributor {
@@ -39,13 +42,18 @@ public:
     touchesRegisters = llvm::is_contained(toRegisters, true);
     if (!touchesRegisters)
       layout = LinearLayout::blocked(each.getShape(), program.threads, program.neighbours);
+    isCopied = program.placement.warpgroups.isColumn(each.getShape()) &&
+               llvm::any_of(llvm::zip(accesses, toRegisters),
+                            [](auto entry) { return std::get<1>(entry) && !isa<array::LoadOp>(std::get<0>(entry)); });
     registerNumber = each.getBody()->addArgument(builder.getI32Type(), builder.getLoc());
     for (auto [access, isToRegisters] : llvm::zip(accesses, toRegisters)) {
       std::optional<Update> update = Update::match(access);
-      if (isToRegisters)
+      if (isToRegisters && !(update && isToColumn(access)))
         redirectToRegisters(access);
       else if (update && program.placement.of(access.getView()))
-        reduceInRegisters(*update);
+        reduceInRegisters(*update, isToRegisters);
+      else if (isCopied && isa<array::StoreOp>(access))
+        leaveToFirstCopy(access);
     }
 
     emitElements();
@@ -55,11 +63,25 @@ public:
   }
 
 private:
+  /// Of an access to registers: whether it is to a column of the sums that this step is over.
+  bool isToColumn(array::AccessOpInterface access) {
+    return ArrayRef(program.placement.of(access.getView())->spreadShape) != each.getShape();
+  }
+
+  Value areClear(TileBuilder &at, int64_t threadBits) const {
+    return at.isZero(at.both(program.thread, at.index(threadBits)));
+  }
+
+  void leaveToFirstCopy(Operation *store) {
+    TileBuilder at(store);
+    store->moveBefore(scf::IfOp::create(at, areClear(at, rowLanes)).thenYield());
+  }
+
   void redirectToRegisters(array::AccessOpInterface access) {
     TileBuilder at(access);
     Value tile = access.getView(), registers = program.registers.at(tile);
     Values indices(access.getIndices().drop_back(layout.shape.size()));
-    indices.push_back(registerNumber);
+    indices.push_back(isToColumn(access) ? layout.registerWithout(at, registerNumber, 1) : registerNumber);
     if (isa<array::LoadOp>(access)) {
       access.getViewMutable().set(registers);
       access.getIndicesMutable().assign(indices);
@@ -70,17 +92,24 @@ private:
     Value value = update ? combine(at, update->kind, array::LoadOp::create(at, registers, indices), update->value)
                          : cast<array::StoreOp>(access).getValue();
     array::StoreOp::create(at, value, registers, indices);
-    if (program.placement.of(tile)->sharedBytes > 0)
-      array::StoreOp::create(at, value, tile, access.getIndices());
+    if (program.placement.of(tile)->sharedBytes > 0) {
+      auto store = array::StoreOp::create(at, value, tile, access.getIndices());
+      if (isCopied)
+        leaveToFirstCopy(store);
+    }
     access.erase();
   }
 
   /// Any other update of shared memory is atomic.
-  void reduceInRegisters(Update update) {
+  void reduceInRegisters(Update update, bool isToRegisters) {
     array::AccessOpInterface access = update.access;
     if (auto add = dyn_cast<array::AccumulateOp>(*access))
       add.setSharing(array::Sharing::Unknown);
-    PartialReduction reduction{update.kind, access.getView(), access.getIndices(), {}, nullptr};
+    PartialReduction reduction{update.kind, access.getView(), access.getIndices(), {}, nullptr, nullptr};
+    if (isToRegisters) {
+      reduction.registers = program.registers.at(reduction.view);
+      reduction.indices.back() = builder.index(0);
+    }
     ValueRange own = each.getBody()->getArguments().drop_back();
     for (auto [axis, index] : llvm::enumerate(own))
       if (layout.shape[axis] > 1 && !llvm::is_contained(reduction.indices, index))
@@ -119,14 +148,17 @@ private:
       builder.createBlock(&machine::TogetherOp::create(builder, program.threads).getRegion());
     auto emitElement = [&](Value number) {
       Values arguments = layout.coordinates(builder, program.thread, number);
-      Value exists = layout.exists(builder, program.thread, arguments);
+      Value exists = layout.exists(builder, isCopied ? builder.index(0) : program.thread, arguments);
       arguments.push_back(number);
       builder.when(exists, [&] { cloneBlock(builder, *each.getBody(), arguments); });
     };
     // A copy that branches, as at the edge of an array, gains nothing from unrolling but addresses that hold on to
     // registers.
     int64_t count = layout.registerCount();
-    if (!touchesRegisters && reductions.empty() && count > 2 * loadsInFlight && contains<scf::IfOp>(each))
+    bool mayBranch = !touchesRegisters && reductions.empty() && contains<scf::IfOp>(each);
+    if (mayBranch && distributeEdgeCopy(builder, each, layout, program))
+      return;
+    if (mayBranch && count > 2 * loadsInFlight)
       builder.repeat(builder.index(count), emitElement)
           ->setAttr(machine::unrollMark, builder.getI32IntegerAttr(loadsInFlight));
     else
@@ -150,11 +182,18 @@ private:
       Values coordinates = kept.coordinates(builder, program.thread, number);
       IRMapping indices;
       indices.map(each.getBody()->getArguments(), coordinates);
-      Value isFirstLane = builder.isZero(builder.both(program.thread, builder.index(laneBits)));
-      builder.when(builder.both(isFirstLane, kept.exists(builder, program.thread, coordinates)), [&] {
+      if (reduction.registers)
+        updatePlainly(builder, reduction.kind, partial, reduction.registers, number);
+      if (program.placement.of(reduction.view)->sharedBytes == 0)
+        return;
+      builder.when(builder.both(areClear(builder, laneBits), kept.exists(builder, program.thread, coordinates)), [&] {
         Values place =
             llvm::map_to_vector(reduction.indices, [&](Value index) { return indices.lookupOrDefault(index); });
-        updateAtomically(builder, reduction.kind, partial, reduction.view, place);
+        if (reduction.registers)
+          array::StoreOp::create(builder, array::LoadOp::create(builder, reduction.registers, number), reduction.view,
+                                 place);
+        else
+          updateAtomically(builder, reduction.kind, partial, reduction.view, place);
       });
     });
   }
@@ -166,6 +205,8 @@ private:
   /// A last argument of the body, while that is the pattern for each register's code.
   Value registerNumber;
   bool touchesRegisters = false;
+  /// Whether the step writes a column, and so runs in every lane that has a copy.
+  bool isCopied = false;
   SmallVector<PartialReduction> reductions;
 };
 

@@ -20,10 +20,15 @@ struct Program {
 
   /// Tiles of one shape have one layout in registers, so an element-wise step never moves data.
   LinearLayout layoutOf(llvm::ArrayRef<int64_t> shape) const {
+    if (const LinearLayout *layout = placement.warpgroups.of(shape))
+      return *layout;
     return productShapes.contains(shape) ? accumulatorLayout(shape, threads)
                                          : LinearLayout::blocked(shape, threads, neighbours);
   }
 };
+
+/// How many threads run a program.
+int64_t chooseThreads(array::KernelOp kernel);
 
 void distribute(EachOp each, const Program &program);
 

@@ -48,6 +48,12 @@ void fuseIntoUses(EachOp producer) {
 
 struct FuseTiles : impl::FuseTilesBase<FuseTiles> {
   void runOnOperation() override {
+    sweep();
+    // A mask made from an `iota` is cheap only once that has moved into it.
+    sweep();
+  }
+
+  void sweep() {
     SmallVector<EachOp> all;
     getOperation().walk([&](EachOp each) { all.push_back(each); });
     // Last to first, a chain moves into its end one link at a time, and nothing is copied twice.

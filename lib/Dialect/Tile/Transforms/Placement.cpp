@@ -1,5 +1,7 @@
 #include "Placement.h"
 
+#include "Operands.h"
+#include "Products.h"
 #include "Updates.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
@@ -19,7 +21,48 @@ static bool isToOwnElement(Operation *user, array::LocalOp local) {
          llvm::all_of(access.getIndices().drop_back(rank), [&](Value index) { return isDefinedOutside(index, each); });
 }
 
-static Place choosePlace(array::LocalOp local) {
+static bool touchesOtherTile(Operation *access, array::LocalOp local) {
+  auto visit = [&](array::AccessOpInterface other) {
+    array::LocalOp tile = programLocalOf(other.getView());
+    return WalkResult(success(!tile || tile == local));
+  };
+  return access->getParentOfType<EachOp>().walk(visit).wasInterrupted();
+}
+
+/// `wgmma` can take its left operand from registers, which suits one that is computed from earlier sums.
+static bool isLhsForRegisters(array::LocalOp local, const WarpgroupLayouts &warpgroups) {
+  auto fits = [&](OpOperand &use) {
+    auto product = dyn_cast<ProductOp>(use.getOwner());
+    if (product)
+      return &use == &product.getLhsMutable() && !product->hasAttr(lhsTransposedMark) &&
+             warpgroups.keepsRows(matrixShapeOf(product.getSums()));
+    return isa<array::StoreOp>(use.getOwner()) && isToOwnElement(use.getOwner(), local) &&
+           use.getOwner()->getParentOfType<EachOp>().getShape() == local.getShape() &&
+           touchesOtherTile(use.getOwner(), local);
+  };
+  return warpgroups.keepsRows(local.getShape()) && llvm::all_of(local->getUses(), fits);
+}
+
+/// A thread has only two neighbouring sums. Half floats made from them leave through shared memory, to fill wide
+/// stores.
+static bool isNarrowResult(array::LocalOp local, const WarpgroupLayouts &warpgroups) {
+  auto fits = [&](Operation *user) {
+    return isa<array::LoadOp, array::StoreOp>(user) && isToOwnElement(user, local) &&
+           isa<array::StoreOp>(user) == touchesOtherTile(user, local);
+  };
+  return local.getType().getElementSize() == halfBytes && warpgroups.of(local.getShape()) &&
+         !warpgroups.isColumn(local.getShape()) && !local->use_empty() && llvm::all_of(local->getUsers(), fits);
+}
+
+static int64_t bytesOf(array::LocalOp local) {
+  int64_t bytes = llvm::product_of(local.getShape()) * local.getType().getElementSize();
+  return int64_t(llvm::alignTo(std::max<int64_t>(bytes, 1), machine::wideBytes));
+}
+
+static Place choosePlace(array::LocalOp local, const WarpgroupLayouts &warpgroups) {
+  if (isLhsForRegisters(local, warpgroups))
+    return {.spreadShape = SmallVector<int64_t>(local.getShape())};
+
   SmallVector<ArrayRef<int64_t>> ownShapes;
   bool readsOwn = false, readsOthers = false, writesOthers = false, isOperand = false;
   for (Operation *user : local->getUsers()) {
@@ -32,26 +75,35 @@ static Place choosePlace(array::LocalOp local) {
     } else if (isToOwnElement(user, local) && (isLoad || isa<array::StoreOp>(user) || Update::match(user))) {
       ownShapes.push_back(user->getParentOfType<EachOp>().getShape());
       readsOwn |= !isa<array::StoreOp>(user);
+    } else if (warpgroups.isColumn(local.getShape()) && warpgroups.isToOwnRow(user, local)) {
+      ownShapes.push_back(local.getShape());
+      readsOwn = true;
     } else {
       (isLoad ? readsOthers : writesOthers) = true;
     }
   }
 
   Place place;
-  place.isOperand = isOperand;
+  place.isOperand = place.isSwizzled = isOperand;
   if (!writesOthers && !ownShapes.empty() && llvm::all_equal(ownShapes) && (readsOwn || !readsOthers))
     place.spreadShape.assign(ownShapes.front());
-  if (!local->use_empty() && (readsOthers || !place.isInRegisters())) {
-    int64_t bytes = llvm::product_of(local.getShape()) * local.getType().getElementSize();
-    place.sharedBytes = int64_t(llvm::alignTo(std::max<int64_t>(bytes, 1), machine::wideBytes));
-  }
+  if (!local->use_empty() && (readsOthers || !place.isInRegisters()))
+    place.sharedBytes = bytesOf(local);
   return place;
 }
 
-Placement::Placement(array::KernelOp kernel) {
+Placement::Placement(array::KernelOp kernel) : warpgroups(kernel) {
+  // Hopper has this much to spare beside whatever fits other GPUs, with room for aligning that.
+  int64_t spareBytes = 64 * 1024;
   kernel.walk([&](array::LocalOp local) {
-    if (programLocalOf(local))
-      places[local] = choosePlace(local);
+    if (!programLocalOf(local))
+      return;
+    if (isNarrowResult(local, warpgroups) && bytesOf(local) <= spareBytes) {
+      places[local] = {.spreadShape = {}, .sharedBytes = bytesOf(local), .isSwizzled = true};
+      spareBytes -= bytesOf(local);
+    } else {
+      places[local] = choosePlace(local, warpgroups);
+    }
   });
   allocateSharedMemory(kernel);
 }
@@ -63,7 +115,11 @@ const Place *Placement::of(Value view) const {
 
 bool Placement::isToRegisters(array::AccessOpInterface access) const {
   const Place *place = of(access.getView());
-  return place && place->isInRegisters() && isToOwnElement(access, programLocalOf(access.getView()));
+  if (!place || !place->isInRegisters())
+    return false;
+  array::LocalOp local = programLocalOf(access.getView());
+  return isToOwnElement(access, local) ||
+         (warpgroups.isColumn(local.getShape()) && warpgroups.isToOwnRow(access, local));
 }
 
 /// An array is alive from its op to the end of the last op of that block which uses it. Each takes the first gap that
@@ -87,9 +143,10 @@ void Placement::allocateSharedMemory(array::KernelOp kernel) {
     if (place.sharedBytes == 0)
       continue;
     llvm::erase_if(alive, [&](auto entry) { return entry.second < endOf[local]; });
+    int64_t alignment = place.isOperand && kernel->hasAttr(machine::hopperMark) ? swizzleAlignment : 1;
     auto *next = alive.begin();
     for (; next != alive.end() && next->first->sharedOffset < place.sharedOffset + place.sharedBytes; ++next)
-      place.sharedOffset = next->first->sharedOffset + next->first->sharedBytes;
+      place.sharedOffset = int64_t(llvm::alignTo(next->first->sharedOffset + next->first->sharedBytes, alignment));
     alive.insert(next, {&place, lastUseOf(local)});
     sharedBytes = std::max(sharedBytes, place.sharedOffset + place.sharedBytes);
   }

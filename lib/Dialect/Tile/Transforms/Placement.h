@@ -1,14 +1,15 @@
 /// Where a GPU program keeps each of its local arrays.
 #pragma once
 
-#include "kernelc/Dialect/Tile/IR/TileOps.h"
+#include "WarpgroupLayouts.h"
 
 #include "llvm/ADT/MapVector.h"
 
 namespace kernelc::tile {
 
-/// What a block can have on every GPU from sm_80 on.
+/// What a block can have on every GPU from sm_80 on, and on Hopper.
 constexpr int64_t maxSharedBytes = 99 * 1024;
+constexpr int64_t maxHopperSharedBytes = 227 * 1024;
 
 /// An array is in registers if each element is only ever written by the `tile.each` element of the same indices, and in
 /// shared memory if any is touched otherwise. One that is both has two copies, which every write updates.
@@ -18,8 +19,10 @@ struct Place {
   /// Empty if it is not in shared memory. Arrays that are never alive together may overlap.
   int64_t sharedOffset = 0;
   int64_t sharedBytes = 0;
-  /// Whether tensor cores read it, so that its rows are swizzled.
+  /// Whether tensor cores read it there.
   bool isOperand = false;
+  /// Whether it lies there as an operand does.
+  bool isSwizzled = false;
 
   bool isInRegisters() const { return !spreadShape.empty(); }
 };
@@ -33,6 +36,7 @@ public:
   /// Whether the access is to the registers of the thread that makes it.
   bool isToRegisters(array::AccessOpInterface access) const;
 
+  WarpgroupLayouts warpgroups;
   llvm::MapVector<array::LocalOp, Place> places;
   int64_t sharedBytes = 0;
 

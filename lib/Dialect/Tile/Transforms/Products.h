@@ -25,8 +25,11 @@ LinearLayout accumulatorLayout(llvm::ArrayRef<int64_t> shape, int64_t threads);
 /// `sums` holds this thread's part of the result in that layout.
 void lowerToTensorCores(ProductOp product, const LinearLayout &layout, mlir::Value thread, mlir::Value sums);
 
-/// Where a column lies in its row of an operand. Moving 16-byte pieces by the row lets the eight rows that `ldmatrix`
-/// reads at once lie in different banks.
-mlir::Value swizzle(TileBuilder &builder, mlir::Value row, mlir::Value column, int64_t columns);
+/// On a product in a loop: its warpgroups go on to the next trip without waiting for it.
+constexpr llvm::StringLiteral inFlightMark = "tile.in_flight";
+
+/// The same for `wgmma`. `lhs` holds this thread's part of the left operand, or is null if that is in shared memory.
+void lowerToWarpgroups(ProductOp product, const LinearLayout &layout, mlir::Value thread, mlir::Value sums,
+                       mlir::Value lhs);
 
 } // namespace kernelc::tile

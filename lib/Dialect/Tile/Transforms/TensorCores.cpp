@@ -1,16 +1,13 @@
 // Products through `ldmatrix` and `mma.sync`.
 
+#include "Operands.h"
 #include "Products.h"
-#include "kernelc/Analysis/Alignment.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
 
 using namespace mlir;
 
 namespace kernelc::tile {
 
-/// Half floats in 16 bytes, and such pieces in one pass over the banks of shared memory.
-constexpr int64_t pieceLength = 8;
-constexpr int64_t piecesPerLine = 8;
 constexpr unsigned laneBitCount = 5;
 
 LinearLayout accumulatorLayout(ArrayRef<int64_t> shape, int64_t threads) {
@@ -30,61 +27,43 @@ LinearLayout accumulatorLayout(ArrayRef<int64_t> shape, int64_t threads) {
   return layout;
 }
 
-Value swizzle(TileBuilder &builder, Value row, Value column, int64_t columns) {
-  // A thread's neighbouring columns are a start plus a constant, and have to stay that to be combined.
-  auto sum = column.getDefiningOp<arith::AddIOp>();
-  std::optional<int64_t> constant = sum ? getConstantIntValue(sum.getRhs()) : std::nullopt;
-  if (constant && *constant > 0 && *constant % pieceLength != 0 && knownFactor(sum.getLhs()) % pieceLength == 0) {
-    Value start = builder.add(sum.getLhs(), *constant - *constant % pieceLength);
-    return builder.add(swizzle(builder, row, start, columns), *constant % pieceLength);
-  }
-
-  int64_t pieces = std::min(columns / pieceLength, piecesPerLine);
-  Value line = builder.quotient(row, builder.index(piecesPerLine / pieces));
-  Value piece = builder.createOrFold<arith::XOrIOp>(builder.quotient(column, builder.index(pieceLength)),
-                                                    builder.both(line, builder.index(pieces - 1)));
-  Value start = builder.multiply(piece, pieceLength);
-  return knownFactor(column) % pieceLength == 0
-             ? start
-             : builder.add(start, builder.remainder(column, builder.index(pieceLength)));
-}
-
 namespace {
 
-/// One operand in shared memory, read a 16 x 16 block at a time.
-class Operand {
+/// Reads an operand a 16 x 16 block at a time.
+class BlockReader {
 public:
-  /// The warp's blocks start at row `top` and column `left`.
-  Operand(TileBuilder &builder, Value view, Value thread, Value top, Value left, bool transposed)
-      : builder(builder), columns(matrixShapeOf(view)[1]), transposed(transposed),
-        laneRow(builder.both(thread, builder.index(tensorCoreSide - 1))),
-        laneColumn(builder.add(builder.quotient(builder.both(thread, builder.index(tensorCoreSide)), builder.index(2)),
-                               left)) {
-    address = array::AddressOfOp::create(builder, builder.getI64Type(), array::rootOf(view));
-    rowStart = builder.multiply(builder.add(laneRow, top), columns);
-    if (auto stage = view.getDefiningOp<array::PickOp>())
-      rowStart = builder.add(rowStart, builder.multiply(stage.getIndex(), llvm::product_of(matrixShapeOf(view))));
+  /// The warp's blocks start at row `top` and column `left`. With `byColumns` a lane gets neighbours in a column.
+  BlockReader(TileBuilder &builder, Operand operand, Value thread, Value top, Value left, bool byColumns)
+      : builder(builder), operand(operand), transposes(byColumns != operand.isTransposed),
+        address(operand.buildAddress(builder)), stage(operand.buildStageOffset(builder)) {
+    auto [row, column] = operand.oriented(top, left);
+    laneRow = builder.add(builder.both(thread, builder.index(tensorCoreSide - 1)), row);
+    laneColumn =
+        builder.add(builder.quotient(builder.both(thread, builder.index(tensorCoreSide)), builder.index(2)), column);
   }
 
-  /// The upper left, lower left, upper right and lower right quarters. Blocks above each other are swizzled alike, so
-  /// they share one register for their address.
-  ValueRange load(int64_t down, int64_t across) {
-    Value element = builder.add(rowStart, swizzle(builder, laneRow, builder.add(laneColumn, across), columns));
-    return machine::LoadMatricesOp::create(builder, SmallVector<Type>(4, builder.getI32Type()), address,
-                                           builder.multiply(element, halfBytes), down * columns * halfBytes, transposed)
-        .getResults();
+  /// The upper left, lower left, upper right and lower right quarters. Blocks above each other in memory are swizzled
+  /// alike, so they share one register for their address.
+  Values load(int64_t down, int64_t across) {
+    auto [rows, columns] = operand.oriented(down, across);
+    Value element = builder.add(stage, operand.buildOffset(builder, laneRow, builder.add(laneColumn, columns)));
+    Values quarters = machine::LoadMatricesOp::create(builder, SmallVector<Type>(4, builder.getI32Type()), address,
+                                                      builder.multiply(element, halfBytes),
+                                                      rows * operand.panelWidth() * halfBytes, transposes)
+                          .getResults();
+    if (operand.isTransposed)
+      std::swap(quarters[1], quarters[2]);
+    return quarters;
   }
 
 private:
-  static constexpr int64_t halfBytes = 2;
-
   TileBuilder &builder;
-  int64_t columns;
-  bool transposed;
+  Operand operand;
+  bool transposes;
+  Value address;
+  Value stage;
   Value laneRow;
   Value laneColumn;
-  Value address;
-  Value rowStart;
 };
 
 } // namespace
@@ -101,22 +80,22 @@ void lowerToTensorCores(ProductOp product, const LinearLayout &layout, Value thr
   Type half = product.getLhs().getType().getElementType();
 
   builder.when(layout.exists(builder, thread, corner), [&] {
-    Operand lhs(builder, product.getLhs(), thread, corner[0], builder.index(0), /*transposed=*/false);
-    Operand rhs(builder, product.getRhs(), thread, builder.index(0), corner[1], /*transposed=*/true);
+    BlockReader lhs(builder, Operand::lhsOf(product), thread, corner[0], builder.index(0), /*byColumns=*/false);
+    BlockReader rhs(builder, Operand::rhsOf(product), thread, builder.index(0), corner[1], /*byColumns=*/true);
     Values registers = llvm::map_to_vector(llvm::seq(layout.registerCount()), [&](int64_t number) -> Value {
       return array::LoadOp::create(builder, sums, builder.index(number));
     });
-    for (int64_t inner = 0; inner < matrixShapeOf(product.getLhs())[1]; inner += tensorCoreSide) {
+    for (int64_t inner = 0; inner < Operand::lhsOf(product).operandColumns(); inner += tensorCoreSide) {
       auto right = llvm::map_to_vector(llvm::seq(blocksAlong(1)),
                                        [&](int64_t x) { return rhs.load(inner, x * tensorCoreSide); });
       for (int64_t y = 0; y < blocksAlong(0); ++y) {
-        ValueRange left = lhs.load(y * tensorCoreSide, inner);
+        Values left = lhs.load(y * tensorCoreSide, inner);
         // Each instruction takes half of a block's columns, and four of its registers.
         for (int64_t part = 0; part < 2 * blocksAlong(1); ++part) {
           MutableArrayRef<Value> four =
               MutableArrayRef(registers).slice(y * blocksAlong(1) * registersPerBlock + 4 * part, 4);
           Values inputs(left);
-          llvm::append_range(inputs, right[part / 2].slice(part % 2 * 2, 2));
+          llvm::append_range(inputs, ArrayRef(right[part / 2]).slice(part % 2 * 2, 2));
           llvm::append_range(inputs, four);
           llvm::copy(
               machine::MmaOp::create(builder, SmallVector<Type>(4, builder.getF32Type()), half, inputs).getSums(),

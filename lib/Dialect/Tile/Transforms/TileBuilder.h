@@ -1,10 +1,12 @@
 /// Short names for the tile code that passes build.
 #pragma once
 
+#include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Tile/IR/TileOps.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 
 namespace kernelc::tile {
@@ -60,6 +62,16 @@ public:
       body(counter);
       return Values();
     });
+  }
+
+  /// Clones the arithmetic in `scope` that leads to a value, as far back as `mapping` lacks it.
+  Value cloneSlice(Value value, mlir::Operation *scope, mlir::IRMapping &mapping) {
+    if (!isDefinedOutside(value, scope) && !mapping.contains(value)) {
+      for (Value operand : value.getDefiningOp()->getOperands())
+        cloneSlice(operand, scope, mapping);
+      clone(*value.getDefiningOp(), mapping);
+    }
+    return mapping.lookupOrDefault(value);
   }
 
   array::LocalOp local(mlir::Type element, llvm::ArrayRef<int64_t> shape) {

@@ -29,8 +29,21 @@ def LoopOverTiles : TilePass<"loop-over-tiles"> {
   let summary = "For the CPU: turn each `tile.each` into loops, of which the innermost may run in SIMD lanes";
 }
 
+def SpecializeForHopper : Pass<"specialize-for-hopper", "::mlir::ModuleOp"> {
+  let summary = "For the GPU: copy each fast variant that has a product which `wgmma` can do, and choose its threads";
+  let dependentDialects = ["::kernelc::tile::TileDialect", "::kernelc::machine::MachineDialect"];
+}
+
+def OrderPrograms : TilePass<"order-programs"> {
+  let summary = "For the GPU: run the programs of a product's grid in bands, so that their operands meet in the cache";
+}
+
 def IsolateEffects : TilePass<"isolate-effects"> {
   let summary = "For the GPU: put every effect of a program in a `tile.each`, so that all threads can run the rest";
+}
+
+def FoldTransposes : TilePass<"fold-transposes"> {
+  let summary = "For the GPU: let tensor cores read a transposed operand from the tile that it was made of";
 }
 
 def PipelineProducts : TilePass<"pipeline-products"> {

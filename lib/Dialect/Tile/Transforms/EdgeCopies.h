@@ -1,0 +1,12 @@
+/// Copies between an array's edge and the shared memory of a product.
+#pragma once
+
+#include "EachDistributor.h"
+
+namespace kernelc::tile {
+
+/// If the step is such a copy, builds one thread's part of it and tells so. Neighbouring elements that all lie inside
+/// the array, or all outside, go without the test, so that they can be combined. The step's last argument is ignored.
+bool distributeEdgeCopy(TileBuilder &builder, EachOp each, const LinearLayout &layout, const Program &program);
+
+} // namespace kernelc::tile

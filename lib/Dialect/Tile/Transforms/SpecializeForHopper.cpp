@@ -1,0 +1,49 @@
+#include "EachDistributor.h"
+#include "kernelc/Dialect/Tile/Transforms/Passes.h"
+
+using namespace mlir;
+
+namespace kernelc::tile {
+
+#define GEN_PASS_DEF_SPECIALIZEFORHOPPER
+#include "kernelc/Dialect/Tile/Transforms/Passes.h.inc"
+
+namespace {
+
+/// None if no product would be done by warpgroups.
+std::optional<int64_t> chooseHopperThreads(array::KernelOp kernel) {
+  SmallVector<ArrayRef<int64_t>> shapes;
+  kernel.walk([&](ProductOp product) {
+    if (usesTensorCores(product) && matrixShapeOf(product.getSums())[0] >= warpgroupRows)
+      shapes.push_back(matrixShapeOf(product.getSums()));
+  });
+  if (shapes.empty())
+    return std::nullopt;
+
+  // Of two warpgroups, one keeps the tensor cores busy while the other does the rest.
+  bool fillsTwo = llvm::all_of(shapes, [](ArrayRef<int64_t> shape) { return shape[0] > warpgroupRows; });
+  int64_t threads = chooseThreads(kernel);
+  if (!kernel->hasAttr(warpsMark))
+    threads = std::max(threads, fillsTwo ? 2 * warpgroupSize : warpgroupSize);
+  if (llvm::none_of(shapes, [&](ArrayRef<int64_t> shape) { return warpgroupLayout(shape, threads).has_value(); }))
+    return std::nullopt;
+  return threads;
+}
+
+struct SpecializeForHopper : impl::SpecializeForHopperBase<SpecializeForHopper> {
+  void runOnOperation() override {
+    for (auto kernel : getOperation().getOps<array::KernelOp>()) {
+      std::optional<int64_t> threads = kernel.getFast() ? chooseHopperThreads(kernel) : std::nullopt;
+      if (!threads)
+        continue;
+      OpBuilder builder(kernel);
+      auto variant = cast<array::KernelOp>(builder.clone(*kernel));
+      variant.setSymName((kernel.getUserName() + ".hopper").str());
+      variant->setAttr(machine::hopperMark, builder.getUnitAttr());
+      variant->setAttr(warpsMark, builder.getI32IntegerAttr(int32_t(*threads / machine::warpSize)));
+    }
+  }
+};
+
+} // namespace
+} // namespace kernelc::tile
