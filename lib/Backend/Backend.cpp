@@ -83,9 +83,9 @@ std::optional<GeneratedCode> generateCode(ModuleOp module, const BackendOptions 
   if (!isSound)
     return std::nullopt;
 
-  printCpp(plans, cpus, code);
+  printCpp(plans, cpus, options.debugInfo, code);
   if (cuda)
-    printCuda(cuda, code);
+    printCuda(cuda, options.debugInfo, code);
   return code;
 }
 

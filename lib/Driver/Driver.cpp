@@ -79,7 +79,7 @@ private:
                            llvm::formatv("the parameters of kernel '{0}' hold more than {1} scalars, addresses, "
                                          "extents and strides; pass large values in an array",
                                          kernel.name, KC_MAX_SLOTS - KC_SLOT_FIRST_PARAMETER));
-    names = chooseCNames(options.name, source->interface, diagnostics);
+    names = chooseCNames(options.name, source->interface, source->headers, diagnostics);
     return !diagnostics.hasErrors();
   }
 
@@ -91,6 +91,7 @@ private:
 
   std::vector<std::string> filesRead() const {
     std::vector<std::string> files = source->program.paths;
+    llvm::append_range(files, source->headers.filesRead);
     llvm::append_range(files, native.filesRead);
     return files;
   }
@@ -106,11 +107,17 @@ private:
   }
 
   CudaSource cudaSource() const {
-    return {.text = code->cuda, .fileName = options.name + ".cu", .hasNativeCode = !native.cuda.after.empty()};
+    return {.text = code->cuda,
+            .fileName = options.name + ".cu",
+            .hasNativeCode = !native.cuda.after.empty(),
+            .lineInfo = options.debugInfo};
   }
 
   BackendOptions backendOptions() const {
-    return {.cpuArchs = options.targets.cpuArchs, .cuda = options.targets.hasCuda(), .unchecked = options.unchecked};
+    return {.cpuArchs = options.targets.cpuArchs,
+            .cuda = options.targets.hasCuda(),
+            .unchecked = options.unchecked,
+            .debugInfo = options.debugInfo};
   }
 
   bool printIr() {

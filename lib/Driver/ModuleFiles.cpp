@@ -20,14 +20,15 @@ struct Binaries {
 
 /// NVRTC and Clang run at the same time, and the fatbin goes into the object when both are done.
 llvm::Expected<Binaries> compileBinaries(const CompiledModule &module, const NativeSource &cpuNative,
-                                         const CudaSource &cuda) {
+                                         const CudaSource &cuda, bool debugInfo) {
   const std::string &name = module.names.module;
   std::optional<Task<llvm::Expected<std::string>>> cudaTask;
   if (module.targets.hasCuda())
     cudaTask.emplace([&] { return compileToFatbin(cuda, module.targets.cudaArchs); });
 
   Binaries binaries;
-  llvm::Error error = compileHostCode(cpuNative.around(emitHostSource(module)), name).moveInto(binaries.object);
+  llvm::Error error =
+      compileHostCode(cpuNative.around(emitHostSource(module)), name, debugInfo).moveInto(binaries.object);
   if (cudaTask)
     error = llvm::joinErrors(std::move(error), cudaTask->get().moveInto(binaries.fatbin));
   if (!error && binaries.fatbin)
@@ -74,7 +75,7 @@ llvm::Error removeStaleFatbin(const std::string &path) {
 
 llvm::Error buildModuleFiles(const CompiledModule &module, const NativeSource &cpuNative, const CudaSource &cuda,
                              llvm::ArrayRef<std::string> inputs, const DriverOptions &options) {
-  llvm::Expected<Binaries> binaries = compileBinaries(module, cpuNative, cuda);
+  llvm::Expected<Binaries> binaries = compileBinaries(module, cpuNative, cuda, options.debugInfo);
   if (!binaries)
     return binaries.takeError();
 

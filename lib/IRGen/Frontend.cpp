@@ -5,6 +5,7 @@
 #include "kernelc/Dialect/HashMap/IR/HashMapOps.h"
 #include "kernelc/Dialect/Tile/IR/TileOps.h"
 #include "kernelc/Sema/Sema.h"
+#include "kernelc/Toolchain/HeaderReader.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -12,11 +13,31 @@
 
 namespace kernelc {
 
+static HeaderRequest requestHeaders(const syntax::Program &program, llvm::ArrayRef<std::string> includeDirs) {
+  HeaderRequest request{{}, includeDirs};
+  for (const syntax::FoundHeader &header : program.headers)
+    request.headers.push_back({header.path, header.spelling, header.loc});
+  auto addNames = [&](const syntax::Tree &tree) {
+    for (const syntax::Token &token : tree.lexed.tokens)
+      if (token.kind == syntax::TokenKind::Identifier)
+        request.mentioned.insert(token.text());
+    for (const syntax::Item &item : tree.items)
+      request.declared.insert(item.name.text);
+  };
+  for (const std::unique_ptr<syntax::Tree> &tree : program.trees)
+    addNames(*tree);
+  for (const syntax::Override &override : program.overrides)
+    addNames(*override.tree);
+  return request;
+}
+
 std::optional<FrontendResult> runFrontend(const FrontendOptions &options, mlir::MLIRContext &context,
                                           DiagnosticEngine &diagnostics) {
   std::optional<syntax::Program> program =
       syntax::loadProgram(options.path, options.includeDirs, options.defines, diagnostics);
-  std::unique_ptr<sema::Module> checked = program ? sema::check(*program, diagnostics) : nullptr;
+  std::optional<HeaderItems> headers =
+      program ? readHeaders(requestHeaders(*program, options.includeDirs), diagnostics) : std::nullopt;
+  std::unique_ptr<sema::Module> checked = headers ? sema::check(*program, *headers, diagnostics) : nullptr;
   if (!checked)
     return std::nullopt;
 
@@ -26,7 +47,8 @@ std::optional<FrontendResult> runFrontend(const FrontendOptions &options, mlir::
   mlir::OwningOpRef<mlir::ModuleOp> module = irgen::ModuleEmitter(context, diagnostics).emit(*checked, options.path);
   if (diagnostics.hasErrors())
     return std::nullopt;
-  return FrontendResult{std::move(module), sema::describe(*checked), std::move(*program), std::move(checked)};
+  return FrontendResult{std::move(module), sema::describe(*checked), std::move(*program), std::move(*headers),
+                        std::move(checked)};
 }
 
 } // namespace kernelc

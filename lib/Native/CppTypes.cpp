@@ -67,8 +67,12 @@ std::string CppTypes::spellAggregate(sema::Type type) {
   if (auto known = aggregates.find(type); known != aggregates.end())
     return known->second;
   std::string fields;
-  for (auto [index, member] : llvm::enumerate(type->members))
-    fields += fmt::format("  {} {};\n", spell(member.type), memberName(type, index));
+  for (auto [index, member] : llvm::enumerate(type->members)) {
+    // A C header may have aligned a field further than its type asks.
+    auto alignment = static_cast<int64_t>(llvm::MinAlign(member.byteOffset, type->alignment));
+    std::string prefix = alignment > member.type->alignment ? fmt::format("alignas({}) ", alignment) : "";
+    fields += fmt::format("  {}{} {};\n", prefix, spell(member.type), memberName(type, index));
+  }
 
   static const llvm::Regex builtInType("^((vec|mat)([234][di]?)?|b?f16)$");
   std::string name = type->isTuple()                 ? "kc_tuple" + std::to_string(aggregates.size())

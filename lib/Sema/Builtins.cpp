@@ -320,7 +320,7 @@ private:
   const syntax::Expr *gradientAddress = nullptr;
 };
 
-static const Builtin *findBuiltin(llvm::StringRef name) {
+static llvm::ArrayRef<Builtin> builtinTable() {
   using enum Domain;
   using Check = BuiltinChecker;
   using AtomicKind = Atomic::Kind;
@@ -484,11 +484,23 @@ static const Builtin *findBuiltin(llvm::StringRef name) {
       /// detach(x) - `x` as a constant, through which no derivative passes
       {"detach", &Check::detach},
   };
+  return table;
+}
+
+static const Builtin *findBuiltin(llvm::StringRef name) {
+  llvm::ArrayRef<Builtin> table = builtinTable();
   const Builtin *found = std::ranges::find(table, name, [](const Builtin &row) -> llvm::StringRef { return row.name; });
   return found == std::end(table) ? nullptr : found;
 }
 
 bool isBuiltinFunction(llvm::StringRef name) { return findBuiltin(name) || isTileBuiltin(name); }
+
+std::vector<llvm::StringRef> builtinFunctionNames() {
+  std::vector<llvm::StringRef> names = tileBuiltinNames();
+  for (const Builtin &row : builtinTable())
+    names.push_back(row.name);
+  return names;
+}
 
 bool isPerElementBuiltin(llvm::StringRef name) {
   using Check = BuiltinChecker;

@@ -6,6 +6,9 @@
 namespace kernelc::sema {
 
 bool isBuiltinFunction(llvm::StringRef name);
+/// Those for tiles among them.
+std::vector<llvm::StringRef> builtinFunctionNames();
+std::vector<llvm::StringRef> tileBuiltinNames();
 
 /// Whether it is a function of scalars, which applies to each element of a tile.
 bool isPerElementBuiltin(llvm::StringRef name);

@@ -3,6 +3,8 @@
 #include "Checker.h"
 #include "Literals.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+
 namespace kernelc::sema {
 
 static bool hasShape(Type type) { return (type->isArray() && !type->map) || type->isTile(); }
@@ -44,7 +46,8 @@ const Expr *Checker::accessMember(const Expr *base, const syntax::Member &member
   for (const Member &field : base->type->members)
     if (field.name == name)
       return make(member.base->loc(), field.type, Field{&field}, {base});
-  return report(member.name.loc, diag::NoField, base->type, name);
+  auto fields = llvm::map_to_vector(base->type->members, [](const Member &field) { return field.name; });
+  return report(member.name.loc, Suggesting(diag::NoField, closestName(name, fields)), base->type, name);
 }
 
 const Expr *Checker::swizzle(const Expr *base, const syntax::Member &member) {

@@ -74,7 +74,7 @@ bool Checker::matchArguments(CallSyntax &call, llvm::ArrayRef<llvm::StringRef> n
   for (auto [index, argument, value] : llvm::enumerate(call.arguments, call.values)) {
     const syntax::Identifier &label = argument.label;
     if (!label.text.empty() && !positions.contains(label.text)) {
-      report(label.loc, diag::UnknownLabel, call.name, label.text);
+      report(label.loc, Suggesting(diag::UnknownLabel, closestName(label.text, names)), call.name, label.text);
       return false;
     }
     size_t position = label.text.empty() ? index : positions[label.text];

@@ -43,11 +43,12 @@ void Checker::checkShadowNameIsFree(llvm::StringRef prefix, llvm::StringRef owne
 
 Derivative Checker::checkDerivative(const Kernel &kernel, const syntax::DerivativeRequest &request,
                                     Derivative::Mode mode) {
+  auto parameters = llvm::map_to_vector(kernel.parameters, [](const Parameter &each) { return each.variable->name; });
   llvm::DenseSet<const Variable *> listed;
   for (const syntax::Identifier &name : request.listed) {
     const Variable *variable = context->scope.find(name.text);
     if (!variable || variable->kind != Variable::Kind::Parameter)
-      report(name.loc, diag::NotAParameter, name.text, kernel.name);
+      report(name.loc, Suggesting(diag::NotAParameter, closestName(name.text, parameters)), name.text, kernel.name);
     else if (!variable->type->hasFloat() && !variable->type->isError())
       report(name.loc, diag::NothingToDifferentiate, variable->type);
     else if (!listed.insert(variable).second)

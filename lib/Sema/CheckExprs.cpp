@@ -80,7 +80,7 @@ const Expr *Checker::reportUnknown(const syntax::Name &name, SourceLoc loc) {
     return invalid();
   if (type || isBuiltinFunction(name.text))
     return report(loc, diag::NotAValue, name.text);
-  return report(loc, diag::UnknownName, name.text);
+  return reportUndeclared(name.text, loc, /*mustBeType=*/false);
 }
 
 const Expr *Checker::checkNode(const syntax::Prefix &prefix, const syntax::Expr &syntax) {

@@ -9,21 +9,23 @@ static constexpr llvm::StringLiteral builtinsSource =
 #include "Builtins.kc.inc"
     ;
 
-std::unique_ptr<Module> check(const syntax::Program &program, DiagnosticEngine &diagnostics) {
+std::unique_ptr<Module> check(const syntax::Program &program, const HeaderItems &headers,
+                              DiagnosticEngine &diagnostics) {
   const SourceFile &builtinsFile = diagnostics.sources().add(builtinsFileName.str(), builtinsSource);
   std::unique_ptr<syntax::Tree> builtins = syntax::parseFile(builtinsFile, diagnostics);
   auto module = std::make_unique<Module>();
-  Checker(*module, diagnostics).checkProgram(program, *builtins);
+  Checker(*module, diagnostics).checkProgram(program, headers, *builtins);
   checkCallGraph(*module, diagnostics);
   return diagnostics.hasErrors() ? nullptr : std::move(module);
 }
 
-void Checker::checkProgram(const syntax::Program &program, const syntax::Tree &builtins) {
+void Checker::checkProgram(const syntax::Program &program, const HeaderItems &imported, const syntax::Tree &builtins) {
   declareItems(program);
   size_t userCount = entities.size();
   for (const syntax::Item &item : builtins.items)
     builtinEntities[item.name.text] = &entities.emplace_back(Entity{.item = &item, .isBuiltin = true});
   applyOverrides(program);
+  declareImports(imported);
 
   auto userItems = llvm::make_range(entities.begin(), entities.begin() + static_cast<ptrdiff_t>(userCount));
   for (Entity &entity : userItems) {
@@ -73,13 +75,18 @@ void Checker::declareItems(const syntax::Program &program) {
 }
 
 void Checker::applyOverrides(const syntax::Program &program) {
+  std::vector<llvm::StringRef> overridable;
+  for (const auto &[name, entity] : userEntities)
+    if (entity->item->as<syntax::Const>() || entity->item->as<syntax::Alias>())
+      overridable.push_back(name);
   for (const syntax::Override &override : program.overrides) {
     Entity *entity = userEntities.lookup(override.name.text);
     const syntax::Item *item = entity ? entity->item : nullptr;
     if (item && (item->as<syntax::Const>() || item->as<syntax::Alias>() || item->as<syntax::Broken>()))
       entity->override = override.value;
     else
-      report(override.name.loc, diag::UnknownOverride, override.name.text);
+      report(override.name.loc, Suggesting(diag::UnknownOverride, closestName(override.name.text, overridable)),
+             override.name.text);
   }
 }
 
@@ -114,7 +121,9 @@ bool Checker::resolve(Entity &entity, SourceLoc usedAt) {
   Context own;
   own.entity = &entity;
   Entered entered(*this, own);
-  if (const auto *definition = item.as<syntax::Const>())
+  if (entity.imported)
+    resolveImport(entity, usedAt);
+  else if (const auto *definition = item.as<syntax::Const>())
     entity.value = checkConst(entity, *definition);
   else if (const auto *global = item.as<syntax::Global>())
     entity.value = checkGlobal(item, *global);

@@ -111,9 +111,13 @@ const Expr *Checker::makeMapOperation(SourceLoc loc, MapOperation node, Operands
 
 const Expr *Checker::callMapMethod(const Expr *base, const syntax::Expr &written, CallSyntax call) {
   MapType map = *base->type->map;
+  std::vector<llvm::StringRef> offered;
+  for (const Method &row : methods)
+    if (row.families & (1U << static_cast<unsigned>(map.kind)))
+      offered.push_back(row.name);
   const Method *method = llvm::find_if(methods, [&](const Method &row) { return row.name == call.name; });
-  if (method == std::end(methods) || !(method->families & (1U << static_cast<unsigned>(map.kind))))
-    return report(call.loc, diag::NoMethod, base->type, call.name);
+  if (!llvm::is_contained(offered, call.name))
+    return report(call.loc, Suggesting(diag::NoMethod, closestName(call.name, offered)), base->type, call.name);
   if (method->action == Action::FirstValue && context->loopSource != &written)
     return report(call.loc, diag::MisplacedValues);
   const syntax::Expr &baseSyntax = *written.as<syntax::Call>()->callee->as<syntax::Member>()->base;

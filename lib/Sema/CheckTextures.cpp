@@ -51,8 +51,8 @@ bool Checker::checkNotSurface(const Expr &array, Use use) {
 
 const Expr *Checker::callTextureMethod(const Expr *base, SourceLoc loc, CallSyntax call) {
   Type type = base->type;
-  if (call.name != (type->texture->isSurface ? "write" : "sample"))
-    return report(call.loc, diag::NoMethod, type, call.name);
+  if (llvm::StringRef method = type->texture->isSurface ? "write" : "sample"; call.name != method)
+    return report(call.loc, Suggesting(diag::NoMethod, closestName(call.name, method)), type, call.name);
   unsigned count = type->texture->isSurface ? type->rank() + 1 : 1;
   if (!checkPositional(call) || !checkArgumentCount(*this, call, call.arguments.size(), count, count))
     return invalid();

@@ -90,7 +90,8 @@ Type Checker::resolveWithoutExtents(const syntax::Expr &syntax) {
     if (Type type = findType(*name, loc))
       return type;
     bool isKnown = context->scope.find(name->text) || findGeneric(name->text) || findEntity(name->text);
-    return (isKnown ? report(loc, diag::NotAType, name->text) : report(loc, diag::UnknownType, name->text))->type;
+    return isKnown ? report(loc, diag::NotAType, name->text)->type
+                   : reportUndeclared(name->text, loc, /*mustBeType=*/true)->type;
   }
   if (const auto *index = syntax.as<syntax::Index>())
     return resolveArrayType(*index);

@@ -8,10 +8,16 @@
 #include "ExprBuilder.h"
 #include "Scope.h"
 #include "kernelc/Support/Limits.h"
+#include "kernelc/Support/Suggestion.h"
 #include "kernelc/Syntax/Program.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringMap.h"
+
+namespace kernelc {
+struct HeaderItem;
+struct HeaderItems;
+} // namespace kernelc
 
 namespace kernelc::sema {
 
@@ -21,6 +27,8 @@ enum class Progress : uint8_t { Unchecked, Checking, Checked };
 struct Entity {
   const syntax::Item *item = nullptr;
   bool isBuiltin = false;
+  /// From a C header. The item is then an empty constant or alias.
+  const HeaderItem *imported = nullptr;
   /// From `-D`.
   const syntax::Expr *override = nullptr;
   Progress progress = Progress::Unchecked;
@@ -86,7 +94,7 @@ class Checker : public ExprBuilder {
 public:
   using ExprBuilder::ExprBuilder;
 
-  void checkProgram(const syntax::Program &program, const syntax::Tree &builtins);
+  void checkProgram(const syntax::Program &program, const HeaderItems &imported, const syntax::Tree &builtins);
 
 private:
   friend class BuiltinChecker;
@@ -118,6 +126,17 @@ private:
   Type checkStruct(const syntax::Item &item, const syntax::Struct &definition);
   Type resolveFieldType(const syntax::Expr &syntax);
   void checkUnique(llvm::ArrayRef<syntax::Identifier> names);
+
+  // CheckImports.cpp
+  void declareImports(const HeaderItems &imported);
+  void resolveImport(Entity &entity, SourceLoc usedAt);
+  Type importedType(const ValueType &type, SourceLoc usedAt);
+  /// Returns false unless a header declares the name as something that the language lacks.
+  bool reportNotImported(llvm::StringRef name, SourceLoc loc);
+
+  // UnknownNames.cpp
+  const Expr *reportUndeclared(llvm::StringRef name, SourceLoc loc, bool mustBeType);
+  llvm::StringRef guessName(llvm::StringRef name, bool mustBeType);
 
   // CheckConstants.cpp
   /// Only where a constant is required are the user's functions evaluated.
@@ -305,6 +324,12 @@ private:
   llvm::StringMap<Entity *> builtinEntities;
   std::deque<Entity> entities;
   std::deque<Entity> adjointEntities;
+  const HeaderItems *headers = nullptr;
+  std::deque<syntax::Item> importedItems;
+  std::deque<Entity> importedEntities;
+  llvm::DenseMap<unsigned, Type> importedStructs;
+  /// By the place in the source of an unknown name.
+  llvm::DenseMap<const char *, llvm::StringRef> guesses;
   std::deque<Context> instances;
   std::map<std::tuple<const Entity *, Type, std::vector<GenericArgument>>, Context *> instancesByKey;
   llvm::DenseMap<const Function *, Context *> instancesByFunction;

@@ -12,6 +12,12 @@ class Scope {
 public:
   const Variable *find(llvm::StringRef name) const { return visible.lookup(name); }
 
+  std::vector<llvm::StringRef> names() const {
+    std::vector<llvm::StringRef> result;
+    llvm::append_range(result, llvm::make_first_range(hidden));
+    return result;
+  }
+
   void add(const Variable &variable) {
     hidden.emplace_back(variable.name, std::exchange(visible[variable.name], &variable));
   }

@@ -318,7 +318,7 @@ private:
   std::optional<unsigned> axis;
 };
 
-static const TileBuiltin *findTileBuiltin(llvm::StringRef name) {
+static llvm::ArrayRef<TileBuiltin> tileBuiltinTable() {
   using Check = TileBuiltinChecker;
   using enum TileBuiltin::Extras;
   constexpr Domain numbers = Domain::Numbers;
@@ -378,12 +378,24 @@ static const TileBuiltin *findTileBuiltin(llvm::StringRef name) {
       /// argsort(t, axis: d) - The `i32` positions that sort `t`, stably
       {"argsort", &Check::sort, 1, 1, Axis, TileKind::Argsort, numbers},
   };
+  return table;
+}
+
+static const TileBuiltin *findTileBuiltin(llvm::StringRef name) {
+  llvm::ArrayRef<TileBuiltin> table = tileBuiltinTable();
   const TileBuiltin *found =
       std::ranges::find(table, name, [](const TileBuiltin &row) -> llvm::StringRef { return row.name; });
   return found == std::end(table) ? nullptr : found;
 }
 
 bool isTileBuiltin(llvm::StringRef name) { return findTileBuiltin(name); }
+
+std::vector<llvm::StringRef> tileBuiltinNames() {
+  std::vector<llvm::StringRef> names;
+  for (const TileBuiltin &row : tileBuiltinTable())
+    names.push_back(row.name);
+  return names;
+}
 
 const Expr *callTileBuiltin(Checker &checker, CallSyntax call) {
   const TileBuiltin &builtin = *findTileBuiltin(call.name);

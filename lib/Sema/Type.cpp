@@ -216,4 +216,14 @@ Type TypeTable::addStruct(llvm::StringRef name, llvm::StringRef doc, SourceLoc l
   return structTypes.emplace_back(&type);
 }
 
+Type TypeTable::addLaidOutStruct(const StructInterface &layout, SourceLoc loc, std::vector<Member> fields) {
+  addStruct(layout.name, layout.doc, loc, std::move(fields));
+  TypeInfo &type = storage.back();
+  for (auto [member, field] : llvm::zip_equal(type.members, layout.fields))
+    member.byteOffset = field.offset;
+  type.size = layout.size;
+  type.alignment = layout.alignment;
+  return &type;
+}
+
 } // namespace kernelc::sema

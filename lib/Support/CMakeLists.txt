@@ -1,1 +1,1 @@
-kernelc_library(KernelcSupport SOURCES Diagnostics.cpp SourceFile.cpp)
+kernelc_library(KernelcSupport SOURCES Diagnostics.cpp LineDirective.cpp SourceFile.cpp Suggestion.cpp)

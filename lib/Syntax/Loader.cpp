@@ -30,17 +30,23 @@ llvm::Expected<std::string> readAtMost(llvm::StringRef name, size_t maxBytes) {
   return text;
 }
 
+struct FoundFile {
+  std::string name;
+  /// As in `FoundHeader`.
+  std::string spelling;
+};
+
 class Loader {
 public:
   Loader(llvm::ArrayRef<std::string> includeDirs, DiagnosticEngine &diagnostics)
       : includeDirs(includeDirs), diagnostics(diagnostics) {}
 
   std::optional<Program> run(llvm::StringRef mainPath, llvm::ArrayRef<std::string> defines) {
-    bool isComplete = load(mainPath.str(), SourceLoc());
+    bool isComplete = load({mainPath.str(), path::filename(mainPath).str()}, SourceLoc());
     // Loading appends to the trees.
     for (size_t index = 0; index < program.trees.size(); ++index)
       for (const Import &import : program.trees[index]->imports)
-        isComplete &= loadImport(import);
+        isComplete &= loadImport(import, index);
     for (const std::string &define : defines)
       isComplete &= addOverride(define);
     if (!isComplete)
@@ -49,9 +55,14 @@ public:
   }
 
 private:
-  bool load(const std::string &name, SourceLoc importedAt) {
+  bool isNew(const std::string &name) {
     fs::UniqueID id;
-    if (!fs::getUniqueID(name, id) && !seen.insert(id).second)
+    return fs::getUniqueID(name, id) || seen.insert(id).second;
+  }
+
+  bool load(const FoundFile &file, SourceLoc importedAt) {
+    const std::string &name = file.name;
+    if (!isNew(name))
       return true;
     llvm::Expected<std::string> text = readAtMost(name, bytesLeft + 1);
     if (!text) {
@@ -69,29 +80,45 @@ private:
       return false;
     program.trees.push_back(std::move(tree));
     program.paths.push_back(name);
+    spellings.push_back(file.spelling);
     return true;
   }
 
-  bool loadImport(const Import &import) {
-    if (llvm::is_contained({".h", ".hpp", ".cuh"}, path::extension(import.path))) {
-      diagnostics.emit(import.loc, diag::NotSupported, "importing a C header");
+  bool loadImport(const Import &import, size_t importer) {
+    if (llvm::is_contained({".hpp", ".hh", ".hxx", ".cuh"}, path::extension(import.path))) {
+      diagnostics.emit(import.loc, diag::NotSupported, "importing a C++ header");
       return false;
     }
-    if (std::optional<std::string> name = find(import))
-      return load(*name, import.loc);
-    diagnostics.emit(import.loc, diag::ImportNotFound, import.path);
-    return false;
+    std::optional<FoundFile> file = find(import, importer);
+    if (!file) {
+      diagnostics.emit(import.loc, diag::ImportNotFound, import.path);
+      return false;
+    }
+    return path::extension(import.path) == ".h" ? addHeader(*file, import.loc) : load(*file, import.loc);
   }
 
-  std::optional<std::string> find(const Import &import) const {
-    llvm::SmallVector<llvm::StringRef> folders{path::parent_path(import.loc.file->name())};
-    llvm::append_range(folders, includeDirs);
-    for (llvm::StringRef folder : folders) {
+  bool addHeader(const FoundFile &file, SourceLoc importedAt) {
+    auto breaksInclude = [](unsigned char c) { return c < ' ' || c == '"' || c == '\\'; };
+    if (llvm::any_of(file.spelling, breaksInclude) || llvm::StringRef(file.spelling).contains("??")) {
+      diagnostics.emit(importedAt, diag::UnspellableHeader);
+      return false;
+    }
+    if (isNew(file.name))
+      program.headers.push_back({{file.name, importedAt}, file.spelling});
+    return true;
+  }
+
+  std::optional<FoundFile> find(const Import &import, size_t importer) const {
+    auto within = [&](llvm::StringRef folder) {
       llvm::SmallString<256> name(path::is_absolute(import.path) ? "" : folder);
       path::append(name, import.path);
-      if (fs::is_regular_file(name))
-        return name.str().str();
-    }
+      return name.str().str();
+    };
+    if (std::string beside = within(path::parent_path(program.paths[importer])); fs::is_regular_file(beside))
+      return FoundFile{beside, within(path::parent_path(spellings[importer]))};
+    for (llvm::StringRef folder : includeDirs)
+      if (fs::is_regular_file(within(folder)))
+        return FoundFile{within(folder), import.path};
     return std::nullopt;
   }
 
@@ -107,6 +134,8 @@ private:
   llvm::ArrayRef<std::string> includeDirs;
   DiagnosticEngine &diagnostics;
   Program program;
+  /// One for each tree.
+  std::vector<std::string> spellings;
   std::set<fs::UniqueID> seen;
   size_t bytesLeft = limits::sourceBytes;
 };

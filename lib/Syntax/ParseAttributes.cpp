@@ -1,6 +1,7 @@
 // The `@` attributes of a kernel.
 
 #include "Parser.h"
+#include "kernelc/Support/Suggestion.h"
 
 #include "llvm/ADT/StringSwitch.h"
 
@@ -40,8 +41,9 @@ void Parser::parseAttribute(Identifier name, KernelAttributes &attributes) {
     accept(TokenKind::Comma);
     expect(TokenKind::RightParen);
   } else {
+    constexpr llvm::StringRef known[] = {"fastmath", "unchecked", "index64", "grad", "jvp", "block", "warps", "stages"};
     if (!failed)
-      diagnostics.emit(name.loc, diag::UnknownAttribute, name.text);
+      diagnostics.emit(name.loc, Suggesting(diag::UnknownAttribute, closestName(name.text, known)), name.text);
     if (at(TokenKind::LeftParen))
       parseArguments();
   }

@@ -56,8 +56,8 @@ llvm::Expected<std::vector<std::string>> runJobs(size_t count, llvm::function_re
 
 Text compileParts(const CudaSource &source, const std::string &arch) {
   std::string target = "compute_" + arch;
-  if (source.hasNativeCode)
-    return runNvrtc(source.text, source.fileName, target);
+  if (source.hasNativeCode || source.lineInfo)
+    return runNvrtc(source.text, source.fileName, target, source.lineInfo);
 
   CudaParts parts(source.text);
   auto compilePart = [&](size_t part) { return runNvrtc(parts.sourceOf(part), source.fileName, target); };
@@ -67,7 +67,7 @@ Text compileParts(const CudaSource &source, const std::string &arch) {
   return joinPtx(*ptx);
 }
 
-Text assemble(llvm::StringRef ptx, const std::string &arch) {
+Text assemble(llvm::StringRef ptx, const std::string &arch, bool lineInfo) {
   Workspace workspace;
   if (llvm::Error error = workspace.create())
     return error;
@@ -76,6 +76,8 @@ Text assemble(llvm::StringRef ptx, const std::string &arch) {
   std::vector<std::string> arguments = {
       "--gpu-name=sm_" + arch,      "--disable-warnings", "--fmad=false", fmt::format("--split-compile={}", maxThreads),
       "--output-file=module.cubin", "module.ptx"};
+  if (lineInfo)
+    arguments.emplace_back("--generate-line-info");
   if (llvm::Error error = workspace.run(cudaToolPath("ptxas"), arguments))
     return error;
   return workspace.read("module.cubin");
@@ -99,7 +101,7 @@ llvm::Expected<std::vector<Image>> compileImages(const CudaSource &source, llvm:
       return ptx;
     if (images[number].arch == portable.arch)
       portable.contents = *ptx;
-    return assemble(*ptx, images[number].arch);
+    return assemble(*ptx, images[number].arch, source.lineInfo);
   };
   llvm::Expected<std::vector<std::string>> contents = runJobs(images.size(), compileImage);
   if (!contents)

@@ -58,7 +58,7 @@ void hideAllButPrefix(clang::CodeGenOptions &options, const std::string &prefix)
 
 } // namespace
 
-llvm::Expected<std::string> compileHostCode(llvm::StringRef source, llvm::StringRef moduleName) {
+llvm::Expected<std::string> compileHostCode(llvm::StringRef source, llvm::StringRef moduleName, bool debugInfo) {
   initializeTarget();
 
   std::string log;
@@ -68,7 +68,11 @@ llvm::Expected<std::string> compileHostCode(llvm::StringRef source, llvm::String
   auto failure = [&] { return llvm::createStringError("Clang refused the generated C++ (see --emit cpp):\n" + log); };
 
   llvm::SmallString<0> object;
-  auto compiler = createClang(clangFlags, source, moduleName.str() + ".cpp", printer);
+  llvm::SmallVector<const char *> flags(std::begin(clangFlags), std::end(clangFlags));
+  // The linkers of older systems do not read all of Clang's DWARF 5.
+  if (debugInfo)
+    flags.push_back("-gdwarf-4");
+  auto compiler = createClang(flags, source, moduleName.str() + ".cpp", printer);
   if (!compiler)
     return failure();
   hideAllButPrefix(compiler->getCodeGenOpts(), moduleName.str() + "_");

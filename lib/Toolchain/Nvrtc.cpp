@@ -4,7 +4,10 @@
 
 #ifdef KERNELC_HAS_CUDA
 
+#include "kernelc/Support/LineDirective.h"
+
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Process.h"
 
 #include <nvrtc.h>
@@ -94,9 +97,15 @@ std::string cudaToolPath(const char *name) {
   return toolkitPart("bin/fatbinary", KERNELC_FATBINARY).replace_filename(name);
 }
 
-llvm::Expected<std::string> runNvrtc(llvm::StringRef source, llvm::StringRef fileName, const std::string &target) {
+llvm::Expected<std::string> runNvrtc(llvm::StringRef source, llvm::StringRef fileName, const std::string &target,
+                                     bool lineInfo) {
   if (!library().handle)
     return llvm::createStringError(describeMissingToolkit());
+  // NVRTC puts the current folder before each relative path.
+  if (llvm::SmallString<128> folder;
+      lineInfo && !llvm::sys::fs::current_path(folder) && !llvm::all_of(folder, fitsInLineTable))
+    return llvm::createStringError(
+        "-g for CUDA needs a current folder whose path holds no quote, backslash or control character");
   nvrtcProgram program = nullptr;
   std::vector<const char *> headerTexts(standardHeaders.size(), "");
   nvrtcResult status = NVRTC(nvrtcCreateProgram)(&program, source.str().c_str(), fileName.str().c_str(),
@@ -110,6 +119,8 @@ llvm::Expected<std::string> runNvrtc(llvm::StringRef source, llvm::StringRef fil
   std::vector<const char *> flags = {
       archFlag.c_str(), "--std=c++17",     "--disable-warnings", "--fmad=false",
       "--ftz=false",    "--prec-div=true", "--prec-sqrt=true",   "--device-as-default-execution-space"};
+  if (lineInfo)
+    flags.push_back("--generate-line-info");
   if (hasCache())
     flags.push_back("--no-cache");
   std::vector<std::string> folders = cudaIncludeDirs();
@@ -138,7 +149,7 @@ std::vector<std::string> cudaIncludeDirs() { return {}; }
 
 std::string cudaToolPath(const char *) { return {}; }
 
-llvm::Expected<std::string> runNvrtc(llvm::StringRef, llvm::StringRef, const std::string &) {
+llvm::Expected<std::string> runNvrtc(llvm::StringRef, llvm::StringRef, const std::string &, bool) {
   return llvm::createStringError(describeMissingToolkit());
 }
 

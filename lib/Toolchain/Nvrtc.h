@@ -10,7 +10,8 @@
 namespace kernelc {
 
 /// The PTX for `target`, such as "compute_90". For "sm_90", NVRTC also assembles it, and so finds errors in `asm`.
-llvm::Expected<std::string> runNvrtc(llvm::StringRef source, llvm::StringRef fileName, const std::string &target);
+llvm::Expected<std::string> runNvrtc(llvm::StringRef source, llvm::StringRef fileName, const std::string &target,
+                                     bool lineInfo = false);
 
 /// Where the toolkit's headers lie, the main folder first.
 std::vector<std::string> cudaIncludeDirs();

@@ -1,6 +1,7 @@
 #include "SnippetFiles.h"
 
 #include "ClangInvocation.h"
+#include "kernelc/Support/LineDirective.h"
 
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/Support/Path.h"
@@ -12,14 +13,6 @@ static SourcePosition positionOf(SourceLoc loc) {
     return {"kernelc"};
   auto [line, column] = loc.file->position(loc.offset);
   return {loc.file->name().str(), line, column};
-}
-
-static std::string lineDirective(const SourcePosition &position) {
-  std::string text;
-  llvm::raw_string_ostream out(text);
-  out << "#line " << position.line << " \"";
-  out.write_escaped(position.file) << "\"\n";
-  return text;
 }
 
 static std::string fileNameOf(size_t snippet) { return ".kernelc-snippet-" + std::to_string(snippet); }
@@ -149,7 +142,8 @@ std::string SnippetFiles::expand(clang::FileID file, SnippetReport &report) cons
   auto piece = [&](size_t begin, size_t end) {
     SourceFile clean("", text.slice(begin, end));
     SourcePosition start = *userPosition(sources->getComposedLoc(file, begin));
-    return clean.text().trim().empty() ? "" : lineDirective(start) + clean.text().rtrim().str() + "\n\n";
+    return clean.text().trim().empty() ? ""
+                                       : lineDirective(start.file, start.line) + clean.text().rtrim().str() + "\n\n";
   };
   std::string result;
   size_t done = 0;

@@ -45,6 +45,7 @@ void addSourceOptions(CLI::App &app, Arguments &arguments) {
   addList(app, "-I", options.includeDirs, "Also look for imports here")->option_text("DIR");
   addList(app, "-D", options.defines, "Override a const or a type")->option_text("NAME=VALUE");
   app.add_flag("--unchecked", options.unchecked, "Drop the index and division checks");
+  app.add_flag("-g", options.debugInfo, "Let debuggers and profilers show the lines of the source");
   app.add_flag("--remarks", options.remarks, "Say which checks remain, and what became an atomic or a gather");
 }
 

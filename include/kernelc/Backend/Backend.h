@@ -15,6 +15,7 @@ struct BackendOptions {
   bool cuda = false;
   /// As if every kernel had `@unchecked`.
   bool unchecked = false;
+  bool debugInfo = false;
 };
 
 /// Every dialect that a stage of the compiler makes.

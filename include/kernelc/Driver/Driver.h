@@ -19,6 +19,7 @@ struct DriverOptions {
   std::string name;
   Targets targets;
   bool unchecked = false;
+  bool debugInfo = false;
   bool remarks = false;
 
   Goal goal = Goal::Files;

@@ -1,7 +1,7 @@
 /// The whole front end in one call: from a `.kc` file to IR.
 #pragma once
 
-#include "kernelc/Interface/ModuleInterface.h"
+#include "kernelc/Interface/HeaderItems.h"
 #include "kernelc/Sema/Tree.h"
 #include "kernelc/Support/Diagnostics.h"
 #include "kernelc/Syntax/Program.h"
@@ -27,8 +27,9 @@ struct FrontendResult {
   mlir::OwningOpRef<mlir::ModuleOp> module;
   /// Complete but for the module's name, which the caller chooses.
   ModuleInterface interface;
-  /// The typed tree points into the program.
+  /// The typed tree points into the program and its headers.
   syntax::Program program;
+  HeaderItems headers;
   std::unique_ptr<sema::Module> checked;
 };
 

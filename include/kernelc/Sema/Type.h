@@ -136,6 +136,8 @@ public:
   Type tile(Type element, llvm::ArrayRef<int64_t> shape);
   /// Lays the fields out as C does.
   Type addStruct(llvm::StringRef name, llvm::StringRef doc, SourceLoc loc, std::vector<Member> fields);
+  /// Takes the name, the size, the alignment and the fields' offsets from `layout`.
+  Type addLaidOutStruct(const StructInterface &layout, SourceLoc loc, std::vector<Member> fields);
 
   /// Each comes after those that it contains.
   llvm::ArrayRef<Type> structs() const { return structTypes; }

@@ -18,11 +18,18 @@ struct Override {
 
 std::optional<Override> parseOverride(const SourceFile &file, DiagnosticEngine &diagnostics);
 
+/// An import of a C header, which the loader finds but does not read.
+struct FoundHeader : Import {
+  /// From the main file's folder, or from an `-I` folder.
+  std::string spelling;
+};
+
 struct Program {
   /// The main file first, then each import once.
   std::vector<std::unique_ptr<Tree>> trees;
   /// One for each tree.
   std::vector<std::string> paths;
+  std::vector<FoundHeader> headers;
   std::vector<Override> overrides;
 };
 

@@ -24,6 +24,8 @@ struct CudaSource {
   std::string fileName;
   /// Such a source is compiled in one piece, since its kernels may share any C++ variable.
   bool hasNativeCode = false;
+  /// Whether the code gets line tables. That takes one piece too, since each would number the files anew.
+  bool lineInfo = false;
 };
 
 llvm::Expected<std::string> compileToPtx(const CudaSource &source, unsigned arch);

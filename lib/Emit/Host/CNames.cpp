@@ -1,5 +1,6 @@
 #include "kernelc/Emit/Host/CNames.h"
 
+#include "ImportedTypes.h"
 #include "RuntimeHeaders.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -96,7 +97,7 @@ void reportClash(const KernelInterface &kernel, const std::string &symbol, const
 } // namespace
 
 std::optional<CNames> chooseCNames(llvm::StringRef moduleName, const ModuleInterface &module,
-                                   DiagnosticEngine &diagnostics) {
+                                   const HeaderItems &imported, DiagnosticEngine &diagnostics) {
   CNames names;
   names.module = moduleName;
   std::string prefix = names.module + "_";
@@ -121,6 +122,8 @@ std::optional<CNames> chooseCNames(llvm::StringRef moduleName, const ModuleInter
   if (clashed)
     return std::nullopt;
 
+  for (llvm::StringRef name : imported.takenInC.keys())
+    file.tryClaim(name);
   names.moduleInfo = file.claimNearest(prefix + "module_info");
   for (const GlobalInterface &global : module.globals)
     names.globals.push_back(file.claimNearest(prefix + global.name));
@@ -137,7 +140,7 @@ std::optional<CNames> chooseCNames(llvm::StringRef moduleName, const ModuleInter
     chosen.stream = prototype.claimNearest("stream");
     chosen.bytes = prototype.claimNearest("bytes");
   }
-  return names;
+  return reuseImportedTypes(module, imported, names, diagnostics) ? std::optional(names) : std::nullopt;
 }
 
 bool isCIdentifier(llvm::StringRef text) { return toCIdentifier(text) == text; }

@@ -79,7 +79,24 @@ std::string assertLayout(const StructInterface &structure, const CNames::Struct 
   return fmt::format("typedef char {}[\n    {} ? 1 : -1];\n", chosen.layoutAssertion, condition);
 }
 
+/// The strictest alignment that a field's offset allows puts it at that offset. A half float of C is passed as a float.
+std::string declareStandIn(const StructInterface &structure, const CNames::Struct &chosen, const CNames &names) {
+  std::string fields;
+  for (auto [field, name] : llvm::zip_equal(structure.fields, chosen.fields)) {
+    std::string declaration = declareField(field.type, name, names);
+    if (!field.type.structIndex && llvm::is_contained({ScalarKind::F16, ScalarKind::BF16}, field.type.scalar))
+      declaration.replace(0, declaration.find(' '), "_Float16");
+    fields += fmt::format("  alignas({}) {};\n", llvm::MinAlign(field.offset, structure.alignment), declaration);
+  }
+  return fmt::format("struct {} {{\n{}}};\n{}\n", chosen.type, fields, assertLayout(structure, chosen));
+}
+
 std::string declareStruct(const StructInterface &structure, const CNames::Struct &chosen, const CNames &names) {
+  using enum CNames::Struct::Form;
+  if (chosen.form == StandIn)
+    return declareStandIn(structure, chosen, names);
+  if (chosen.form != Own)
+    return chosen.form == Included ? assertLayout(structure, chosen) + "\n" : "";
   std::string fields;
   for (auto [field, name] : llvm::zip_equal(structure.fields, chosen.fields))
     fields += fmt::format("{}  {};\n", docComment(field.doc, "  "), declareField(field.type, name, names));

@@ -1,4 +1,5 @@
 #include "Declarations.h"
+#include "ImportedTypes.h"
 #include "Text.h"
 #include "kernelc/Emit/Host/HostFiles.h"
 #include "kernelc/Interface/Types.h"
@@ -18,7 +19,7 @@ constexpr char headerTemplate[] = R"(/* The C API of the module '{name}'. Genera
 #include <stddef.h>
 #include <stdint.h>
 
-#ifdef __cplusplus
+{imports}#ifdef __cplusplus
 extern "C" {{
 #endif
 
@@ -83,8 +84,8 @@ std::string emitHeader(const ModuleInterface &module, const CNames &names) {
     functions += describe(global, module) + accessorPrototype(accessor) + ";\n\n";
 
   return fmt::format(headerTemplate, fmt::arg("name", names.module), fmt::arg("types", declareTypes(module, names)),
-                     fmt::arg("functions", functions), fmt::arg("load", loadPrototype(names)),
-                     fmt::arg("moduleInfo", moduleInfoPrototype(names)));
+                     fmt::arg("imports", introduceImportedTypes(names)), fmt::arg("functions", functions),
+                     fmt::arg("load", loadPrototype(names)), fmt::arg("moduleInfo", moduleInfoPrototype(names)));
 }
 
 } // namespace kernelc

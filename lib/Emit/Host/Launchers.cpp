@@ -1,5 +1,6 @@
 #include "Declarations.h"
 #include "Derivatives.h"
+#include "ImportedTypes.h"
 #include "RuntimeHeaders.h"
 #include "Tables.h"
 
@@ -83,10 +84,11 @@ std::string defineFunctions(const CompiledModule &module) {
 
 // The kernels come first, where no header's macros can touch the user's names.
 std::string emitHostSource(const CompiledModule &module) {
-  return module.code.cpp + fmt::format(launchersTemplate, fmt::arg("runtime", runtimeHeaders()),
-                                       fmt::arg("tables", emitTables(module)),
-                                       fmt::arg("types", declareTypes(module.interface, module.names)),
-                                       fmt::arg("functions", defineFunctions(module)));
+  CNames names = withStandIns(module.names);
+  return module.code.cpp +
+         fmt::format(launchersTemplate, fmt::arg("runtime", runtimeHeaders()), fmt::arg("tables", emitTables(module)),
+                     fmt::arg("types", declareTypes(module.interface, names)),
+                     fmt::arg("functions", defineFunctions({module.interface, names, module.targets, module.code})));
 }
 
 } // namespace kernelc

@@ -4,12 +4,14 @@
 #include "kernelc/Analysis/Locations.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Emit/Source/SourcePrinters.h"
+#include "kernelc/Support/LineDirective.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <kernelc/abi.h>
 
@@ -30,7 +32,7 @@ bool usesMaps(ModuleOp module) {
 }
 
 FunctionPrinter::FunctionPrinter(machine::FuncOp function, const FileScope &file)
-    : function(function), file(file), names(&file.names) {
+    : function(function), file(file), names(&file.names), origin(function.getLoc()) {
   bool canFault = contains<array::CheckOp>(function);
   for (BlockArgument argument : function.getBody()->getArguments())
     if (!argument.use_empty() || (canFault && argument.getArgNumber() <= KC_SLOT_FAULT_TAG))
@@ -52,15 +54,26 @@ void FunctionPrinter::addParameter(BlockArgument argument) {
 }
 
 std::string FunctionPrinter::print(StringRef head) {
-  auto declarations = llvm::map_range(parameters, [](const Parameter &parameter) {
-    return fmt::format("\n    {}{}{}", parameter.type, parameter.type.back() == '*' ? "" : " ", parameter.name);
+  // A `#line` holds for one line alone.
+  const char *separator = file.debugInfo ? " " : "\n    ";
+  auto declarations = llvm::map_range(parameters, [&](const Parameter &parameter) {
+    return fmt::format("{}{}{}{}", separator, parameter.type, parameter.type.back() == '*' ? "" : " ", parameter.name);
   });
   line("{}({}) {{", head.str(), llvm::join(declarations, ","));
   if (function.getFastmath() && !file.cuda)
     line("#pragma clang fp reassociate(on) reciprocal(on)");
   indented([&] { printBlock(*function.getBody()); });
   line("}}");
+  if (file.debugInfo)
+    out += lineDirective("<generated>", 1);
   return std::move(out);
+}
+
+void FunctionPrinter::markLine() {
+  if (!file.debugInfo)
+    return;
+  if (SourcePosition position = sourcePosition(origin); position.line)
+    out += lineDirective(position.file, position.line);
 }
 
 void FunctionPrinter::indented(function_ref<void()> printInside) {
@@ -132,12 +145,18 @@ static bool canWaitForUse(Operation *op) {
   return user->getBlock() == op->getBlock() && !passesToLoop;
 }
 
+static bool sharesLineWithUse(Operation *op) {
+  SourcePosition own = sourcePosition(op->getLoc()), use = sourcePosition(op->user_begin()->getLoc());
+  return own.line == use.line && own.file == use.file;
+}
+
 bool FunctionPrinter::printAsExpression(Operation *op) {
   auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) { return expressions.at(operand); });
   std::optional<Expression> expression = spellExpression(op, operands, {file.cuda, function.getFastmath()});
   if (!expression)
     return false;
-  if (isLiteral(op) || (canWaitForUse(op) && expression->text.size() <= maxInlinedLength))
+  bool canWait = canWaitForUse(op) && (!file.debugInfo || sharesLineWithUse(op));
+  if (isLiteral(op) || (canWait && expression->text.size() <= maxInlinedLength))
     expressions[op->getResult(0)] = *expression;
   else if (!op->use_empty())
     define(op->getResult(0), expression->text);
@@ -151,6 +170,7 @@ void FunctionPrinter::printBlock(Block &block) {
 }
 
 void FunctionPrinter::printOp(Operation *op) {
+  llvm::SaveAndRestore inside(origin, file.debugInfo && sourcePosition(op->getLoc()).line ? op->getLoc() : origin);
   TypeSwitch<Operation *>(op)
       .Case([&](scf::IfOp branch) { printIf(branch); })
       .Case([&](scf::ForOp loop) { printFor(loop); })

@@ -14,6 +14,8 @@ namespace kernelc {
 /// What the functions of one source file share.
 struct FileScope {
   bool cuda = false;
+  /// Whether each line is marked with the line of the source that it comes from.
+  bool debugInfo = false;
   Names names;
   /// By symbol.
   llvm::StringMap<std::string> storageNames;
@@ -79,10 +81,12 @@ private:
 
   template <typename... Arguments>
   void line(fmt::format_string<Arguments...> format, Arguments &&...arguments) {
+    markLine();
     out.append(2 * depth, ' ');
     out += fmt::format(format, std::forward<Arguments>(arguments)...);
     out += '\n';
   }
+  void markLine();
   void indented(llvm::function_ref<void()> printInside);
 
   machine::FuncOp function;
@@ -92,6 +96,8 @@ private:
   llvm::DenseMap<mlir::Value, Expression> expressions;
   std::string out;
   size_t depth = 0;
+  /// Of the innermost op being printed that has a place in the source.
+  mlir::Location origin;
 };
 
 } // namespace kernelc

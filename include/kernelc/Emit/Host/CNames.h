@@ -1,7 +1,7 @@
 /// What a module's items are called in C, where many of the language's ordinary names are not available.
 #pragma once
 
-#include "kernelc/Interface/ModuleInterface.h"
+#include "kernelc/Interface/HeaderItems.h"
 #include "kernelc/Support/Diagnostics.h"
 
 namespace kernelc {
@@ -12,6 +12,9 @@ struct CNames {
     std::string type;
     std::string layoutAssertion;
     std::vector<std::string> fields;
+    /// An imported struct is `Included` or `Incomplete` in the header, and a `StandIn` in the launchers.
+    enum class Form : uint8_t { Own, Included, Incomplete, StandIn } form = Form::Own;
+    std::string standIn;
   };
   struct Kernel {
     std::string launcher;
@@ -25,6 +28,8 @@ struct CNames {
   std::string module;
   std::string load;
   std::string moduleInfo;
+  /// Of the imported headers.
+  std::vector<std::string> includes;
   std::vector<Struct> structs;
   std::vector<std::string> globals;
   std::vector<Kernel> kernels;
@@ -33,7 +38,7 @@ struct CNames {
 /// A launcher is always `MODULE_kernel`, and it is an error if that is not free. Any other name that is not free gets
 /// underscores appended.
 std::optional<CNames> chooseCNames(llvm::StringRef moduleName, const ModuleInterface &module,
-                                   DiagnosticEngine &diagnostics);
+                                   const HeaderItems &imported, DiagnosticEngine &diagnostics);
 
 bool isCIdentifier(llvm::StringRef text);
 

@@ -18,10 +18,10 @@ struct CpuModule {
 /// The width of an instruction set's SIMD registers.
 unsigned registerBits(CpuArch arch);
 
-/// Fills in `code.cpp`. The modules share their storage, which the first one defines.
-void printCpp(mlir::ModuleOp plans, llvm::ArrayRef<CpuModule> modules, GeneratedCode &code);
+/// Fills in `code.cpp`. The modules share their storage, which the first one defines. `debugInfo` adds `#line`.
+void printCpp(mlir::ModuleOp plans, llvm::ArrayRef<CpuModule> modules, bool debugInfo, GeneratedCode &code);
 
 /// Fills in `code.cuda`.
-void printCuda(mlir::ModuleOp module, GeneratedCode &code);
+void printCuda(mlir::ModuleOp module, bool debugInfo, GeneratedCode &code);
 
 } // namespace kernelc
