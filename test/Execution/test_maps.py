@@ -144,7 +144,7 @@ def test_long_churn_does_not_wear_a_map(once, key):
 
 
 def garbage(size, small_words):
-    """A key of 1 or a multimap's link of 0 looks like work in progress, and is waited on for seconds."""
+    """On a GPU a key of 1 looks like work in progress, and is waited on for a second."""
     yield whole(size, "u1", 0, 256)
     yield np.array(small_words, "u4")[whole(size // 4, low=0, high=len(small_words))].view("u1")
     yield from (np.full(size, byte, "u1") for byte in (0x01, 0x80, 0xFF))
@@ -167,9 +167,9 @@ def test_garbage_neither_hangs_nor_strays_and_can_be_reset(once, key):
 
 def test_garbage_in_a_multimap(once):
     groups, keys = Multimap(once, "i32", 30), distinct_keys("i32", 16)
-    for image in garbage(groups.size, [2, 3, 4, 5]):
+    for image in garbage(groups.size, [0, 2, 3, 4, 5]):
+        groups.memory[...] = to_device(image)
         for step in (lambda: groups.insert(keys, keys), lambda: groups.members(keys, 1000), groups.list):
-            groups.memory[...] = to_device(image)
             with suppress(kernelc.Fault):
                 step()
         groups.launch("clear_groups")
