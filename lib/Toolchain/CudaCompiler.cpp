@@ -27,14 +27,15 @@ struct Image {
   std::string contents = {};
 };
 
-/// More would cost memory for little gain. ptxas writes the number into its output, so it is the same on every machine.
-constexpr unsigned maxThreads = 8;
+/// Each takes some 50 MB.
+constexpr size_t maxNvrtcThreads = 16;
+/// The same on every machine, since ptxas writes it into its output. Much of its work stays on one thread anyway.
+constexpr const char *ptxasThreads = "--split-compile=4";
 
 using Text = llvm::Expected<std::string>;
 
-/// Runs the jobs, on several threads, in the order of their numbers. A mistake in the source fails all of them alike,
-/// so the first message is enough.
-llvm::Expected<std::vector<std::string>> runJobs(size_t count, llvm::function_ref<Text(size_t)> job) {
+/// A mistake in the source fails all jobs alike, so the first message is enough.
+llvm::Expected<std::vector<std::string>> runJobs(size_t count, size_t threads, llvm::function_ref<Text(size_t)> job) {
   std::vector<std::string> results(count), errors(count);
   std::atomic<size_t> next = 0;
   auto work = [&] {
@@ -43,7 +44,7 @@ llvm::Expected<std::vector<std::string>> runJobs(size_t count, llvm::function_re
     return true;
   };
   std::deque<Task<bool>> workers;
-  while (workers.size() < std::min<size_t>({count, maxThreads, llvm::hardware_concurrency().compute_thread_count()}))
+  while (workers.size() < std::min(count, threads))
     workers.emplace_back(work);
   for (Task<bool> &worker : workers)
     worker.get();
@@ -54,14 +55,20 @@ llvm::Expected<std::vector<std::string>> runJobs(size_t count, llvm::function_re
   return results;
 }
 
-Text compileParts(const CudaSource &source, const std::string &arch) {
+/// Threads beyond the cores would take time from Clang, which has only one and would then finish last and alone.
+size_t threadsForEach(size_t images) {
+  size_t cores = llvm::hardware_concurrency().compute_thread_count();
+  return llvm::divideCeil(std::min(cores, maxNvrtcThreads), images);
+}
+
+Text compileParts(const CudaSource &source, const std::string &arch, size_t threads) {
   std::string target = "compute_" + arch;
   if (source.hasNativeCode || source.lineInfo)
     return runNvrtc(source.text, source.fileName, target, source.lineInfo);
 
   CudaParts parts(source.text);
   auto compilePart = [&](size_t part) { return runNvrtc(parts.sourceOf(part), source.fileName, target); };
-  llvm::Expected<std::vector<std::string>> ptx = runJobs(parts.size(), compilePart);
+  llvm::Expected<std::vector<std::string>> ptx = runJobs(parts.size(), threads, compilePart);
   if (!ptx)
     return ptx.takeError();
   return joinPtx(*ptx);
@@ -74,7 +81,7 @@ Text assemble(llvm::StringRef ptx, const std::string &arch, bool lineInfo) {
   if (llvm::Error error = workspace.write("module.ptx", ptx))
     return error;
   std::vector<std::string> arguments = {
-      "--gpu-name=sm_" + arch,      "--disable-warnings", "--fmad=false", fmt::format("--split-compile={}", maxThreads),
+      "--gpu-name=sm_" + arch,      "--disable-warnings", "--fmad=false", ptxasThreads,
       "--output-file=module.cubin", "module.ptx"};
   if (lineInfo)
     arguments.emplace_back("--generate-line-info");
@@ -96,14 +103,14 @@ llvm::Expected<std::vector<Image>> compileImages(const CudaSource &source, llvm:
     images.push_back(portable);
 
   auto compileImage = [&](size_t number) -> Text {
-    Text ptx = compileParts(source, images[number].arch);
+    Text ptx = compileParts(source, images[number].arch, threadsForEach(images.size()));
     if (!ptx || images[number].kind == portable.kind)
       return ptx;
     if (images[number].arch == portable.arch)
       portable.contents = *ptx;
     return assemble(*ptx, images[number].arch, source.lineInfo);
   };
-  llvm::Expected<std::vector<std::string>> contents = runJobs(images.size(), compileImage);
+  llvm::Expected<std::vector<std::string>> contents = runJobs(images.size(), images.size(), compileImage);
   if (!contents)
     return contents.takeError();
   for (auto [image, text] : llvm::zip_equal(images, *contents))
@@ -153,7 +160,7 @@ std::vector<SnippetError> checkCudaSyntax(llvm::StringRef source, llvm::ArrayRef
 }
 
 llvm::Expected<std::string> compileToPtx(const CudaSource &source, unsigned arch) {
-  return compileParts(source, std::to_string(arch));
+  return compileParts(source, std::to_string(arch), threadsForEach(1));
 }
 
 llvm::Expected<std::string> compileToFatbin(const CudaSource &source, llvm::ArrayRef<unsigned> archs) {

@@ -57,6 +57,7 @@ void printCuda(ModuleOp module, bool debugInfo, GeneratedCode &code) {
   for (auto &[name, global] : code.globals)
     global.cudaSymbol = file.storageNames.at(name);
 
+  // The toolchain cuts the text into parts at the blank line before each kernel.
   for (auto function : module.getOps<machine::FuncOp>()) {
     std::string symbol = file.names.claim(function.getSymName());
     FunctionPrinter printer(function, file);
