@@ -109,10 +109,12 @@ static kci_cu_result create_array(kci_cuda_texture *texture) {
   return KCI_CUDA_SUCCESS;
 }
 
-static kci_cu_result create_sampler(const kci_cu_resource *resource, int address_mode, int filter_mode, unsigned flags,
-                                    kci_cu_object *object) {
-  kci_cu_sampling sampling = {
-      .address_modes = {address_mode, address_mode, address_mode}, .filter_mode = filter_mode, .flags = flags};
+static kci_cu_result create_sampler(const kci_cu_resource *resource, int rank, int address_mode, int filter_mode,
+                                    unsigned flags, kci_cu_object *object) {
+  kci_cu_sampling sampling = {.filter_mode = filter_mode, .flags = flags};
+  /* The hardware filters along an axis that the texture lacks, too, and would blend in its border. */
+  for (int axis = 0; axis < 3; ++axis)
+    sampling.address_modes[axis] = axis < rank ? address_mode : KCI_CU_TR_ADDRESS_MODE_CLAMP;
   kci_cu_object created;
   KCI_CUDA_TRY(kci_driver.cuTexObjectCreate(&created, resource, &sampling, NULL));
   *object = created;
@@ -130,11 +132,12 @@ static kci_cu_result create_samplers(kci_cuda_texture *texture, const kci_cu_res
       [KC_ADDRESS_BORDER] = {KCI_CU_TR_ADDRESS_MODE_BORDER, 0},
   };
   kc_dtype dtype = texture->format.dtype;
-  KCI_CUDA_TRY(create_sampler(resource, KCI_CU_TR_ADDRESS_MODE_CLAMP, KCI_CU_TR_FILTER_MODE_POINT,
+  int rank = texture->format.rank;
+  KCI_CUDA_TRY(create_sampler(resource, rank, KCI_CU_TR_ADDRESS_MODE_CLAMP, KCI_CU_TR_FILTER_MODE_POINT,
                               kci_is_float(dtype) ? 0 : KCI_CU_TRSF_READ_AS_INTEGER, &texture->stored));
   for (int mode = 0; mode < KCI_ADDRESS_MODE_COUNT && dtype != KC_I32 && dtype != KC_U32; ++mode)
-    KCI_CUDA_TRY(create_sampler(resource, modes[mode].address_mode, KCI_CU_TR_FILTER_MODE_LINEAR, modes[mode].flags,
-                                &texture->filtered[mode]));
+    KCI_CUDA_TRY(create_sampler(resource, rank, modes[mode].address_mode, KCI_CU_TR_FILTER_MODE_LINEAR,
+                                modes[mode].flags, &texture->filtered[mode]));
   return KCI_CUDA_SUCCESS;
 }
 

@@ -63,7 +63,8 @@ static void test_gpu_objects(void) {
     kci_cu_sampling stored = object_in(0)->sampling, filtered = object_in(1)->sampling;
     bool repeats = mode == KC_ADDRESS_WRAP || mode == KC_ADDRESS_MIRROR;
     CHECK(stored.filter_mode == KCI_CU_TR_FILTER_MODE_POINT && stored.flags == KCI_CU_TRSF_READ_AS_INTEGER);
-    CHECK(filtered.filter_mode == KCI_CU_TR_FILTER_MODE_LINEAR && filtered.address_modes[2] == modes[mode]);
+    CHECK(filtered.filter_mode == KCI_CU_TR_FILTER_MODE_LINEAR && filtered.address_modes[1] == modes[mode]);
+    CHECK(filtered.address_modes[2] == KCI_CU_TR_ADDRESS_MODE_CLAMP);
     CHECK(filtered.flags == (repeats ? KCI_CU_TRSF_NORMALIZED_COORDINATES : 0));
     CHECK(object_in(1)->array == kc_texture_cuda_array(x));
     CHECK(object_in(2)->is_surface && object_in(2)->array == kc_texture_cuda_array(out));

@@ -39,6 +39,20 @@ FunctionPrinter::FunctionPrinter(machine::FuncOp function, const FileScope &file
       addParameter(argument);
 }
 
+/// Native code may hold a barrier, across which the accesses through a restricted pointer could move. And where a value
+/// is copied into a restricted array, CUDA 13.0 takes the pointer that it came from to be restricted too.
+static bool mayRestrictWrites(machine::FuncOp function) {
+  auto stopAtObstacle = [](Operation *op) {
+    auto access = dyn_cast<machine::AccessOpInterface>(op);
+    auto address = dyn_cast<machine::AddressOp>(op);
+    bool writesAtAddress =
+        access && !isa<machine::LoadOp>(op) && !isa<machine::PointerType>(access.getBase().getType());
+    bool isObstacle = isa<machine::CallOp>(op) || writesAtAddress || (address && !address.getOnlyTested());
+    return isObstacle ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return !function.walk(stopAtObstacle).wasInterrupted();
+}
+
 void FunctionPrinter::addParameter(BlockArgument argument) {
   std::string type = spellType(argument.getType());
   if (isa<machine::PointerType>(argument.getType()) && !argument.use_empty()) {
@@ -46,8 +60,7 @@ void FunctionPrinter::addParameter(BlockArgument argument) {
         argument.getUsers(), llvm::IsaPred<machine::LoadOp, machine::WideLoadOp, machine::StageOp, machine::AddressOp>);
     if (isOnlyRead)
       type.insert(0, "const ");
-    // Native code may hold a barrier, across which the accesses through a restricted pointer could move.
-    if (function.getFast() && !machine::escapes(argument) && (isOnlyRead || !contains<machine::CallOp>(function)))
+    if (function.getFast() && !machine::escapes(argument) && (isOnlyRead || mayRestrictWrites(function)))
       type += "__restrict__";
   }
   parameters.push_back({argument, type, nameFor(argument)});

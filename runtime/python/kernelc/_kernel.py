@@ -1,6 +1,7 @@
 """Calling a kernel and its derivatives."""
 
 import ctypes
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from ._arrays import zero_bytes
 from ._calls import Call, parse_parameters, pointers_to
 from ._errors import Error, SignatureError
 from ._recording import stream_for
-from ._runtime import Buffer, runtime
+from ._runtime import DTYPES, Array, Buffer, runtime
 from ._streams import choose_place
 from ._types import Struct
 
@@ -71,8 +72,14 @@ class Kernel:
         runtime().residual_bytes(stream, self._info, pointers_to(primals), size)
         if size.value == 0:
             return Buffer()
+        if not call.arrays:
+            # With no library to ask for memory on the device, the runtime gives it. Freeing it waits for the stream.
+            memory = Array()
+            runtime().alloc(stream, memory, DTYPES["u8"], 1, ctypes.c_int64(size.value))
+            weakref.finalize(call, runtime().free, stream, memory)
+            return Buffer(memory.data, size.value)
         # No parameter can have this name.
-        address, call.arrays["the residuals"] = zero_bytes(next(iter(call.arrays.values()), None), size.value)
+        address, call.arrays["the residuals"] = zero_bytes(next(iter(call.arrays.values())), size.value)
         return Buffer(address, size.value)
 
     def _derivative(self, role: str) -> "Kernel":

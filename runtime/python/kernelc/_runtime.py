@@ -79,6 +79,8 @@ class Runtime:
         self.sync = self._checked("kc_sync", c_void_p)
         self.copy = self._checked("kc_copy", c_void_p, Array, Array)
         self.zero = self._checked("kc_zero", c_void_p, Array)
+        self.alloc = self._checked("kc_alloc", c_void_p, POINTER(Array), c_int, c_int, POINTER(c_int64))
+        self.free = self._declare("kc_free", c_int, c_void_p, Array)
         making = c_void_p, POINTER(c_void_p)
         self.texture_create = self._checked("kc_texture_create", *making, c_int, c_int, c_int, POINTER(c_int64))
         self.texture_from_cuda = self._checked("kc_texture_from_cuda", *making, c_void_p)
