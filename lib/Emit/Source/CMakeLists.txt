@@ -9,7 +9,7 @@ kernelc_library(KernelcEmitSource MLIR
     Names.cpp
     Spelling.cpp
     TexturePrinter.cpp
-  DEPENDS KernelcAnalysis
+  DEPENDS KernelcAnalysis KernelcSupport
 )
 
 foreach(prelude common cpu cuda hopper map map_cpu map_cuda simd texture tile types)
