@@ -1,0 +1,33 @@
+include(CheckCXXSourceCompiles)
+block(SCOPE_FOR VARIABLES)
+  set(CMAKE_REQUIRED_FLAGS -fsanitize=fuzzer,address)
+  check_cxx_source_compiles([[extern "C" int LLVMFuzzerTestOneInput(const char *, long) { return 0; }]]
+                            KERNELC_HAS_LIBFUZZER)
+endblock()
+if(NOT KERNELC_HAS_LIBFUZZER)
+  message(STATUS "kernelc: this compiler has no libFuzzer, so the front end is not fuzzed")
+  return()
+endif()
+
+# A second, instrumented copy of the parser and the checker. It stays out of the linters' list of compile commands.
+add_library(KernelcInstrumented OBJECT)
+foreach(library KernelcSyntax KernelcSema)
+  get_target_property(folder ${library} SOURCE_DIR)
+  get_target_property(sources ${library} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  list(TRANSFORM sources PREPEND ${folder}/)
+  target_sources(KernelcInstrumented PRIVATE ${sources})
+endforeach()
+kernelc_embed(KernelcInstrumented ${PROJECT_SOURCE_DIR}/lib/Sema/Builtins.kc)
+target_precompile_headers(KernelcInstrumented PRIVATE ${PROJECT_SOURCE_DIR}/lib/Sema/Checker.h)
+target_link_libraries(KernelcInstrumented PUBLIC KernelcInterface KernelcSupport)
+target_compile_definitions(KernelcInstrumented PUBLIC _GLIBCXX_ASSERTIONS)
+target_compile_options(KernelcInstrumented PUBLIC -fsanitize=fuzzer-no-link,address -fno-sanitize-coverage=trace-cmp)
+set_target_properties(KernelcInstrumented PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+kernelc_executable(kernelc-fuzz SOURCES FrontendFuzzer.cpp DEPENDS KernelcInstrumented)
+target_link_options(kernelc-fuzz PRIVATE -fsanitize=fuzzer,address)
+
+set(run ${KERNELC_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/run.py $<TARGET_FILE:kernelc-fuzz>)
+add_test(NAME fuzz COMMAND ${run} -seed=1 -runs=5000)
+add_custom_target(fuzz COMMAND ${run} -max_total_time=300 DEPENDS kernelc-fuzz USES_TERMINAL)
