@@ -145,6 +145,20 @@ def test_one_source_gives_two_modules_to_a_shared_cpp_library(project, prefix):
     project.run("build/Release/app", status=35)
 
 
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_imported_c_header_reaches_the_kernel_and_the_program(project, prefix, generator):
+    targets = "add_executable(app main.c)\ntarget_link_libraries(app PRIVATE count)\n"
+    project.write("CMakeLists.txt", FIND + "kernelc_add_library(count SOURCES k/count.kc TARGETS cpu)\n" + targets)
+    kernel = "kernel up(tally: mut i32[n]) for i in n { tally[i] = STEP; }"
+    project.write("k/count.kc", 'import "cell.h";\n' + kernel + "\nkernel clear(c: mut Cell[]) { c[].value = 0; }")
+    project.write("main.c", COUNT_MAIN)
+    configure(project, prefix, "-G", generator)
+    for step in 3, 4:
+        project.write("k/cell.h", f"#pragma once\n#define STEP {step}\ntypedef struct {{ int value; }} Cell;\n")
+        assert rebuilt(project) == {"count", "main.c", "app"}
+        project.run("build/app", status=step)
+
+
 def test_generator_expressions_give_any_number_of_flags(project, prefix):
     project.write("CMakeLists.txt", FIND + EXPRESSIONS)
     project.write("a b/a.kc", "const A = 4;")
