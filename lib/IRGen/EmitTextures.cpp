@@ -55,7 +55,8 @@ public:
     Values exact;
     for (unsigned channel = 0; channel < texel->scalarCount(); ++channel)
       exact.push_back(scaled(interpolate({}, Value(), channel)).value);
-    if (options.isNearest || options.isPrecise)
+    // The hardware filters an i8 of -128 as -128/127, which is off by more than a rounded weight.
+    if (options.isNearest || options.isPrecise || texel->scalar == ScalarKind::I8)
       return exact;
     Values coordinates(llvm::map_range(llvm::reverse(axes), [](const Axis &axis) { return axis.forHardware; }));
     return array::SampleOp::create(builder, mlir::ValueRange(exact).getTypes(), view, coordinates, exact).getResults();

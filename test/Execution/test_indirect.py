@@ -1,4 +1,4 @@
-"""Indices that are clamped or come from data, for which the fast variants split borders, overlap trips and keep tallies."""
+"""Clamped and computed indices, for which the fast variants split borders, overlap trips and keep tallies."""
 
 import numpy as np
 from numpy.testing import assert_array_equal
