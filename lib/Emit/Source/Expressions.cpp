@@ -171,7 +171,11 @@ private:
     return Switch(op)
         .Case<arith::ExtSIOp, arith::TruncIOp, arith::SIToFPOp, arith::IndexCastOp, machine::WidenOp,
               machine::AddressOp>([&](auto) { return converted(operands[0]); })
-        .Case<arith::ExtUIOp, arith::UIToFPOp>([&](auto) { return converted(asUnsigned(0)); })
+        .Case([&](arith::ExtUIOp) { return converted(asUnsigned(0)); })
+        .Case([&](arith::UIToFPOp convert) {
+          bool isQuick = options.cuda && type.isF32() && convert.getIn().getType().getIntOrFloatBitWidth() <= 16;
+          return isQuick ? library("small_to_float", asUnsigned(0)) : converted(asUnsigned(0));
+        })
         .Case([&](arith::ExtFOp extend) {
           StringRef half = halfSuffix(extend.getIn().getType());
           return half.empty() ? converted(operands[0]) : library("from" + half, operands);
@@ -182,7 +186,9 @@ private:
         .Case([&](arith::BitcastOp) { return library("bit_cast<" + spellType(type) + ">", operands); })
         .Case([&](array::ToIntegerOp convert) {
           std::string integer = (convert.getIsUnsigned() ? "u" : "") + spellType(getElementTypeOrSelf(type));
-          Expression result = library("to_integer<" + integer + ">", operands);
+          bool isNative = options.cuda && convert.getValue().getType().isF32() && !type.isInteger(64);
+          Expression result =
+              isNative ? library("to_" + integer, operands) : library("to_integer<" + integer + ">", operands);
           return convert.getIsUnsigned() ? converted(result) : result;
         })
         .Default(std::nullopt);
