@@ -42,10 +42,18 @@ std::optional<SmallVector<Value>> conditionsForFactor(const AffineForms &forms, 
   };
   auto isOutside = [&](Symbol symbol) { return isDefinedOutside(forms.valueOf(symbol), scope); };
 
+  // A stride is fixed, and multiplies something that is not. It may also stand alone, for a row at a fixed distance.
+  SmallVector<Symbol> strides;
   for (const Polynomial::Term &term : form.getTerms()) {
     const Symbol *multiplier = llvm::find_if(term.symbols, isOutside);
-    if (!isMultiple(term) && multiplier != term.symbols.end() && !llvm::all_of(term.symbols, isOutside))
-      conditions.push_back(forms.valueOf(*multiplier));
+    if (multiplier != term.symbols.end() && !llvm::all_of(term.symbols, isOutside))
+      strides.push_back(*multiplier);
+  }
+  for (const Polynomial::Term &term : form.getTerms()) {
+    const Symbol *stride =
+        llvm::find_if(term.symbols, [&](Symbol symbol) { return llvm::is_contained(strides, symbol); });
+    if (!isMultiple(term) && stride != term.symbols.end())
+      conditions.push_back(forms.valueOf(*stride));
   }
   if (!llvm::all_of(form.getTerms(), isMultiple))
     return std::nullopt;

@@ -1,5 +1,6 @@
 kernelc_library(KernelcConversion MLIR
   SOURCES
+    Bricks.cpp
     ConvertToMachine.cpp
     ConvertToPlans.cpp
     GridLoops.cpp

@@ -1,3 +1,4 @@
+#include "Bricks.h"
 #include "GridLoops.h"
 #include "kernelc/Analysis/AffineForms.h"
 #include "kernelc/Analysis/Size.h"
@@ -123,7 +124,41 @@ public:
     inlineGrid(builder, grid, indices);
   }
 
+  /// A launch has a thread for each row, and fewer along x. So the threads of a brick's rows share out the groups
+  /// along x, and each takes its groups in all of those rows.
+  void buildBricks(ArrayRef<int64_t> brick, int64_t groupSize) {
+    unsigned last = brick.size();
+    keepFirstThreadFrom(last + 1);
+    Value rowInBrick = counter(0), isWhole = builder.constant(1, builder.getI1Type());
+    SmallVector<Value> corner, lengths, wholeLengths;
+    for (auto [axis, rows] : llvm::enumerate(brick)) {
+      Value count = countAlong(builder, grid, axis, counterType);
+      Value padded = builder.roundDown(builder.createOrFold<arith::AddIOp>(count, counter(rows - 1)), rows);
+      Value row = builder.named(enterLoop(last - axis, padded), "row");
+      corner.push_back(builder.named(builder.roundDown(row, rows), "corner"));
+      rowInBrick = builder.add(builder.multiply(rowInBrick, rows), builder.subtract(row, corner.back()));
+      wholeLengths.push_back(counter(rows));
+      lengths.push_back(builder.min(builder.subtract(count, corner.back()), wholeLengths.back()));
+      isWhole = builder.both(builder.compare(arith::CmpIPredicate::eq, lengths.back(), wholeLengths.back()), isWhole);
+    }
+    Value group = enterShare(countGroups(last, groupSize), rowInBrick, llvm::product_of(brick));
+
+    auto branch = scf::IfOp::create(builder, isWhole, /*withElseRegion=*/true);
+    builder.setInsertionPoint(branch.elseYield());
+    SmallVector<Value> indices = enterRows(corner, lengths, /*areJammed=*/false);
+    indices.push_back(enterGroup(last, groupSize, group));
+    inlineGrid(builder, cast<array::GridOp>(builder.clone(*grid)), indices);
+
+    builder.setInsertionPoint(branch.thenYield());
+    Value x = enterGroup(last, groupSize, group);
+    indices = enterRows(corner, wholeLengths, /*areJammed=*/true);
+    indices.push_back(x);
+    inlineGrid(builder, grid, indices);
+  }
+
 private:
+  Value counter(int64_t number) { return builder.constant(number, counterType); }
+
   unsigned groupAlong(unsigned dimension) const { return dimension == 0 ? threadsPerPoint : 1; }
 
   /// A launch may have several threads along a dimension that the grid lacks.
@@ -155,15 +190,44 @@ private:
   }
 
   /// Groups start at multiples of their size, wherever the axis starts, so that indexing by it stays aligned.
+  /// Goes along x through one of `parts` stretches of the groups.
+  Value enterShare(Value groups, Value part, int64_t parts) {
+    Value share = builder.quotient(builder.add(groups, parts - 1), counter(parts));
+    Value first = builder.multiply(part, share);
+    Value count = builder.min(builder.max(builder.subtract(groups, first), counter(0)), share);
+    return builder.named(builder.add(enterLoop(0, count), first), "group");
+  }
+
+  SmallVector<Value> enterRows(ValueRange corner, ValueRange lengths, bool areJammed) {
+    SmallVector<Value> indices;
+    for (auto [axis, length] : llvm::enumerate(lengths)) {
+      auto rows = scf::ForOp::create(builder, counter(0), length, counter(1));
+      rows->setAttr(machine::unrollMark, builder.getI32IntegerAttr(1));
+      if (areJammed)
+        rows->setAttr(machine::pointLoopMark, builder.getUnitAttr());
+      builder.setInsertionPointToStart(rows.getBody());
+      indices.push_back(indexAlong(builder, grid, axis, builder.add(corner[axis], rows.getInductionVar())));
+    }
+    return indices;
+  }
+
+  Value groupOf(Value index, int64_t size) {
+    return builder.createOrFold<arith::ShRSIOp>(index, builder.constant(llvm::Log2_64(size), index.getType()));
+  }
+
+  Value countGroups(unsigned axis, int64_t size) {
+    Value last = groupOf(builder.add(grid.getUpper()[axis], -1), size);
+    return builder.cast(builder.add(builder.subtract(last, groupOf(grid.getLower()[axis], size)), 1), counterType);
+  }
+
   Value enterGroups(unsigned axis, int64_t size) {
+    return enterGroup(axis, size, builder.named(enterLoop(0, countGroups(axis, size)), "group"));
+  }
+
+  Value enterGroup(unsigned axis, int64_t size, Value group) {
     Value lower = grid.getLower()[axis], last = builder.add(grid.getUpper()[axis], -1);
     Type type = lower.getType();
-    auto groupOf = [&](Value index) {
-      return builder.createOrFold<arith::ShRSIOp>(index, builder.constant(llvm::Log2_64(size), type));
-    };
-    Value count = builder.add(builder.subtract(groupOf(last), groupOf(lower)), 1);
-    Value group = builder.named(enterLoop(0, builder.cast(count, counterType)), "group");
-    Value start = builder.multiply(builder.add(builder.cast(group, type), groupOf(lower)), size);
+    Value start = builder.multiply(builder.add(builder.cast(group, type), groupOf(lower, size)), size);
     Value end = builder.add(builder.min(builder.add(builder.named(start, "group_start"), size - 1), last), 1);
     auto points = scf::ForOp::create(builder, builder.named(builder.max(start, lower), "first"),
                                      builder.named(end, "limit"), builder.constant(1, type));
@@ -198,13 +262,15 @@ struct MapToThreads : impl::MapToThreadsBase<MapToThreads> {
       return ThreadLoops(grid, builder.getI64Type()).build(1);
 
     // Arrays that are packed but not aligned, such as rows of odd length, take a copy with one point a thread.
-    function.setPointsPerThread(points);
+    SmallVector<int64_t> brick = chooseBrick(grid, points > 1 ? maxJammedSize / (points * sizeOf(grid)) : 1);
+    function.setPointsPerThread(points * llvm::product_of(brick));
     auto branch =
         scf::IfOp::create(builder, machine::AlignedOp::create(builder, builder.getI1Type()), /*withElseRegion=*/true);
     builder.setInsertionPoint(branch.elseYield());
     ThreadLoops(cast<array::GridOp>(builder.clone(*grid)), builder.getI32Type()).build(1);
     grid->moveBefore(branch.thenYield());
-    ThreadLoops(grid, builder.getI32Type()).build(points);
+    ThreadLoops loops(grid, builder.getI32Type());
+    brick.empty() ? loops.build(points) : loops.buildBricks(brick, points);
   }
 };
 

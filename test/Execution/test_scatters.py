@@ -6,7 +6,7 @@ from samples import LENGTHS, LONG, whole
 
 
 def test_a_stencil_that_scatters(m):
-    for shape in ((1, 1, 1), (3, 3, 4), (4, 5, 8), (5, 7, 13), (3, 9, 132), (70, 20, 260)):
+    for shape in ((1, 1, 1), (3, 3, 4), (4, 5, 8), (5, 7, 13), (3, 9, 132), (1, 16, 64), (9, 3, 1028), (70, 20, 260)):
         v, out = whole(shape, "f4"), whole(shape, "f4", seed=1)
         inner = np.zeros_like(v)
         inner[1:-1, 1:-1, 1:-1] = v[1:-1, 1:-1, 1:-1]
@@ -14,6 +14,17 @@ def test_a_stencil_that_scatters(m):
         expected = out + 7 * v + sum(weight * np.roll(inner, *move) for weight, move in enumerate(moves, 1))
         m.spread(v, out)
         assert_array_equal(out, expected)
+
+
+def test_rows_that_add_to_each_other_from_any_corner(m):
+    for shape, top, left in (((2, 4), 0, 0), ((5, 8), 0, 0), ((12, 36), 3, 5), ((1030, 520), 1, 2), ((9, 4100), 0, 4)):
+        v, out, total = whole(shape, "f4"), whole(shape, "f4", seed=1), np.zeros((), "f4")
+        inside = np.zeros_like(v)
+        inside[top:-1, left:] = v[top:-1, left:]
+        expected = out + inside + 2 * np.roll(inside, 1, 0)
+        m.spread_rows(v, top, left, out, total)
+        assert_array_equal(out, expected)
+        assert total == inside.sum()
 
 
 def test_adds_under_branches_to_either_side(m):

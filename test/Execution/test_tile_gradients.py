@@ -96,3 +96,10 @@ def test_adds(m):
     assert_array_equal(columns, 1 + a.sum(axis=0))
     assert total == 1 + a.sum()
     assert_array_equal(blocks, 1 + np.concatenate([a[first::3].sum(axis=0) for first in range(3)])[:300])
+
+
+def test_seeds_that_are_not_finite_are_consumed(m):
+    a = np.ones((12, 32), "f4")
+    da, seed = np.zeros_like(a), np.resize(np.array([np.nan, np.inf, -np.inf, -0.0, -1e-45], "f4"), a.shape)
+    m.windows.vjp(a, np.zeros_like(a), adj_a=da, adj_out=seed)
+    assert not seed.view("u4").any()

@@ -29,10 +29,11 @@ bool provablyDiffer(array::AccessOpInterface a, array::AccessOpInterface b) {
   });
 }
 
-/// Whether a store in a step of a tile program needs nothing of it but its indices.
+/// Whether a store in a step of a tile program needs nothing of it but its indices. In a branch, as for a window, it
+/// would not get far enough from its load to gain.
 bool canLeaveStep(Operation *access) {
   auto step = dyn_cast<tile::EachOp>(access->getParentOp());
-  return step && isa<array::StoreOp>(access) &&
+  return step && isa<array::StoreOp>(access) && !isa<scf::IfOp>(step->getParentOp()) &&
          areComputableOutside(access->getOperands(), step, step.getBody()->getArguments());
 }
 

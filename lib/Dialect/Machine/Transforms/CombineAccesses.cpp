@@ -5,6 +5,7 @@
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/MapVector.h"
 
 #include <map>
@@ -197,7 +198,33 @@ void settle(AlignedOp placeholder, const llvm::MapVector<Value, int64_t> &alignm
   placeholder.erase();
 }
 
+/// Zeroing a float while its load is still on the way stalls a GPU, and that is how a gradient is consumed. So the zero
+/// becomes `min(abs(loaded), 0)`, which has to wait.
+void delayZeroing(Block &block, Runs &runs) {
+  DenseMap<std::pair<unsigned, int64_t>, Value> loaded;
+  for (auto access : block.getOps<AccessOpInterface>()) {
+    if (!isa<Float32Type, Float64Type>(access.getScalarType()) ||
+        isa_and_nonnull<LocalOp, SharedOp>(access.getBase().getDefiningOp()))
+      continue;
+    auto [run, position] = runs.placeOf(access);
+    auto store = dyn_cast<StoreOp>(*access);
+    Value &old = loaded[{run, position}];
+    if (auto load = dyn_cast<LoadOp>(*access); load && !load.use_empty()) {
+      old = load;
+    } else if (store && old && matchPattern(store.getValue(), m_PosZeroFloat())) {
+      IndexBuilder builder(store);
+      Value magnitude = math::AbsFOp::create(builder, old);
+      store.getValueMutable().assign(arith::MinNumFOp::create(builder, magnitude, store.getValue()));
+    }
+  }
+}
+
 struct CombineAccesses : impl::CombineAccessesBase<CombineAccesses> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    CombineAccessesBase::getDependentDialects(registry);
+    registry.insert<math::MathDialect>();
+  }
+
   void runOnOperation() override {
     // The threads of a tile program wait for each other, which staging loads knows nothing of.
     bool threadsAreIndependent = !getOperation().getThreadsPerPoint();
@@ -208,6 +235,8 @@ struct CombineAccesses : impl::CombineAccessesBase<CombineAccesses> {
         continue;
       }
       auto scope = cast<scf::IfOp>(*placeholder->user_begin());
+      Runs places;
+      scope.walk([&](Block *block) { delayZeroing(*block, places); });
       settle(placeholder, Combiner(scope).run());
       if (threadsAreIndependent)
         stageStreams(scope.getThenRegion());

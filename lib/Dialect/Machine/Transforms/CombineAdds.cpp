@@ -54,11 +54,13 @@ public:
     }
     for (auto &[key, group] : groups)
       combineNeighbours(runs[key.first], group);
-    for (auto &[base, front] : foremost)
-      prefetch(front.second);
+    for (auto &[base, adds] : wideAdds)
+      prefetchForemost(adds);
   }
 
 private:
+  using RowAdd = std::pair<const Run *, WideAddOp>;
+
   static void absorb(AddOp earlier, AddOp add) {
     IndexBuilder builder(add);
     add.getValueMutable().assign(buildSum(builder, earlier.getValue(), add.getValue()));
@@ -77,7 +79,7 @@ private:
         if (parts.size() > 1)
           combine(parts, /*lead=*/0);
       } else if (run.type.isF32() && std::ssize(parts) >= lead + floatsPerWideAdd && align(run)) {
-        noteWideAdd(run, combine(parts, lead));
+        wideAdds[run.base].emplace_back(&run, combine(parts, lead));
       }
     }
   }
@@ -94,16 +96,21 @@ private:
     return wide;
   }
 
-  void noteWideAdd(const Run &run, WideAddOp add) {
-    auto &front = foremost[run.base];
-    if (!front.first || liesAhead(run, *front.first))
-      front = {&run, add};
+  /// As many elements as the thread has points are new. Earlier threads have brought in the lines of those behind.
+  static void prefetchForemost(MutableArrayRef<RowAdd> adds) {
+    llvm::stable_sort(adds, [](const RowAdd &a, const RowAdd &b) { return liesAhead(*a.first, *b.first); });
+    int64_t left = adds.front().second->getParentOfType<FuncOp>().getPointsPerThread();
+    for (WideAddOp add : llvm::make_second_range(adds)) {
+      if (left <= 0)
+        return;
+      prefetch(add);
+      left -= std::ssize(add.getValues()) / floatsPerWideAdd * floatsPerWideAdd;
+    }
   }
 
   Runs &runs;
   function_ref<bool(const Run &)> align;
-  /// By array, the add farthest ahead in memory. Earlier threads have brought in the lines of the others.
-  llvm::MapVector<Value, std::pair<const Run *, WideAddOp>> foremost;
+  llvm::MapVector<Value, SmallVector<RowAdd>> wideAdds;
 };
 
 } // namespace

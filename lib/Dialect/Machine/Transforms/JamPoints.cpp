@@ -187,11 +187,26 @@ void jam(scf::ForOp loop, int64_t count) {
     jammer.jam(*loop.getBody());
 }
 
+/// A loop over the rows of a whole brick, which leaves nothing behind.
+void jamRows(scf::ForOp loop, int64_t count) {
+  sinkAdds(*loop.getBody(), [](AddOp) { return true; });
+  IndexBuilder builder(loop);
+  Jammer(builder, loop, loop.getLowerBound(), count).jam(*loop.getBody());
+  loop.erase();
+}
+
 struct JamPoints : impl::JamPointsBase<JamPoints> {
   void runOnOperation() override {
+    int64_t pointsInRow = getOperation().getPointsPerThread();
+    getOperation().walk([&](scf::ForOp loop) {
+      if (std::optional<int64_t> rows = constantTrips(loop); rows && loop->hasAttr(pointLoopMark)) {
+        jamRows(loop, *rows);
+        pointsInRow /= *rows;
+      }
+    });
     getOperation().walk([&](scf::ForOp loop) {
       if (loop->hasAttr(pointLoopMark))
-        jam(loop, getOperation().getPointsPerThread());
+        jam(loop, pointsInRow);
     });
   }
 };
