@@ -15,6 +15,7 @@ add_library(KernelcRuntimeObjects OBJECT
   src/cuda_launch.c
   src/cuda_module.c
   src/cuda_stream.c
+  src/cuda_tensor_map.c
   src/cuda_texture.c
   src/cuda_texture_copy.c
   src/derivative.c

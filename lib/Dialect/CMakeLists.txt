@@ -81,6 +81,7 @@ kernelc_library(KernelcTiles MLIR
   SOURCES
     Tile/Transforms/Barriers.cpp
     Tile/Transforms/BufferizeTiles.cpp
+    Tile/Transforms/BulkCopies.cpp
     Tile/Transforms/DistributeTiles.cpp
     Tile/Transforms/Dots.cpp
     Tile/Transforms/EachDistributor.cpp

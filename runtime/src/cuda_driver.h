@@ -50,6 +50,12 @@ enum {
   KCI_CU_TRSF_READ_AS_INTEGER = 1,
   KCI_CU_TRSF_NORMALIZED_COORDINATES = 2,
 
+  KCI_CU_TENSOR_MAP_DATA_TYPE_UINT16 = 1,
+  KCI_CU_TENSOR_MAP_SWIZZLE_32B = 1,
+  KCI_CU_TENSOR_MAP_SWIZZLE_64B = 2,
+  KCI_CU_TENSOR_MAP_SWIZZLE_128B = 3,
+  KCI_CU_TENSOR_MAP_L2_PROMOTION_L2_128B = 2,
+
   KCI_CU_STREAM_DEFAULT = 0,
   KCI_CU_STREAM_NON_BLOCKING = 1,
   KCI_CU_STREAM_CAPTURE_MODE_RELAXED = 2,
@@ -121,6 +127,10 @@ typedef struct kci_cu_sampling {
   int zeros[21];
 } kci_cu_sampling;
 
+typedef struct kci_cu_tensor_map {
+  __attribute__((aligned(128))) uint64_t words[16];
+} kci_cu_tensor_map;
+
 /* X(name, the suffix of its symbol, parameters) */
 // clang-format off
 #define KCI_CUDA_FUNCTIONS(X) \
@@ -159,6 +169,9 @@ typedef struct kci_cu_sampling {
   X(cuSurfObjectDestroy, , (kci_cu_object object)) \
   X(cuLibraryLoadData, , (void **library, const void *code, int *jit_options, void **jit_values, unsigned jit_count, \
                           int *options, void **values, unsigned count)) \
+  X(cuTensorMapEncodeTiled, , (kci_cu_tensor_map *map, int type, uint32_t rank, void *address, const uint64_t *extents, \
+                               const uint64_t *strides, const uint32_t *box, const uint32_t *steps, int interleave, \
+                               int swizzle, int promotion, int fill)) \
   X(cuLibraryUnload, , (void *library)) \
   X(cuLibraryGetKernel, , (void **kernel, void *library, const char *name)) \
   X(cuLibraryGetGlobal, , (kci_cu_address *address, size_t *bytes, void *library, const char *name)) \

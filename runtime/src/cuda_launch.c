@@ -2,6 +2,7 @@
 #include "call.h"
 #include "cuda_geometry.h"
 #include "cuda_module.h"
+#include "cuda_tensor_map.h"
 #include "launch.h"
 
 static void fold_grid(const kci_call *call, int64_t points[3]) {
@@ -11,23 +12,38 @@ static void fold_grid(const kci_call *call, int64_t points[3]) {
     points[from_last < 2 ? from_last : 2] *= call->grid[rank - 1 - from_last];
 }
 
+static bool make_tensor_maps(const kci_call *call, kci_cu_tensor_map *maps) {
+  for (uint32_t i = 0; i < call->kernel->tensor_map_count; ++i) {
+    if (!kci_make_tensor_map(&maps[i], &call->kernel->tensor_maps[i], call->slots))
+      return false;
+  }
+  return true;
+}
+
 static kc_status enqueue(const kci_cuda_stream *cuda, kci_call *call, const kci_cuda_functions *functions) {
+  void *previous = kci_cuda_enter(cuda);
   int64_t points[3];
   fold_grid(call, points);
   bool fast = functions->fast && call->fast && call->fast_for_cuda && (points[0] | points[1] | points[2]) <= INT32_MAX;
-  const kc_cuda_entry *entry = fast ? functions->fast_entry : &call->kernel->cuda_general;
-  kci_geometry geometry = kci_choose_geometry(entry, points, cuda->multiprocessor_count);
+  const kc_cuda_entry *entry = fast ? &call->kernel->cuda_fast : &call->kernel->cuda_general;
+  void *function = fast ? functions->fast : functions->general;
 
+  void *parameters[KC_MAX_SLOTS + KC_MAX_TENSOR_MAPS];
+  kci_cu_tensor_map maps[KC_MAX_TENSOR_MAPS];
+  if (fast && functions->hopper && make_tensor_maps(call, maps)) {
+    entry = &call->kernel->cuda_hopper;
+    function = functions->hopper;
+    for (uint32_t i = 0; i < call->kernel->tensor_map_count; ++i)
+      parameters[entry->parameter_count + i] = &maps[i];
+  }
   call->slots[KC_SLOT_FAULT_RECORD] = cuda->fault_record;
-  void *parameters[KC_MAX_SLOTS];
   for (uint32_t i = 0; i < entry->parameter_count; ++i)
     parameters[i] = &call->slots[entry->parameter_slots[i]];
 
-  void *previous = kci_cuda_enter(cuda);
-  kci_cu_result result =
-      kci_driver.cuLaunchKernel(fast ? functions->fast : functions->general, geometry.blocks[0], geometry.blocks[1],
-                                geometry.blocks[2], geometry.threads[0], geometry.threads[1], geometry.threads[2],
-                                entry->shared_bytes, cuda->handle, parameters, NULL);
+  kci_geometry geometry = kci_choose_geometry(entry, points, cuda->multiprocessor_count);
+  kci_cu_result result = kci_driver.cuLaunchKernel(function, geometry.blocks[0], geometry.blocks[1], geometry.blocks[2],
+                                                   geometry.threads[0], geometry.threads[1], geometry.threads[2],
+                                                   entry->shared_bytes, cuda->handle, parameters, NULL);
   kci_cuda_leave(cuda, previous);
   return kci_cuda_status(result, "launch", call->kernel->name);
 }

@@ -35,25 +35,20 @@ static kci_cu_result get_function(void *library, const kc_cuda_entry *entry, voi
 }
 
 /* Even on Hopper the Hopper entry is missing if the driver was told to compile the PTX. */
-static kci_cu_result get_fast_function(void *library, const kc_kernel_info *kernel, kci_cuda_functions *functions) {
-  if (kernel->cuda_hopper.symbol) {
-    int device, major;
+static kci_cu_result get_hopper_function(void *library, const kc_cuda_entry *entry, void **function) {
+  int device, major = 0;
+  if (entry->symbol) {
     KCI_CUDA_TRY(kci_driver.cuCtxGetDevice(&device));
     KCI_CUDA_TRY(kci_driver.cuDeviceGetAttribute(&major, KCI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
-    functions->fast_entry = &kernel->cuda_hopper;
-    kci_cu_result result = major == HOPPER_MAJOR_VERSION
-                               ? get_function(library, functions->fast_entry, &functions->fast)
-                               : KCI_CUDA_ERROR_NOT_FOUND;
-    if (result != KCI_CUDA_ERROR_NOT_FOUND)
-      return result;
   }
-  functions->fast_entry = &kernel->cuda_fast;
-  return get_function(library, functions->fast_entry, &functions->fast);
+  kci_cu_result result = major == HOPPER_MAJOR_VERSION ? get_function(library, entry, function) : KCI_CUDA_SUCCESS;
+  return result == KCI_CUDA_ERROR_NOT_FOUND ? KCI_CUDA_SUCCESS : result;
 }
 
 static kci_cu_result get_handles(const kc_module_info *module, kci_cuda_module *loaded) {
   for (uint32_t i = 0; i < module->kernel_count; ++i) {
-    KCI_CUDA_TRY(get_fast_function(loaded->library, &module->kernels[i], &loaded->kernels[i]));
+    KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_fast, &loaded->kernels[i].fast));
+    KCI_CUDA_TRY(get_hopper_function(loaded->library, &module->kernels[i].cuda_hopper, &loaded->kernels[i].hopper));
     KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_general, &loaded->kernels[i].general));
   }
   for (uint32_t i = 0; i < module->global_count; ++i) {

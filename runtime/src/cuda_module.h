@@ -6,7 +6,7 @@
 typedef struct kci_cuda_functions {
   void *fast; /* Null where the kernel has no such entry. */
   void *general;
-  const kc_cuda_entry *fast_entry; /* `cuda_fast` or `cuda_hopper`. */
+  void *hopper;
 } kci_cuda_functions;
 
 /* A module's `state` heads a list of these, one for each context. They never change, so launches need no lock. */

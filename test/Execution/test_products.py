@@ -42,6 +42,21 @@ def test_two_products_of_transposed_operands_in_one_loop(m, rows, columns, inner
     assert_array_equal(c, np.maximum(product(at.T, bt.T), product(at.T, repeated)))
 
 
+def window(array, top, left, rows, columns, fill=0):
+    margin = 600
+    return np.pad(array, margin, constant_values=fill)[margin + top :, margin + left :][:rows, :columns]
+
+
+@pytest.mark.parametrize("rows, inner, top", [(70, 304, 0), (50, 40, -3), (90, 37, 60)])
+def test_windows_beyond_the_arrays(m, rows, inner, top):
+    a, b, out = halves(2, 3, rows, inner), halves(inner, 24, seed=1), np.zeros((3, 64, 16), "f4")
+    m.windows(a, b, top, out)
+    whole_windows = window(a.sum((0, 1)), top, 0, 64, inner)
+    assert_array_equal(out[0], product(whole_windows, window(b, 0, -8, inner, 16)))
+    assert_array_equal(out[1], 2 * sum(product(window(b, s, 0, 512, 64).T, window(b, s, 8, 512, 16)) for s in (0, 8)))
+    assert_array_equal(out[2], sum(product(window(pair[0, 1:], top, 0, 64, inner, 1), b[:, :16]) for pair in a))
+
+
 def test_operands_of_every_width_and_direction(m):
     a, b, out = halves(128, 128), halves(128, 128, seed=1), np.zeros((6, 128, 32), "f4")
     m.arrangements(a, b, out)

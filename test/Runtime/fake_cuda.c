@@ -176,6 +176,14 @@ kci_cu_result cuKernelGetFunction(void **function, void *kernel) {
   SUCCEED_AFTER(*function = result);
 }
 
+kci_cu_result cuTensorMapEncodeTiled(kci_cu_tensor_map *map, int type, uint32_t rank, void *address,
+                                     const uint64_t *extents, const uint64_t *strides, const uint32_t *box,
+                                     const uint32_t *steps, int interleave, int swizzle, int promotion, int fill) {
+  NEED_CONTEXT();
+  memcpy(fake_cuda.map_extents, extents, sizeof fake_cuda.map_extents);
+  SUCCEED_AFTER(fake_cuda.map_stride = strides[0]);
+}
+
 kci_cu_result cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                              unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, void **parameters,
                              void **extra) {

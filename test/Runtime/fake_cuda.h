@@ -32,6 +32,8 @@ typedef struct fake_cuda_state {
   unsigned blocks[3];
   unsigned threads[3];
   uint64_t parameters[4];
+  uint64_t map_extents[2]; /* Of the last tensor map, last axis first. */
+  uint64_t map_stride;
 } fake_cuda_state;
 
 extern fake_cuda_state fake_cuda;

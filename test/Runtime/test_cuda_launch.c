@@ -122,6 +122,16 @@ static void test_hopper_entries(void) {
   probe.module.state = &states[0];
   CHECK(runs("hopper", x) && fake_cuda.threads[0] == 384);
 
+  probe.kernel.tensor_map_count = 1;
+  probe.kernel.tensor_maps = &(kc_tensor_map_info){PROBE_SLOT_X, 2, 64, 16};
+  CHECK(runs("hopper", x));
+  CHECK(fake_cuda.map_extents[0] == 8 && fake_cuda.map_extents[1] == 3 && fake_cuda.map_stride == 16);
+  kc_array shifted = x, padded = x;
+  shifted.data = (float *)x.data + 1;
+  padded.strides[0] = 36;
+  probe.parameters[2].use = KC_USE_TOUCHED;
+  CHECK(runs("fast", shifted) && runs("fast", padded));
+
   probe.kernel.cuda_hopper.symbol = "missing";
   probe.module.state = &states[1];
   CHECK(runs("fast", x) && fake_cuda.threads[0] != 384);

@@ -48,6 +48,15 @@ struct CudaEntry {
     unsigned bytes = 0;
   };
   std::vector<Parameter> parameters;
+  /// As `kc_tensor_map_info`.
+  struct TensorMap {
+    unsigned slot = 0;
+    unsigned rank = 0;
+    unsigned rows = 0;
+    unsigned columns = 0;
+    bool operator==(const TensorMap &other) const = default;
+  };
+  std::vector<TensorMap> tensorMaps;
   std::array<unsigned, 3> block = {1, 1, 1};
   unsigned pointsPerThread = 1;
   bool persistent = false;
@@ -81,7 +90,7 @@ struct GeneratedKernel {
   /// Empty where CUDA is no target, or native code has no body for it.
   std::optional<CudaEntry> cudaFast;
   std::optional<CudaEntry> cudaGeneral;
-  /// Takes the place of `cudaFast` where the source is compiled for sm_90a.
+  /// Exists only where the source is compiled for sm_90a.
   std::optional<CudaEntry> cudaHopper;
 };
 

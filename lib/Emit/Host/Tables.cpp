@@ -185,7 +185,9 @@ private:
     if (generated.cudaGeneral)
       fields.add("cuda_general", describeCudaEntry(kernel, *generated.cudaGeneral, "generalSlots"));
     if (generated.cudaHopper && llvm::is_contained(module.targets.cudaArchs, hopperArch))
-      fields.add("cuda_hopper", describeCudaEntry(kernel, *generated.cudaHopper, "hopperSlots"));
+      fields.add("cuda_hopper", describeCudaEntry(kernel, *generated.cudaHopper, "hopperSlots"))
+          .add("tensor_map_count", generated.cudaHopper->tensorMaps.size())
+          .add("tensor_maps", writeTensorMaps(*generated.cudaHopper));
     fields.add("flags", kernelFlags(generated))
         .add("add_reach", generated.addReach.value_or(0))
         .add("role", roleNames[static_cast<int>(kernel.role)]);
@@ -268,6 +270,13 @@ private:
       sites.push_back(fmt::format("{{{}, {}, {}}}", stringLiteral(portablePosition(site.position)),
                                   stringLiteral(site.message), site.valueCount));
     return writeArray("kc_fault_site", "faultSites", sites);
+  }
+
+  std::string writeTensorMaps(const CudaEntry &entry) {
+    std::vector<std::string> maps;
+    for (const CudaEntry::TensorMap &map : entry.tensorMaps)
+      maps.push_back(fmt::format("{{{}, {}, {}, {}}}", map.slot, map.rank, map.rows, map.columns));
+    return writeArray("kc_tensor_map_info", "tensorMaps", maps);
   }
 
   std::string describeCudaEntry(const KernelInterface &kernel, const CudaEntry &entry, const std::string &slotsName) {

@@ -15,6 +15,7 @@ static CudaEntry describeEntry(machine::FuncOp function, std::string symbol, con
     entry.parameters.push_back(
         {parameter.argument.getArgNumber(), unsigned(type.isIntOrFloat() ? array::byteSize(type) : 8)});
   }
+  entry.tensorMaps = printer.getTensorMaps().vec();
   llvm::copy(function.getBlockShapeAttr().asArrayRef(), entry.block.begin());
   entry.pointsPerThread = function.getPointsPerThread();
   entry.persistent = function.getPersistent();
@@ -64,13 +65,11 @@ void printCuda(ModuleOp module, bool debugInfo, GeneratedCode &code) {
     CudaEntry entry = describeEntry(function, symbol, printer);
     std::string text = printer.print(fmt::format("__global__ void {} {}", launchBounds(function, entry), symbol));
     GeneratedKernel &kernel = code.kernels.at(function.getKernel().str());
-    // A Hopper variant comes before the fast one that it stands in for.
     if (isForHopper(function)) {
       code.cuda += "\n#ifdef __CUDA_ARCH_FEAT_SM90_ALL\n" + text + "#endif\n";
       kernel.cudaHopper = std::move(entry);
     } else {
-      bool isReplaced = function.getFast() && kernel.cudaHopper;
-      code.cuda += isReplaced ? "\n#ifndef __CUDA_ARCH_FEAT_SM90_ALL\n" + text + "#endif\n" : "\n" + text;
+      code.cuda += "\n" + text;
       (function.getFast() ? kernel.cudaFast : kernel.cudaGeneral) = std::move(entry);
     }
   }

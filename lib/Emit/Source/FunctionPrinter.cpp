@@ -37,6 +37,7 @@ FunctionPrinter::FunctionPrinter(machine::FuncOp function, const FileScope &file
   for (BlockArgument argument : function.getBody()->getArguments())
     if (!argument.use_empty() || (canFault && argument.getArgNumber() <= KC_SLOT_FAULT_TAG))
       addParameter(argument);
+  addTensorMaps();
 }
 
 /// Native code may hold a barrier, across which the accesses through a restricted pointer could move. And where a value
@@ -69,9 +70,11 @@ void FunctionPrinter::addParameter(BlockArgument argument) {
 std::string FunctionPrinter::print(StringRef head) {
   // A `#line` holds for one line alone.
   const char *separator = file.debugInfo ? " " : "\n    ";
-  auto declarations = llvm::map_range(parameters, [&](const Parameter &parameter) {
+  auto declarations = llvm::map_to_vector(parameters, [&](const Parameter &parameter) {
     return fmt::format("{}{}{}{}", separator, parameter.type, parameter.type.back() == '*' ? "" : " ", parameter.name);
   });
+  for (const std::string &name : tensorMapNames)
+    declarations.push_back(fmt::format("{}const __grid_constant__ kc::tensor_map {}", separator, name));
   line("{}({}) {{", head.str(), llvm::join(declarations, ","));
   if (function.getFastmath() && !file.cuda)
     line("#pragma clang fp reassociate(on) reciprocal(on)");

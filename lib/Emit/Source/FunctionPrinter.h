@@ -4,6 +4,7 @@
 #include "Expressions.h"
 #include "Names.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
+#include "kernelc/Interface/GeneratedCode.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -35,6 +36,8 @@ public:
 
   /// The arguments that the function uses.
   llvm::ArrayRef<Parameter> getParameters() const { return parameters; }
+  /// The parameters after those.
+  llvm::ArrayRef<CudaEntry::TensorMap> getTensorMaps() const { return tensorMaps; }
 
   /// `head`, the parameter list and the body.
   std::string print(llvm::StringRef head);
@@ -63,6 +66,8 @@ private:
   void printPrint(array::PrintOp print);
 
   // Tile programs, in GroupPrinter.cpp.
+  void addTensorMaps();
+  bool printBulkCopyOp(mlir::Operation *op, llvm::function_ref<std::string()> operands);
   bool printGroupOp(mlir::Operation *op);
   void printTogether(machine::TogetherOp together);
 
@@ -93,6 +98,8 @@ private:
   const FileScope &file;
   Names names;
   llvm::SmallVector<Parameter> parameters;
+  llvm::SmallVector<CudaEntry::TensorMap, 0> tensorMaps;
+  llvm::SmallVector<std::string, 0> tensorMapNames;
   llvm::DenseMap<mlir::Value, Expression> expressions;
   std::string out;
   size_t depth = 0;

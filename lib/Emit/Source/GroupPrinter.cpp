@@ -2,6 +2,8 @@
 
 #include "FunctionPrinter.h"
 #include "Spelling.h"
+#include "kernelc/Analysis/Locations.h"
+#include "kernelc/Dialect/Machine/IR/BulkCopyOps.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -22,6 +24,33 @@ void FunctionPrinter::printTogether(machine::TogetherOp together) {
   line("}}();");
   line("if (kc::on_any_thread({}, {}))", together.getThreads(), faulted);
   indented([&] { line("return;"); });
+}
+
+void FunctionPrinter::addTensorMaps() {
+  function.walk([&](machine::BulkMapOp op) {
+    auto array = cast<BlockArgument>(op.getArray().getDefiningOp<machine::AddressOp>()->getOperand(0));
+    CudaEntry::TensorMap map{array.getArgNumber(), unsigned(op.getRank()), unsigned(op.getRows()),
+                             unsigned(op.getColumns())};
+    size_t number = llvm::find(tensorMaps, map) - tensorMaps.begin();
+    if (number == tensorMaps.size()) {
+      tensorMaps.push_back(map);
+      tensorMapNames.push_back(names.claim(userName(array.getLoc()).str() + "_map"));
+    }
+    expressions[op] = {tensorMapNames[number]};
+  });
+}
+
+bool FunctionPrinter::printBulkCopyOp(Operation *op, function_ref<std::string()> operands) {
+  bool printed = true;
+  TypeSwitch<Operation *>(op)
+      .Case([&](machine::BulkMapOp) {})
+      .Case([&](machine::BulkOpenOp open) { line("kc::open_arrivals<{}>({});", open.getStages(), operands()); })
+      .Case([&](machine::BulkCloseOp close) { line("kc::close_arrivals<{}>({});", close.getStages(), operands()); })
+      .Case([&](machine::BulkExpectOp expect) { line("kc::expect_bytes<{}>({});", expect.getBytes(), operands()); })
+      .Case([&](machine::BulkCopyOp) { line("kc::copy_box({});", operands()); })
+      .Case([&](machine::BulkAwaitOp) { line("kc::await_stage({});", operands()); })
+      .Default([&](Operation *) { printed = false; });
+  return printed;
 }
 
 bool FunctionPrinter::printGroupOp(Operation *op) {
@@ -75,7 +104,7 @@ bool FunctionPrinter::printGroupOp(Operation *op) {
       })
       .Case([&](machine::CommitCopiesOp) { line("kc::commit_copies();"); })
       .Case([&](machine::AwaitCopiesOp wait) { line("kc::await_copies<{}>();", wait.getPending()); })
-      .Default([&](Operation *) { printed = false; });
+      .Default([&](Operation *) { printed = printBulkCopyOp(op, operands); });
   return printed;
 }
 

@@ -26,6 +26,8 @@ extern "C" {
 #define KC_ABI_VERSION 1
 #define KC_MAX_SLOTS 500
 #define KC_MAX_GRID_RANK 6
+#define KC_MAX_TENSOR_MAPS 8
+#define KC_MAX_TENSOR_MAP_RANK 5
 
 typedef enum kc_slot {
   KC_SLOT_FAULT_RECORD, /* A kc_fault_record on the device that runs the kernel. If null, faults go unreported. */
@@ -148,6 +150,14 @@ typedef struct kc_cuda_entry {
   uint32_t shared_bytes;      /* Dynamic shared memory of a block. */
 } kc_cuda_entry;
 
+/* A CUtensorMap of an array of half floats, for swizzled boxes in its last two axes. */
+typedef struct kc_tensor_map_info {
+  uint32_t slot; /* The array's first. */
+  uint32_t rank;
+  uint32_t rows;
+  uint32_t columns; /* 16, 32 or 64 */
+} kc_tensor_map_info;
+
 typedef struct kc_global_info {
   const char *name;
   uint64_t size;
@@ -211,7 +221,11 @@ struct kc_kernel_info {
   kc_cpu_entry *cpu_general[KC_CPU_ARCH_COUNT];
   kc_cuda_entry cuda_fast;
   kc_cuda_entry cuda_general;
-  kc_cuda_entry cuda_hopper; /* If there is one, the machine code for sm_90 has it in place of `cuda_fast`. */
+  /* Only the machine code for sm_90 has this entry. It runs in place of `cuda_fast` if the arrays allow the tensor
+   * maps, which are its last parameters. */
+  kc_cuda_entry cuda_hopper;
+  uint32_t tensor_map_count;
+  const kc_tensor_map_info *tensor_maps;
 
   uint32_t flags; /* kc_kernel_flag */
   /* With KC_KERNEL_HAS_ADD_REACH: points further apart than this along the first grid axis never add to one element of

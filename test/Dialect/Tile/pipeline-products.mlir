@@ -11,7 +11,7 @@
 // CHECK: array.store %{{.*}}, %[[RING]]
 // CHECK: machine.commit_copies
 // CHECK: scf.for
-// CHECK-NEXT: machine.await_copies 1
+// CHECK: machine.await_copies 1
 // CHECK-NEXT: machine.barrier
 // CHECK: %[[STAGE:.*]] = array.pick %[[RING]]
 // CHECK: array.store %{{.*}}, %[[RING]]
@@ -68,15 +68,19 @@ array.kernel @writable attributes {tile.program} {
 // Warpgroups start a trip's product before its copies, and wait only for that of the trip before.
 // CHECK-LABEL: @in_flight
 // CHECK: array.local [4, 64, 64]
+// CHECK: machine.bulk_map {{.*}}columns = 64 : i64, rank = 3 : i64, rows = 64
+// CHECK: machine.bulk_open
 // CHECK: scf.for %{{.*}} to %c2_i32
+// CHECK: machine.bulk_copy
 // CHECK: } else {
 // CHECK-NEXT: scf.for
-// CHECK-NEXT: machine.await_copies 1
-// CHECK: tile.product {{.*}}tile.in_flight
-// CHECK: machine.commit_copies
-// CHECK-NEXT: machine.await_products 1
-// CHECK-NEXT: }
+// CHECK: machine.bulk_await
 // CHECK-NEXT: machine.barrier
+// CHECK: tile.product {{.*}}tile.in_flight
+// CHECK: machine.bulk_copy
+// CHECK: machine.await_products 1
+// CHECK: machine.barrier
+// CHECK: machine.bulk_close
 array.kernel @in_flight attributes {machine.hopper, tile.program, tile.warps = 4 : i32} {
 ^bb0(%given_a: !stack, %n: i32):
   %zero = arith.constant 0 : i32
@@ -100,7 +104,7 @@ array.kernel @in_flight attributes {machine.hopper, tile.program, tile.warps = 4
 }
 
 // CHECK-LABEL: @sums_wanted
-// CHECK: machine.await_copies 2
+// CHECK: scf.for %{{.*}} to %c3_i32
 // CHECK-NOT: {{in_flight|await_products}}
 array.kernel @sums_wanted attributes {machine.hopper, tile.program, tile.warps = 4 : i32} {
 ^bb0(%given_a: !stack, %n: i32):
@@ -121,6 +125,33 @@ array.kernel @sums_wanted attributes {machine.hopper, tile.program, tile.warps =
       }
       tile.product %t, %t, %sums : (!halves, !halves, !sums) -> ()
       %first = array.load %sums[%zero, %zero : i32, i32] : !sums
+    }
+  }
+}
+
+// A later trip's loads are in bounds only once its check has passed.
+// CHECK-LABEL: @checked
+// CHECK-NOT: machine.commit_copies
+array.kernel @checked attributes {tile.program, tile.stages = 3 : i32} {
+^bb0(%given_a: !stack, %n: i32):
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %size = arith.constant 256 : i32
+  %a = array.shaped %given_a[%size, %size, %size : i32, i32, i32] : !stack
+  array.grid [%zero : i32] to [%one : i32] {
+  ^bb0(%point: i32):
+    %sums = array.local [16, 16] : !sums
+    scf.for %trip = %zero to %n step %one : i32 {
+      %inside = arith.cmpi ult, %trip, %size : i32
+      array.check index %inside, "index {} is out of bounds (extent {})" (%trip, %size : i32, i32)
+      %t = array.local [16, 16] {uninitialized} : !halves
+      tile.each [16, 16] {
+      ^bb0(%y: i32, %x: i32):
+        %v = array.load %a[%trip, %y, %x : i32, i32, i32] {invariant} : !stack
+        array.store %v, %t[%y, %x : i32, i32] : !halves
+        tile.yield
+      }
+      tile.product %t, %t, %sums : (!halves, !halves, !sums) -> ()
     }
   }
 }

@@ -1,4 +1,4 @@
-#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+#include "kernelc/Dialect/Machine/IR/BulkCopyOps.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -15,6 +15,9 @@ using namespace kernelc::machine;
 #define GET_OP_CLASSES
 #include "kernelc/Dialect/Machine/IR/MachineOps.cpp.inc"
 
+#define GET_OP_CLASSES
+#include "kernelc/Dialect/Machine/IR/BulkCopyOps.cpp.inc"
+
 void MachineDialect::initialize() {
   addTypes<
 #define GET_TYPEDEF_LIST
@@ -23,6 +26,10 @@ void MachineDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "kernelc/Dialect/Machine/IR/MachineOps.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "kernelc/Dialect/Machine/IR/BulkCopyOps.cpp.inc"
       >();
 }
 

@@ -1,8 +1,10 @@
 #include "Barriers.h"
+#include "BulkCopies.h"
 #include "Products.h"
 #include "Updates.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Size.h"
+#include "kernelc/Dialect/Machine/IR/BulkCopyOps.h"
 #include "kernelc/Dialect/Tile/Transforms/Passes.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -36,7 +38,11 @@ bool canRunAhead(Feed feed, scf::ForOp loop) {
   SetVector<Value> used(llvm::from_range, feed.step->getOperands());
   getUsedValuesDefinedAbove(feed.step->getRegions(), used);
   used.remove(feed.tile);
-  return !feed.step->walk([&](Operation *op) { return WalkResult(success(isHarmless(op))); }).wasInterrupted() &&
+  // A check before the step may be what keeps its loads in bounds.
+  bool isGuarded = llvm::any_of(loop.getOps<array::CheckOp>(),
+                                [&](array::CheckOp check) { return check->isBeforeInBlock(feed.step); });
+  return !isGuarded &&
+         !feed.step->walk([&](Operation *op) { return WalkResult(success(isHarmless(op))); }).wasInterrupted() &&
          feed.step->use_empty() && areComputableOutside(used.getArrayRef(), loop, loop.getInductionVar());
 }
 
@@ -55,24 +61,6 @@ SmallVector<Feed> findFeeds(scf::ForOp loop) {
       feeds.push_back({tile, steps.front()});
   }
   return feeds;
-}
-
-/// The most stages that shared memory has room for, up to `wanted`. A ring lives for the whole loop.
-int64_t fittingStages(array::KernelOp kernel, scf::ForOp loop, ArrayRef<Feed> feeds, int64_t wanted) {
-  int64_t limit = kernel->hasAttr(machine::hopperMark) ? maxHopperSharedBytes : maxSharedBytes;
-  for (int64_t stages = wanted; stages > 1; --stages) {
-    IRMapping mapping;
-    OwningOpRef<array::KernelOp> trial = cast<array::KernelOp>(kernel->clone(mapping));
-    for (Feed feed : feeds) {
-      auto tile = cast<array::LocalOp>(mapping.lookup(feed.tile.getOperation()));
-      tile->moveBefore(mapping.lookup(loop.getOperation()));
-      tile->setAttr(machine::stagedMark, UnitAttr::get(tile.getContext()));
-      tile.setShape(withExtent(tile.getShape(), 0, stages * tile.getShape().front()));
-    }
-    if (Placement(*trial).sharedBytes <= limit)
-      return stages;
-  }
-  return 1;
 }
 
 /// A loop's products, if each can still be at work during the next trip: nothing else may want its sums or change its
@@ -99,6 +87,20 @@ SmallVector<ProductOp> findProductsInFlight(scf::ForOp loop, ArrayRef<Feed> feed
   return products;
 }
 
+/// One for each feed, or none.
+SmallVector<BulkWindow> findBulkWindows(scf::ForOp loop, ArrayRef<Feed> feeds) {
+  if (!canCopyInBulk(loop, feeds.size()))
+    return {};
+  SmallVector<BulkWindow> windows;
+  for (Feed feed : feeds) {
+    std::optional<BulkWindow> window = findBulkWindow(feed.step, feed.tile);
+    if (!window)
+      return {};
+    windows.push_back(*window);
+  }
+  return windows;
+}
+
 /// Each operand becomes a ring of stages. A trip waits for its own stage, starts to fill the one that the trip before
 /// has finished with, and multiplies while that is on its way.
 ///
@@ -106,101 +108,140 @@ SmallVector<ProductOp> findProductsInFlight(scf::ForOp loop, ArrayRef<Feed> feed
 /// then tells only that the stage before that one is free, so the copies lead by one trip less.
 class Pipeliner {
 public:
-  Pipeliner(scf::ForOp loop, ArrayRef<Feed> feeds, int64_t stages, ArrayRef<ProductOp> inFlight)
-      : loop(loop), feeds(feeds), stages(stages), inFlight(inFlight), builder(loop) {}
+  Pipeliner(scf::ForOp loop, int64_t stages) : loop(loop), feeds(findFeeds(loop)), stages(stages), builder(loop) {
+    if (stages >= 3)
+      inFlight = findProductsInFlight(loop, feeds, Placement(loop->getParentOfType<array::KernelOp>()));
+    ahead = stages - (inFlight.empty() ? 1 : 2);
+  }
 
   void run() {
-    Type type = loop.getLowerBound().getType();
+    buildPrologue();
+    buildTrip();
+    builder.setInsertionPointAfter(loop);
+    if (!inFlight.empty())
+      guardLoop();
+    // The rings may be reused only once no warp multiplies from them.
+    if (!inFlight.empty() || bulk)
+      machine::BarrierOp::create(builder, /*threads=*/0);
+    if (bulk)
+      bulk->close();
+  }
+
+private:
+  void buildPrologue() {
     for (Feed feed : feeds) {
       SmallVector<int64_t> shape = {stages};
       llvm::append_range(shape, feed.tile.getShape());
       rings.push_back(builder.local(feed.tile.getType().getElementType(), shape));
       rings.back().getDefiningOp()->setAttr(machine::stagedMark, builder.getUnitAttr());
     }
+    if (SmallVector<BulkWindow> windows = findBulkWindows(loop, feeds); !windows.empty())
+      bulk.emplace(builder, loop, windows, rings);
+
     Value end = loop.getUnsignedCmp() ? arith::MaxUIOp::create(builder, loop.getUpperBound(), loop.getLowerBound())
                                       : builder.max(loop.getUpperBound(), loop.getLowerBound());
-    Value trips = builder.createOrFold<arith::SubIOp>(end, loop.getLowerBound());
-    int64_t ahead = stages - (inFlight.empty() ? 1 : 2);
+    trips = builder.createOrFold<arith::SubIOp>(end, loop.getLowerBound());
     builder.repeat(builder.index(ahead), [&](Value early) {
-      Value trip = builder.cast(early, type);
+      Value trip = builder.cast(early, trips.getType());
       fill(trip, builder.compare(arith::CmpIPredicate::ult, trip, trips), /*isOrdered=*/false);
     });
+    if (bulk)
+      machine::BarrierOp::create(builder, /*threads=*/0);
+  }
 
+  void buildTrip() {
     builder.setInsertionPointToStart(loop.getBody());
-    machine::AwaitCopiesOp::create(builder, ahead - 1);
-    machine::BarrierOp::create(builder, /*threads=*/0);
     Value trip = builder.createOrFold<arith::SubIOp>(loop.getInductionVar(), loop.getLowerBound());
-    Values picked = llvm::map_to_vector(
-        rings, [&](Value ring) -> Value { return array::PickOp::create(builder, ring, 0, stageOf(trip)); });
+    Value stage = stageOf(trip);
+    if (bulk)
+      bulk->await(stage, builder.cast(builder.quotient(trip, constant(stages)), builder.getI32Type()));
+    else
+      machine::AwaitCopiesOp::create(builder, ahead - 1);
+    machine::BarrierOp::create(builder, /*threads=*/0);
+    Values picked =
+        llvm::map_to_vector(rings, [&](Value ring) -> Value { return array::PickOp::create(builder, ring, 0, stage); });
 
     if (!inFlight.empty())
       builder.setInsertionPoint(loop.getBody()->getTerminator());
-    Value lead = builder.constant(ahead, type);
-    Value remaining = builder.createOrFold<arith::SubIOp>(trips, trip);
+    Value lead = constant(ahead), remaining = builder.createOrFold<arith::SubIOp>(trips, trip);
     fill(builder.createOrFold<arith::AddIOp>(trip, lead), builder.compare(arith::CmpIPredicate::ult, lead, remaining),
          /*isOrdered=*/true);
     if (!inFlight.empty())
-      leaveInFlight(trips);
-    for (auto [given, stage] : llvm::zip(feeds, picked)) {
-      Feed feed = given;
+      machine::AwaitProductsOp::create(builder, inFlight.size());
+    for (ProductOp product : inFlight)
+      product->setAttr(inFlightMark, builder.getUnitAttr());
+
+    for (auto [feed, operand] : llvm::zip(feeds, picked)) {
       feed.step->erase();
-      feed.tile.replaceAllUsesWith(stage);
+      feed.tile.replaceAllUsesWith(operand);
       feed.tile.erase();
     }
   }
 
-private:
-  void leaveInFlight(Value trips) {
-    for (ProductOp product : inFlight)
-      product->setAttr(inFlightMark, builder.getUnitAttr());
-    machine::AwaitProductsOp::create(builder, inFlight.size());
-
-    // If a way around the loop joined it before the last wait, ptxas would make every `wgmma` wait for itself.
-    builder.setInsertionPointAfter(loop);
+  /// If a way around the loop joined it before the last wait, ptxas would make every `wgmma` wait for itself.
+  void guardLoop() {
     Values results = builder.branch(
         builder.isZero(trips), [&] { return Values(loop.getInitArgs()); },
         [&] {
-          // The rings may be reused only once no warp multiplies from them.
-          loop->moveBefore(machine::BarrierOp::create(builder, /*threads=*/0));
+          loop->moveBefore(builder.getInsertionBlock(), builder.getInsertionPoint());
           return Values(loop.getResults());
         });
     for (auto [inside, outside] : llvm::zip(loop.getResults(), results))
       inside.replaceAllUsesExcept(outside, loop->getBlock()->getTerminator());
   }
 
-  Value stageOf(Value trip) {
-    return builder.cast(builder.remainder(trip, builder.constant(stages, trip.getType())), builder.getI32Type());
-  }
+  Value constant(int64_t number) { return builder.constant(number, trips.getType()); }
+  Value stageOf(Value trip) { return builder.cast(builder.remainder(trip, constant(stages)), builder.getI32Type()); }
 
   void fill(Value trip, Value exists, bool isOrdered) {
     builder.when(exists, [&] {
       IRMapping mapping;
       mapping.map(loop.getInductionVar(), builder.createOrFold<arith::AddIOp>(trip, loop.getLowerBound()));
-      Value stage = stageOf(trip);
-      for (auto [feed, ring] : llvm::zip(feeds, rings)) {
-        mapping.map(Feed(feed).tile.getResult(), ring);
-        visitUsedValuesDefinedAbove(feed.step->getRegions(),
-                                    [&](OpOperand *use) { builder.cloneSlice(use->get(), loop, mapping); });
-        for (Value operand : feed.step->getOperands())
-          builder.cloneSlice(operand, loop, mapping);
-        builder.clone(*feed.step, mapping)->walk([&](Operation *op) {
-          if (auto store = dyn_cast<array::StoreOp>(op))
-            store->insertOperands(store.getIndices().getBeginOperandIndex(), stage);
-          if (isOrdered && isa<EachOp>(op))
-            op->setAttr(orderedMark, builder.getUnitAttr());
-        });
-      }
+      if (bulk)
+        bulk->fill(stageOf(trip), mapping);
+      else
+        fillBySteps(stageOf(trip), mapping, isOrdered);
     });
-    machine::CommitCopiesOp::create(builder);
+    if (!bulk)
+      machine::CommitCopiesOp::create(builder);
+  }
+
+  void fillBySteps(Value stage, IRMapping &mapping, bool isOrdered) {
+    for (auto [feed, ring] : llvm::zip(feeds, rings)) {
+      mapping.map(feed.tile.getResult(), ring);
+      visitUsedValuesDefinedAbove(feed.step->getRegions(),
+                                  [&](OpOperand *use) { builder.cloneSlice(use->get(), loop, mapping); });
+      for (Value operand : feed.step->getOperands())
+        builder.cloneSlice(operand, loop, mapping);
+      builder.clone(*feed.step, mapping)->walk([&](Operation *op) {
+        if (auto store = dyn_cast<array::StoreOp>(op))
+          store->insertOperands(store.getIndices().getBeginOperandIndex(), stage);
+        if (isOrdered && isa<EachOp>(op))
+          op->setAttr(orderedMark, builder.getUnitAttr());
+      });
+    }
   }
 
   scf::ForOp loop;
-  ArrayRef<Feed> feeds;
+  SmallVector<Feed> feeds;
   int64_t stages;
-  ArrayRef<ProductOp> inFlight;
+  SmallVector<ProductOp> inFlight;
+  /// How many trips the copies lead by.
+  int64_t ahead = 0;
   TileBuilder builder;
   Values rings;
+  Value trips;
+  std::optional<BulkCopier> bulk;
 };
+
+/// Tries it on a copy of the kernel.
+bool fitsSharedMemory(array::KernelOp kernel, scf::ForOp loop, int64_t stages) {
+  IRMapping mapping;
+  OwningOpRef<array::KernelOp> trial = cast<array::KernelOp>(kernel->clone(mapping));
+  Pipeliner(cast<scf::ForOp>(mapping.lookup(loop.getOperation())), stages).run();
+  return Placement(*trial).sharedBytes <=
+         (kernel->hasAttr(machine::hopperMark) ? maxHopperSharedBytes : maxSharedBytes);
+}
 
 struct PipelineProducts : impl::PipelineProductsBase<PipelineProducts> {
   void runOnOperation() override {
@@ -215,15 +256,13 @@ struct PipelineProducts : impl::PipelineProductsBase<PipelineProducts> {
     // Only innermost loops, since batches of copies are counted by thread and not by loop.
     auto wanted = kernel->getAttrOfType<IntegerAttr>(stagesMark);
     kernel.walk([&](scf::ForOp loop) {
-      SmallVector<Feed> feeds = contains<machine::CommitCopiesOp>(loop) ? SmallVector<Feed>() : findFeeds(loop);
-      if (feeds.empty())
+      if (contains<machine::CommitCopiesOp, machine::BulkAwaitOp>(loop) || findFeeds(loop).empty())
         return;
-      int64_t stages = fittingStages(kernel, loop, feeds, wanted ? wanted.getInt() : maxDefaultStages);
-      SmallVector<ProductOp> inFlight;
-      if (stages >= 3)
-        inFlight = findProductsInFlight(loop, feeds, Placement(kernel));
+      int64_t stages = wanted ? wanted.getInt() : maxDefaultStages;
+      while (stages >= 2 && !fitsSharedMemory(kernel, loop, stages))
+        --stages;
       if (stages >= 2)
-        Pipeliner(loop, feeds, stages, inFlight).run();
+        Pipeliner(loop, stages).run();
     });
   }
 };

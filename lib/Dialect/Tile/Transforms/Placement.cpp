@@ -67,17 +67,16 @@ static Place choosePlace(array::LocalOp local, const WarpgroupLayouts &warpgroup
   bool readsOwn = false, readsOthers = false, writesOthers = false, isOperand = false;
   for (Operation *user : local->getUsers()) {
     bool isLoad = isa<array::LoadOp>(user);
-    if (auto product = dyn_cast<ProductOp>(user); product && product.getSums() == local.getResult()) {
+    auto product = dyn_cast<ProductOp>(user);
+    if (product ? product.getSums() == local.getResult()
+                : warpgroups.isColumn(local.getShape()) && warpgroups.isToOwnRow(user, local)) {
       ownShapes.push_back(local.getShape());
       readsOwn = true;
-    } else if (isa<ProductOp>(user) || local->hasAttr(machine::stagedMark)) {
+    } else if (product || local->hasAttr(machine::stagedMark)) {
       readsOthers = isOperand = true;
     } else if (isToOwnElement(user, local) && (isLoad || isa<array::StoreOp>(user) || Update::match(user))) {
       ownShapes.push_back(user->getParentOfType<EachOp>().getShape());
       readsOwn |= !isa<array::StoreOp>(user);
-    } else if (warpgroups.isColumn(local.getShape()) && warpgroups.isToOwnRow(user, local)) {
-      ownShapes.push_back(local.getShape());
-      readsOwn = true;
     } else {
       (isLoad ? readsOthers : writesOthers) = true;
     }

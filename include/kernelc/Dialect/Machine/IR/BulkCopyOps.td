@@ -1,0 +1,35 @@
+// Hopper's bulk tensor copies, by which one thread fills a whole stage of a ring. `arrivals` is the address of an
+// `mbarrier` for each stage, in shared memory.
+
+include "kernelc/Dialect/Machine/IR/MachineOps.td"
+
+def Machine_BulkMapOp : Machine_GroupOp<"bulk_map", [Pure]> {
+  let summary = "The tensor map, which the launcher makes, for boxes of half floats in the last two axes of an argument";
+  let arguments = (ins I64:$array, I64Attr:$rank, I64Attr:$rows, I64Attr:$columns);
+  let results = (outs I64:$result);
+}
+
+def Machine_BulkOpenOp : Machine_GroupOp<"bulk_open"> {
+  let summary = "Makes the memory at `arrivals` ready for use. Other threads need a barrier before theirs";
+  let arguments = (ins I64:$arrivals, I64Attr:$stages);
+}
+
+def Machine_BulkCloseOp : Machine_GroupOp<"bulk_close"> {
+  let summary = "Gives that memory back";
+  let arguments = (ins I64:$arrivals, I64Attr:$stages);
+}
+
+def Machine_BulkExpectOp : Machine_GroupOp<"bulk_expect"> {
+  let summary = "Announces the bytes that will fill a stage";
+  let arguments = (ins I64:$arrivals, I32:$stage, I64Attr:$bytes);
+}
+
+def Machine_BulkCopyOp : Machine_GroupOp<"bulk_copy"> {
+  let summary = "Starts to copy the box at `corner`, swizzled, to `bytes` past `address`. Outside the array it is zero";
+  let arguments = (ins I64:$arrivals, I32:$stage, I64:$address, I32:$bytes, I64:$map, Variadic<I32>:$corner);
+}
+
+def Machine_BulkAwaitOp : Machine_GroupOp<"bulk_await"> {
+  let summary = "Waits until a stage has been filled once more than `lap` times";
+  let arguments = (ins I64:$arrivals, I32:$stage, I32:$lap);
+}

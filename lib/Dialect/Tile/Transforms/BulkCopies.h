@@ -1,0 +1,45 @@
+/// Fills the stages of a loop's rings by Hopper's bulk tensor copies, which cost the threads next to nothing.
+#pragma once
+
+#include "TileBuilder.h"
+
+namespace kernelc::tile {
+
+/// The part of an argument that a tile is a copy of, with zeros for what lies outside.
+struct BulkWindow {
+  array::ShapedOp array;
+  /// One index for each axis; null stands for zero.
+  Values corner;
+};
+
+/// None unless `step`, which has no other effect than to fill `tile`, is such a copy.
+std::optional<BulkWindow> findBulkWindow(mlir::Operation *step, array::LocalOp tile);
+
+/// Whether a loop's kernel can take that many more windows, and the loop lets every copy that it starts arrive.
+bool canCopyInBulk(mlir::scf::ForOp loop, size_t windows);
+
+/// Builds wherever its builder stands.
+class BulkCopier {
+public:
+  /// Before the loop, with one ring for each window. A barrier must come between this and the first `await`.
+  BulkCopier(TileBuilder &builder, mlir::scf::ForOp loop, llvm::ArrayRef<BulkWindow> windows, mlir::ValueRange rings);
+
+  /// `trip` maps the loop's counter to that of the trip which the stage is for.
+  void fill(mlir::Value stage, mlir::IRMapping &trip);
+  void await(mlir::Value stage, mlir::Value lap);
+  /// After the loop and a barrier.
+  void close();
+
+private:
+  mlir::Value addressOf(mlir::Value view) { return array::AddressOfOp::create(builder, builder.getI64Type(), view); }
+
+  TileBuilder &builder;
+  mlir::scf::ForOp loop;
+  llvm::SmallVector<BulkWindow> windows;
+  Values rings;
+  Values maps;
+  array::LocalOp arrivals;
+  mlir::Value isFirstThread;
+};
+
+} // namespace kernelc::tile

@@ -1,0 +1,10 @@
+/* The descriptions of arrays that Hopper's bulk copies take. */
+#pragma once
+
+#include "cuda_driver.h"
+
+#include <kernelc/abi.h>
+#include <stdbool.h>
+
+/* False if the array, whose last axis is packed, is empty or has rows that a tensor map cannot describe. */
+bool kci_make_tensor_map(kci_cu_tensor_map *map, const kc_tensor_map_info *info, const uint64_t *slots);
