@@ -67,18 +67,19 @@ array.kernel @writable attributes {tile.program} {
 
 // Warpgroups start a trip's product before its copies, and wait only for that of the trip before.
 // CHECK-LABEL: @in_flight
-// CHECK: array.local [4, 64, 64]
+// CHECK: array.local [6, 64, 64]
 // CHECK: machine.bulk_map {{.*}}columns = 64 : i64, rank = 3 : i64, rows = 64
 // CHECK: machine.bulk_open
-// CHECK: scf.for %{{.*}} to %c2_i32
+// CHECK: scf.for %{{.*}} to %c5_i32
 // CHECK: machine.bulk_copy
 // CHECK: } else {
 // CHECK-NEXT: scf.for
 // CHECK: machine.bulk_await
-// CHECK-NEXT: machine.barrier
+// CHECK-NOT: machine.barrier
 // CHECK: tile.product {{.*}}tile.in_flight
+// CHECK-NEXT: machine.await_products 1
+// CHECK-NEXT: machine.barrier
 // CHECK: machine.bulk_copy
-// CHECK: machine.await_products 1
 // CHECK: machine.barrier
 // CHECK: machine.bulk_close
 array.kernel @in_flight attributes {machine.hopper, tile.program, tile.warps = 4 : i32} {

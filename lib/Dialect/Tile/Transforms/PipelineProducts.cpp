@@ -19,6 +19,8 @@ namespace kernelc::tile {
 namespace {
 
 constexpr int64_t maxDefaultStages = 4;
+/// A trip that only starts products is short, so its copies have to lead by more of them.
+constexpr int64_t maxDefaultStagesInFlight = 6;
 
 /// An operand of a product, and the one step of the loop that fills it.
 struct Feed {
@@ -104,14 +106,14 @@ SmallVector<BulkWindow> findBulkWindows(scf::ForOp loop, ArrayRef<Feed> feeds) {
 /// Each operand becomes a ring of stages. A trip waits for its own stage, starts to fill the one that the trip before
 /// has finished with, and multiplies while that is on its way.
 ///
-/// With products in flight, a trip starts its own first, and waits at its end for those of the trip before. The barrier
-/// then tells only that the stage before that one is free, so the copies lead by one trip less.
+/// With products in flight, a trip starts its own first, waits for those of the trip before, and fills their stage
+/// last. A bulk copy tells all threads of its arrival, so the trip's one barrier can come just before that. `cp.async`
+/// needs it at the start, where it frees only the stage before, and so leads by one trip less.
 class Pipeliner {
 public:
   Pipeliner(scf::ForOp loop, int64_t stages) : loop(loop), feeds(findFeeds(loop)), stages(stages), builder(loop) {
     if (stages >= 3)
       inFlight = findProductsInFlight(loop, feeds, Placement(loop->getParentOfType<array::KernelOp>()));
-    ahead = stages - (inFlight.empty() ? 1 : 2);
   }
 
   void run() {
@@ -137,6 +139,7 @@ private:
     }
     if (SmallVector<BulkWindow> windows = findBulkWindows(loop, feeds); !windows.empty())
       bulk.emplace(builder, loop, windows, rings);
+    ahead = stages - (inFlight.empty() || bulk ? 1 : 2);
 
     Value end = loop.getUnsignedCmp() ? arith::MaxUIOp::create(builder, loop.getUpperBound(), loop.getLowerBound())
                                       : builder.max(loop.getUpperBound(), loop.getLowerBound());
@@ -157,16 +160,22 @@ private:
       bulk->await(stage, builder.cast(builder.quotient(trip, constant(stages)), builder.getI32Type()));
     else
       machine::AwaitCopiesOp::create(builder, ahead - 1);
-    machine::BarrierOp::create(builder, /*threads=*/0);
+    bool waitsLate = bulk && !inFlight.empty();
+    if (!waitsLate)
+      machine::BarrierOp::create(builder, /*threads=*/0);
     Values picked =
         llvm::map_to_vector(rings, [&](Value ring) -> Value { return array::PickOp::create(builder, ring, 0, stage); });
 
     if (!inFlight.empty())
       builder.setInsertionPoint(loop.getBody()->getTerminator());
+    if (waitsLate) {
+      machine::AwaitProductsOp::create(builder, inFlight.size());
+      machine::BarrierOp::create(builder, /*threads=*/0);
+    }
     Value lead = constant(ahead), remaining = builder.createOrFold<arith::SubIOp>(trips, trip);
     fill(builder.createOrFold<arith::AddIOp>(trip, lead), builder.compare(arith::CmpIPredicate::ult, lead, remaining),
          /*isOrdered=*/true);
-    if (!inFlight.empty())
+    if (!inFlight.empty() && !waitsLate)
       machine::AwaitProductsOp::create(builder, inFlight.size());
     for (ProductOp product : inFlight)
       product->setAttr(inFlightMark, builder.getUnitAttr());
@@ -258,7 +267,9 @@ struct PipelineProducts : impl::PipelineProductsBase<PipelineProducts> {
     kernel.walk([&](scf::ForOp loop) {
       if (contains<machine::CommitCopiesOp, machine::BulkAwaitOp>(loop) || findFeeds(loop).empty())
         return;
-      int64_t stages = wanted ? wanted.getInt() : maxDefaultStages;
+      bool isInFlight = !findProductsInFlight(loop, findFeeds(loop), Placement(kernel)).empty();
+      int64_t usual = isInFlight ? maxDefaultStagesInFlight : maxDefaultStages;
+      int64_t stages = wanted ? wanted.getInt() : usual;
       while (stages >= 2 && !fitsSharedMemory(kernel, loop, stages))
         --stages;
       if (stages >= 2)
