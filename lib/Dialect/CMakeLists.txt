@@ -40,6 +40,7 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/LaneControlFlow.cpp
     Machine/Transforms/LaneMapper.cpp
     Machine/Transforms/OverlapTrips.cpp
+    Machine/Transforms/PrefetchAhead.cpp
     Machine/Transforms/PrivatizeSums.cpp
     Machine/Transforms/SinkAdds.cpp
     Machine/Transforms/StageStreams.cpp

@@ -105,6 +105,8 @@ def test_reflection(project, has_cuda):
             "spelling": "mut vec2[n, _]",
             "type": {"scalar": "f32", "shape": [2]},
             "mutable": True,
+            "read": False,
+            "written": True,
             "extents": ["n", "_"],
         },
     ]

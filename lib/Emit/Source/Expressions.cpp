@@ -171,11 +171,7 @@ private:
     return Switch(op)
         .Case<arith::ExtSIOp, arith::TruncIOp, arith::SIToFPOp, arith::IndexCastOp, machine::WidenOp,
               machine::AddressOp>([&](auto) { return converted(operands[0]); })
-        .Case([&](arith::ExtUIOp) { return converted(asUnsigned(0)); })
-        .Case([&](arith::UIToFPOp convert) {
-          bool isQuick = options.cuda && type.isF32() && convert.getIn().getType().getIntOrFloatBitWidth() <= 16;
-          return isQuick ? library("small_to_float", asUnsigned(0)) : converted(asUnsigned(0));
-        })
+        .Case<arith::ExtUIOp, arith::UIToFPOp>([&](auto) { return converted(asUnsigned(0)); })
         .Case([&](arith::ExtFOp extend) {
           StringRef half = halfSuffix(extend.getIn().getType());
           return half.empty() ? converted(operands[0]) : library("from" + half, operands);

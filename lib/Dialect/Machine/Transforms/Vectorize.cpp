@@ -1,4 +1,5 @@
 #include "LaneMapper.h"
+#include "PrefetchAhead.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Array/IR/Cloning.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
@@ -93,6 +94,7 @@ void vectorize(scf::ForOp points, int64_t registerLanes) {
   bool feelsMasks = !containsLoop(points) || sumsAcrossLanes(points);
   int64_t size = sizeOf(points);
   int64_t lanes = chooseLanes(points, registerLanes);
+  prefetchAhead(points, lanes);
   rewriteDivergentLoops(points);
   widenSums(points, lanes);
 
