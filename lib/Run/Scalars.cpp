@@ -24,26 +24,26 @@ template <typename Visit>
 auto withTypeOf(ScalarKind kind, Visit visit) {
   switch (kind) {
   case ScalarKind::I8:
-    return visit(int8_t());
+    return visit(int8_t{0});
   case ScalarKind::I16:
-    return visit(int16_t());
+    return visit(int16_t{0});
   case ScalarKind::I32:
-    return visit(int32_t());
+    return visit(int32_t{0});
   case ScalarKind::I64:
-    return visit(int64_t());
+    return visit(int64_t{0});
   case ScalarKind::Bool:
   case ScalarKind::U8:
-    return visit(uint8_t());
+    return visit(uint8_t{0});
   case ScalarKind::U32:
-    return visit(uint32_t());
+    return visit(uint32_t{0});
   case ScalarKind::U64:
-    return visit(uint64_t());
+    return visit(uint64_t{0});
   case ScalarKind::F32:
-    return visit(float());
+    return visit(float{0});
   case ScalarKind::F64:
-    return visit(double());
+    return visit(double{0});
   default:
-    return visit(uint16_t());
+    return visit(uint16_t{0});
   }
 }
 
