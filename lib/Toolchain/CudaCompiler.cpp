@@ -7,6 +7,7 @@
 #include "kernelc/Toolchain/Task.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/Threading.h"
@@ -29,18 +30,20 @@ struct Image {
 
 /// Each takes some 50 MB.
 constexpr size_t maxNvrtcThreads = 16;
-/// The same on every machine, since ptxas writes it into its output. Much of its work stays on one thread anyway.
-constexpr const char *ptxasThreads = "--split-compile=4";
+/// One for each core. A number would differ between machines, and ptxas writes the flag into its output.
+constexpr const char *ptxasThreads = "--split-compile=0";
 
 using Text = llvm::Expected<std::string>;
 
 /// A mistake in the source fails all jobs alike, so the first message is enough.
-llvm::Expected<std::vector<std::string>> runJobs(size_t count, size_t threads, llvm::function_ref<Text(size_t)> job) {
+llvm::Expected<std::vector<std::string>> runJobs(llvm::ArrayRef<size_t> order, size_t threads,
+                                                 llvm::function_ref<Text(size_t)> job) {
+  size_t count = order.size();
   std::vector<std::string> results(count), errors(count);
   std::atomic<size_t> next = 0;
   auto work = [&] {
-    for (size_t number = next++; number < count; number = next++)
-      errors[number] = llvm::toString(job(number).moveInto(results[number]));
+    for (size_t turn = next++; turn < count; turn = next++)
+      errors[order[turn]] = llvm::toString(job(order[turn]).moveInto(results[order[turn]]));
     return true;
   };
   std::deque<Task<bool>> workers;
@@ -68,7 +71,7 @@ Text compileParts(const CudaSource &source, const std::string &arch, size_t thre
 
   CudaParts parts(source.text);
   auto compilePart = [&](size_t part) { return runNvrtc(parts.sourceOf(part), source.fileName, target); };
-  llvm::Expected<std::vector<std::string>> ptx = runJobs(parts.size(), threads, compilePart);
+  llvm::Expected<std::vector<std::string>> ptx = runJobs(parts.longestFirst(), threads, compilePart);
   if (!ptx)
     return ptx.takeError();
   return joinPtx(*ptx);
@@ -110,7 +113,8 @@ llvm::Expected<std::vector<Image>> compileImages(const CudaSource &source, llvm:
       portable.contents = *ptx;
     return assemble(*ptx, images[number].arch, source.lineInfo);
   };
-  llvm::Expected<std::vector<std::string>> contents = runJobs(images.size(), images.size(), compileImage);
+  llvm::Expected<std::vector<std::string>> contents =
+      runJobs(llvm::to_vector(llvm::seq(images.size())), images.size(), compileImage);
   if (!contents)
     return contents.takeError();
   for (auto [image, text] : llvm::zip_equal(images, *contents))

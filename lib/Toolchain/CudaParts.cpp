@@ -1,6 +1,7 @@
 #include "CudaParts.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -50,6 +51,12 @@ CudaParts::CudaParts(llvm::StringRef source)
     kernels.push_back(rest.substr(0, end == 0 ? rest.find(blankLine, 1) : end));
     rest = rest.drop_front(kernels.back().size());
   } while (!rest.empty());
+}
+
+llvm::SmallVector<size_t> CudaParts::longestFirst() const {
+  auto numbers = llvm::to_vector(llvm::seq(kernels.size()));
+  llvm::stable_sort(numbers, [&](size_t a, size_t b) { return kernels[a].size() > kernels[b].size(); });
+  return numbers;
 }
 
 std::string joinPtx(llvm::ArrayRef<std::string> parts) {

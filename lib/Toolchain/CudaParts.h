@@ -16,7 +16,8 @@ public:
   /// The cuts depend on the text alone, so that every machine gives the same code.
   explicit CudaParts(llvm::StringRef source);
 
-  size_t size() const { return kernels.size(); }
+  /// The numbers of the parts. In this order no long one is left to run alone at the end.
+  llvm::SmallVector<size_t> longestFirst() const;
   /// The source without the kernels of the other parts.
   std::string sourceOf(size_t part) const { return (head + kernels[part] + tail).str(); }
 
