@@ -12,7 +12,7 @@ namespace kernelc {
 /// Greater strides count as varying, so that no lane's distance from the first can overflow.
 constexpr int64_t maxStride = 1 << 20;
 
-Uniformity::Uniformity(BlockArgument index) : index(index) {
+Uniformity::Uniformity(BlockArgument index, ArrayRef<Value> agreed) : index(index), agreed(agreed) {
   strides[index] = 1;
   analyze(*index.getOwner());
 }
@@ -85,7 +85,7 @@ Uniformity::Stride Uniformity::strideOfResult(Operation *op) const {
   // Each point has its own local arrays, and gets its own answer from an atomic or from native code.
   if (hasEffect<MemoryEffects::Allocate>(op) || hasEffect<MemoryEffects::Write>(op) || isa<array::NativeCallOp>(op))
     return std::nullopt;
-  if (areUniform(op->getOperands()))
+  if (areUniform(op->getOperands()) || llvm::is_contained(agreed, op->getResult(0)))
     return 0;
   Type type = op->getResult(0).getType();
   if ((!type.isInteger(32) && !type.isInteger(64)) ||

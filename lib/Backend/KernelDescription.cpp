@@ -4,7 +4,9 @@
 #include "kernelc/Analysis/Locations.h"
 #include "kernelc/Analysis/MemoryUse.h"
 #include "kernelc/Analysis/Size.h"
+#include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Conversion/Packing.h"
+#include "kernelc/Dialect/Machine/IR/LaneOps.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
 #include "kernelc/Dialect/Tile/IR/TileOps.h"
 #include "kernelc/Emit/Source/SourcePrinters.h"
@@ -87,6 +89,27 @@ static void describeSharedAdds(array::KernelOp kernel, GeneratedKernel &descript
   }
 }
 
+/// Whether an access has neighbouring elements in neighbouring rows of the grid but not along them, as a transpose has.
+/// Sums rule bands out, since a band may be too long for them to stay accurate.
+static bool gainsFromBands(array::KernelOp kernel) {
+  array::GridOp grid = kernel.getGrid();
+  Block::BlockArgListType axes = grid.getBody()->getArguments();
+  if (axes.size() < 2 || kernel->hasAttr(tile::programMark) || containsLoop(grid))
+    return false;
+  Uniformity alongRow(axes.back()), alongColumn(axes.drop_back().back());
+  bool isTransposed = false, sums = false;
+  grid.walk([&](array::AccessOpInterface access) {
+    ValueRange indices = access.getIndices();
+    while (!indices.empty() && matchPattern(indices.back(), m_Constant()))
+      indices = indices.drop_back();
+    isTransposed |= !indices.empty() && std::abs(alongColumn.strideOf(indices.back()).value_or(0)) == 1 &&
+                    alongColumn.areUniform(indices.drop_back()) && !alongRow.areUniform(indices.drop_back());
+    if (auto add = dyn_cast<array::AccumulateOp>(*access))
+      sums |= add.getSharing() != array::Sharing::Owned;
+  });
+  return isTransposed && !sums;
+}
+
 GeneratedCode describeKernels(ModuleOp module) {
   GeneratedCode code;
   for (auto storage : module.getOps<array::StorageOp>())
@@ -103,9 +126,15 @@ GeneratedCode describeKernels(ModuleOp module) {
     describeMemoryUse(kernel, description);
     numberFaultSites(kernel, description.faultSites);
   }
-  for (auto kernel : module.getOps<array::KernelOp>())
-    if (kernel.getFast())
-      describeSharedAdds(kernel, code.kernels.at(kernel.getUserName().str()));
+  for (auto kernel : module.getOps<array::KernelOp>()) {
+    if (!kernel.getFast())
+      continue;
+    GeneratedKernel &description = code.kernels.at(kernel.getUserName().str());
+    describeSharedAdds(kernel, description);
+    description.takesBands = gainsFromBands(kernel);
+    if (description.takesBands)
+      kernel->setAttr(machine::bandsMark, UnitAttr::get(module.getContext()));
+  }
   return code;
 }
 

@@ -2,6 +2,7 @@
 
 #include "kernelc/Analysis/Locations.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
+#include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
 using namespace mlir;
 
@@ -23,7 +24,7 @@ SlotFunction::SlotFunction(array::KernelOp kernel, const Twine &name, Type strid
   properties.setThreadsPerPoint(kernel->getAttrOfType<IntegerAttr>(machine::threadsPerPointMark));
   properties.setSharedBytes(kernel->getAttrOfType<IntegerAttr>(machine::sharedBytesMark));
   function = machine::FuncOp::create(builder, kernel.getLoc(), TypeRange(), ValueRange(), properties);
-  for (StringRef mark : {array::roundsAlikeMark, machine::hopperMark})
+  for (StringRef mark : {array::roundsAlikeMark, machine::hopperMark, machine::bandsMark})
     if (Attribute value = kernel->getAttr(mark))
       function->setAttr(mark, value);
   Block &body = function.getRegion().emplaceBlock();

@@ -33,6 +33,7 @@ kernelc_library(KernelcTransforms MLIR
     HashMap/Transforms/ClassifyMaps.cpp
     Machine/Transforms/CombineAccesses.cpp
     Machine/Transforms/CombineAdds.cpp
+    Machine/Transforms/CombineLanes.cpp
     Machine/Transforms/CombineTexels.cpp
     Machine/Transforms/CopyAsynchronously.cpp
     Machine/Transforms/ExpandArithmetic.cpp
@@ -41,7 +42,11 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/LaneMapper.cpp
     Machine/Transforms/OverlapTrips.cpp
     Machine/Transforms/PrefetchAhead.cpp
+    Machine/Transforms/PrefetchRows.cpp
     Machine/Transforms/PrivatizeSums.cpp
+    Machine/Transforms/Reordering.cpp
+    Machine/Transforms/RowAdds.cpp
+    Machine/Transforms/RowCuts.cpp
     Machine/Transforms/SinkAdds.cpp
     Machine/Transforms/StageStreams.cpp
     Machine/Transforms/UnrollStreams.cpp

@@ -11,9 +11,33 @@ enum {
   GRAIN = 64, /* Whole SIMD steps and whole cache lines. */
   FINE_GRAIN = 32,
   ATOMIC_SLOWDOWN = 4, /* Plain adds on a quarter of the threads still beat atomics on all. */
+  BAND_ROWS = 64,
+  MIN_BANDS_PER_THREAD = 4,
+  MIN_STREAMED_POINTS = 1 << 20,
+  /* What a launch writes may still be in a cache for the next one, unless it touches more than these. */
+  SHARED_CACHE_BYTES = 64 << 20,
+  CACHE_BYTES_PER_THREAD = 4 << 20,
 };
 
 static bool is_tile_program(const kci_call *call) { return call->kernel->flags & KC_KERNEL_IS_TILE_PROGRAM; }
+
+static bool takes_bands(const kci_call *call) { return call->fast && (call->kernel->flags & KC_KERNEL_TAKES_BANDS); }
+
+static bool outgrows_caches(const kci_run *run, const void *const *arguments) {
+  const kc_kernel_info *kernel = run->call->kernel;
+  if (run->call->point_count < MIN_STREAMED_POINTS)
+    return false;
+  size_t bytes = 0;
+  for (uint32_t i = 0; i < kernel->parameter_count; ++i) {
+    const kc_parameter_info *parameter = &kernel->parameters[i];
+    if (!kci_has_axes(parameter) || !(parameter->use & KC_USE_TOUCHED) || kci_is_absent(parameter, arguments[i]))
+      continue;
+    kc_array memory = kci_memory_of(parameter, arguments[i]);
+    kci_range range = kci_range_of(&memory);
+    bytes += range.end - range.begin;
+  }
+  return bytes > SHARED_CACHE_BYTES + (size_t)CACHE_BYTES_PER_THREAD * run->cpu->thread_count;
+}
 
 static bool is_worth_sharing(const kci_call *call) {
   int64_t cost = kci_max(call->kernel->cost, 1);
@@ -34,11 +58,16 @@ static int64_t points_for_balance(const kci_call *call, int thread_count) {
 }
 
 /* A chunk that holds whole rows has no more masked tails than the rows themselves. */
-static int64_t round_to_rows(const kci_call *call, int64_t points) {
+static int64_t round_to_rows(const kci_run *run, int64_t points) {
+  const kci_call *call = run->call;
   uint32_t rank = call->kernel->grid_rank;
-  if (rank < 2 || call->grid[rank - 1] > points)
+  if (rank < 2)
     return points;
-  return points - points % call->grid[rank - 1];
+  int64_t length = call->grid[rank - 1];
+  int64_t band = kci_min(call->point_count / length / run->cpu->thread_count / MIN_BANDS_PER_THREAD, BAND_ROWS);
+  if (takes_bands(call) && band > 1)
+    return kci_divide_up(points, band * length) * band * length;
+  return length > points ? points : points - points % length;
 }
 
 static bool run_chunk(void *closure, int64_t index) {
@@ -91,7 +120,7 @@ static bool run_without_atomics(const kci_run *run, const void *const *arguments
 
 static void run_on_many_threads(kci_run run, const void *const *arguments) {
   kci_call *call = run.call;
-  run.chunk_points = round_to_rows(call, points_for_balance(call, run.cpu->thread_count));
+  run.chunk_points = round_to_rows(&run, points_for_balance(call, run.cpu->thread_count));
   bool shares_adds = call->fast && (call->kernel->flags & KC_KERNEL_SHARES_ADDS);
   if (!shares_adds || !run_without_atomics(&run, arguments))
     kci_share_out(run.cpu, kci_chunk_count(&run), run_chunk, &run);
@@ -101,10 +130,10 @@ static void run_on_this_thread(kci_run run) {
   kci_call *call = run.call;
   call->slots[KC_SLOT_EXCLUSIVE] = call->fast;
   if (call->point_count <= KCI_MAX_POINTS_PER_CALL) {
-    kci_run_points(run.entry, call->slots, 0, call->point_count);
+    kci_run_points(&run, call->slots, 0, call->point_count);
     return;
   }
-  run.chunk_points = round_to_rows(call, KCI_MAX_POINTS_PER_CALL);
+  run.chunk_points = round_to_rows(&run, KCI_MAX_POINTS_PER_CALL);
   kci_pool_run(1, kci_chunk_count(&run), run_chunk, &run);
 }
 
@@ -139,6 +168,8 @@ kc_status kci_cpu_launch(kc_stream *stream, const kc_kernel_info *kernel, const 
     return KC_OK;
   call.fast &= fast != NULL;
   kci_run run = {.cpu = cpu, .entry = call.fast ? fast : general, .call = &call};
+  run.points_per_call = takes_bands(&call) ? INT64_MAX : KCI_MAX_POINTS_PER_CALL;
+  run.streams = cpu->streams_well && outgrows_caches(&run, arguments);
   kci_claim claim;
   bool shares_adds = kernel->flags & KC_KERNEL_SHARES_ADDS;
   if (shares_adds)

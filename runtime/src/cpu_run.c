@@ -6,8 +6,8 @@ bool kci_run_chunk(const kci_run *run, const uint64_t *slots, int64_t index) {
   while (begin < end) {
     if (__atomic_load_n(&run->call->fault.claimed, __ATOMIC_RELAXED))
       return false;
-    int64_t points = kci_min(end - begin, KCI_MAX_POINTS_PER_CALL);
-    kci_run_points(run->entry, slots, begin, begin + points);
+    int64_t points = kci_min(end - begin, run->points_per_call);
+    kci_run_points(run, slots, begin, begin + points);
     begin += points;
   }
   return true;

@@ -13,6 +13,8 @@ typedef struct kci_run {
   kc_cpu_entry *entry;
   kci_call *call;
   int64_t chunk_points;
+  int64_t points_per_call;
+  bool streams;
 } kci_run;
 
 static inline int64_t kci_min(int64_t a, int64_t b) { return a < b ? a : b; }
@@ -26,9 +28,11 @@ static inline int64_t kci_chunk_count(const kci_run *run) {
   return kci_divide_up(run->call->point_count, run->chunk_points);
 }
 
-static inline void kci_run_points(kc_cpu_entry *entry, const uint64_t *slots, int64_t begin, int64_t end) {
+static inline void kci_run_points(const kci_run *run, const uint64_t *slots, int64_t begin, int64_t end) {
   unsigned mode = kci_enter_float_mode();
-  entry(slots, begin, end);
+  run->entry(slots, begin, end, run->streams);
+  if (run->streams)
+    _mm_sfence();
   kci_leave_float_mode(mode);
 }
 

@@ -69,7 +69,8 @@ static kc_status choose_thread_count(int *count) {
 }
 
 kc_status kci_cpu_open(kci_cpu_stream *cpu) {
-  *cpu = (kci_cpu_stream){0};
+  /* On Skylake servers, which have AVX-512 without VBMI, stores that go past the caches are the slower kind. */
+  *cpu = (kci_cpu_stream){.streams_well = !CPU_FEATURE_PRESENT(AVX512F) || CPU_FEATURE_PRESENT(AVX512_VBMI)};
   KCI_TRY(choose_arch(&cpu->arch));
   return choose_thread_count(&cpu->thread_count);
 }

@@ -3,10 +3,13 @@
 
 #include "error.h"
 
+#include <stdbool.h>
+
 enum { KCI_MAX_THREADS = 1024 };
 
 typedef struct kci_cpu_stream {
   kc_cpu_arch arch;
+  bool streams_well;
   int thread_count;
   kc_parallel_for *parallel_for;
   void *parallel_for_user;

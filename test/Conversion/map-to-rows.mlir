@@ -11,7 +11,7 @@ machine.func @once attributes {kernel = "k", slot_count = 0 : i32} {
 
 // A task's range counts points from zero, wherever the axis starts.
 // CHECK-LABEL: @line
-// CHECK-NEXT: ^bb0(%[[LOWER:.*]]: i64, %{{.*}}: i64, %[[BEGIN:.*]]: i64, %[[END:.*]]: i64)
+// CHECK-NEXT: ^bb0(%[[LOWER:.*]]: i64, %{{.*}}: i64, %[[BEGIN:.*]]: i64, %[[END:.*]]: i64, %{{.*}}: i32)
 // CHECK-DAG: %[[FIRST:.*]] = arith.addi %[[BEGIN]], %[[LOWER]]
 // CHECK-DAG: %[[LIMIT:.*]] = arith.addi %[[END]], %[[LOWER]]
 // CHECK: scf.for %[[I:.*]] = %[[FIRST]] to %[[LIMIT]]

@@ -26,9 +26,10 @@ static void plan(const uint64_t *slots, int64_t *results) {
 }
 
 #define RECORDING_ENTRY(name, which)                                                                                   \
-  static void name(const uint64_t *slots, int64_t begin, int64_t end) {                                                \
+  static void name(const uint64_t *slots, int64_t begin, int64_t end, int32_t streams) {                               \
     if (begin == 0 && end > 0) {                                                                                       \
       probe.ran = which;                                                                                               \
+      probe.streams = streams;                                                                                         \
       memcpy(probe.slots, slots, sizeof probe.slots);                                                                  \
     }                                                                                                                  \
   }

@@ -9,6 +9,8 @@
 
 #include <stdbool.h>
 
+#define UNUSED __attribute__((unused))
+
 enum {
   PROBE_SLOT_SCALE = KC_SLOT_FIRST_PARAMETER,
   PROBE_SLOT_X,
@@ -30,6 +32,7 @@ typedef struct probe_state {
   const int64_t *grid; /* In place of the extents of x. */
 
   int ran; /* A kc_cpu_arch for a fast entry, or a PROBE_ value. */
+  bool streams;
   uint64_t slots[PROBE_SLOT_COUNT];
 } probe_state;
 

@@ -30,7 +30,7 @@ static void use_entry(kc_cpu_entry *entry, uint32_t cost) {
   counter = 0;
 }
 
-static void visit(const uint64_t *slots, int64_t begin, int64_t end) {
+static void visit(const uint64_t *slots, int64_t begin, int64_t end, UNUSED int32_t streams) {
   CHECK(begin < end && end - begin <= 65536 && (_mm_getcsr() & FLUSH_TO_ZERO) == 0);
   for (int64_t point = begin; point < end; ++point)
     ++((uint8_t *)slots[PROBE_SLOT_OUT])[point];
@@ -58,7 +58,7 @@ static void test_every_point_runs_once(void) {
 }
 
 /* Ends only once all the threads have been in it, and needs a large stack. */
-static void meet(const uint64_t *slots, int64_t begin, int64_t end) {
+static void meet(const uint64_t *slots, int64_t begin, int64_t end, UNUSED int32_t streams) {
   (void)slots, (void)begin, (void)end;
   volatile char locals[4 << 20];
   locals[0] = 1;
@@ -113,7 +113,7 @@ static void test_flush_to_zero_is_suspended(void) {
   _mm_setcsr(state);
 }
 
-static void fault(const uint64_t *slots, int64_t begin, int64_t end) {
+static void fault(const uint64_t *slots, int64_t begin, int64_t end, UNUSED int32_t streams) {
   (void)begin, (void)end;
   probe_fault(slots, -(int64_t)slots[PROBE_SLOT_X + 1]);
   ++counter;

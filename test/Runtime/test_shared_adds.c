@@ -21,7 +21,7 @@ static void use_entry(kc_cpu_entry *entry, uint32_t flags) {
   exclusive_calls = atomic_calls = 0;
 }
 
-static void count_call(const uint64_t *slots, int64_t begin, int64_t end) {
+static void count_call(const uint64_t *slots, int64_t begin, int64_t end, UNUSED int32_t streams) {
   CHECK(begin < end && end - begin <= 65536);
   ++*(slots[KC_SLOT_EXCLUSIVE] ? &exclusive_calls : &atomic_calls);
 }
@@ -40,8 +40,8 @@ static char *element(const uint64_t *slots, int64_t point) {
   return (char *)out[0] + place * probe.parameters[2].element_alignment;
 }
 
-static void add_ones(const uint64_t *slots, int64_t begin, int64_t end) {
-  count_call(slots, begin, end);
+static void add_ones(const uint64_t *slots, int64_t begin, int64_t end, int32_t streams) {
+  count_call(slots, begin, end, streams);
   for (int64_t point = begin; point < end; ++point)
     *(float *)element(slots, point) += 1;
 }
@@ -67,8 +67,8 @@ typedef struct mixed {
   double untouched, sum;
 } mixed;
 
-static void add_to_structs(const uint64_t *slots, int64_t begin, int64_t end) {
-  count_call(slots, begin, end);
+static void add_to_structs(const uint64_t *slots, int64_t begin, int64_t end, int32_t streams) {
+  count_call(slots, begin, end, streams);
   for (int64_t point = begin; point < end; ++point) {
     mixed *cell = (mixed *)element(slots, point);
     cell->count = (int8_t)(cell->count + 1);
@@ -89,8 +89,8 @@ static void test_structs(kc_stream *stream) {
 }
 
 /* Row r adds to the rows from r to r + REACH, and no other call may be doing so. */
-static void claim_rows(const uint64_t *slots, int64_t begin, int64_t end) {
-  count_call(slots, begin, end);
+static void claim_rows(const uint64_t *slots, int64_t begin, int64_t end, int32_t streams) {
+  count_call(slots, begin, end, streams);
   int64_t first = begin / probe.grid[1], last = (end - 1) / probe.grid[1] + REACH;
   for (int64_t row = first; row <= last; ++row)
     CHECK(adders[row]++ == 0);
@@ -131,7 +131,7 @@ static void test_when_atomics_stay(kc_stream *stream) {
 enum { LAUNCHERS = 4, LAUNCHES = 200 };
 
 /* Loses an update if another call runs between its read and its write. */
-static void add_slowly(const uint64_t *slots, int64_t begin, int64_t end) {
+static void add_slowly(const uint64_t *slots, int64_t begin, int64_t end, UNUSED int32_t streams) {
   float *cell = (float *)element(slots, 0);
   float before = *cell;
   sched_yield();

@@ -15,8 +15,8 @@ namespace kernelc {
 class Uniformity {
 public:
   /// `index` is an argument of the block to analyse. It grows by one; the other arguments, and all outside, are
-  /// uniform.
-  explicit Uniformity(mlir::BlockArgument index);
+  /// uniform. So are the values in `agreed`, which the caller sees to.
+  explicit Uniformity(mlir::BlockArgument index, llvm::ArrayRef<mlir::Value> agreed = {});
 
   /// Zero if uniform, none if varying.
   std::optional<int64_t> strideOf(mlir::Value value) const;
@@ -35,6 +35,7 @@ private:
   void setVarying(mlir::ValueRange values);
 
   mlir::Value index;
+  llvm::SmallVector<mlir::Value> agreed;
   llvm::DenseMap<mlir::Value, Stride> strides;
 };
 

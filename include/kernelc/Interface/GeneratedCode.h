@@ -83,6 +83,7 @@ struct GeneratedKernel {
   bool hasResiduals = false;
   bool writesPointerViews = false;
   bool isTileProgram = false;
+  bool takesBands = false;
 
   /// At most one for each instruction set. Empty where the CPU is no target, or native code has no body for it.
   std::vector<CpuEntry> cpuFast;

@@ -58,7 +58,8 @@ std::string kernelFlags(const GeneratedKernel &kernel) {
                     {kernel.writesPointerViews, "KC_KERNEL_WRITES_VIEWS"},
                     {std::ranges::any_of(kernel.arrays, &ArrayUse::sharedAdds), "KC_KERNEL_SHARES_ADDS"},
                     {kernel.addReach.has_value(), "KC_KERNEL_HAS_ADD_REACH"},
-                    {kernel.isTileProgram, "KC_KERNEL_IS_TILE_PROGRAM"}});
+                    {kernel.isTileProgram, "KC_KERNEL_IS_TILE_PROGRAM"},
+                    {kernel.takesBands, "KC_KERNEL_TAKES_BANDS"}});
 }
 
 /// In the order of `KernelInterface::Role`.

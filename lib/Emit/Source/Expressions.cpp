@@ -217,6 +217,12 @@ private:
         .Case([&](vector::ExtractOp) {
           return call(spellType(type), Expression{operands[0].within(Binding::Primary) + "[" + operands[1].text + "]"});
         })
+        .Case([&](vector::ShuffleOp shuffle) {
+          SmallVector<Expression> arguments(operands);
+          for (int64_t source : shuffle.getMask())
+            arguments.push_back({std::to_string(source)});
+          return call("__builtin_shufflevector", arguments);
+        })
         .Case([&](vector::ReductionOp) { return call(isBoolean() ? "simd::any" : "simd::sum", operands); })
         .Case([&](machine::ThreadIndexOp index) { return ofThreads("index", index); })
         .Case([&](machine::ThreadCountOp count) { return ofThreads("count", count); })

@@ -46,8 +46,8 @@ static bool mayRestrictWrites(machine::FuncOp function) {
   auto stopAtObstacle = [](Operation *op) {
     auto access = dyn_cast<machine::AccessOpInterface>(op);
     auto address = dyn_cast<machine::AddressOp>(op);
-    bool writesAtAddress =
-        access && !isa<machine::LoadOp>(op) && !isa<machine::PointerType>(access.getBase().getType());
+    bool writesAtAddress = access && !isa<machine::LoadOp, machine::LanesLoadOp>(op) &&
+                           !isa<machine::PointerType>(access.getBase().getType());
     bool isObstacle = isa<machine::CallOp>(op) || writesAtAddress || (address && !address.getOnlyTested());
     return isObstacle ? WalkResult::interrupt() : WalkResult::advance();
   };
@@ -57,8 +57,10 @@ static bool mayRestrictWrites(machine::FuncOp function) {
 void FunctionPrinter::addParameter(BlockArgument argument) {
   std::string type = spellType(argument.getType());
   if (isa<machine::PointerType>(argument.getType()) && !argument.use_empty()) {
-    bool isOnlyRead = llvm::all_of(
-        argument.getUsers(), llvm::IsaPred<machine::LoadOp, machine::WideLoadOp, machine::StageOp, machine::AddressOp>);
+    bool isOnlyRead = llvm::all_of(argument.getUsers(), [](Operation *user) {
+      return isa<machine::LoadOp, machine::WideLoadOp, machine::LanesLoadOp, machine::StageOp, machine::AddressOp,
+                 machine::PrefetchOp>(user);
+    });
     if (isOnlyRead)
       type.insert(0, "const ");
     if (function.getFast() && !machine::escapes(argument) && (isOnlyRead || mayRestrictWrites(function)))

@@ -3,7 +3,7 @@
 
 #include "Expressions.h"
 #include "Names.h"
-#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+#include "kernelc/Dialect/Machine/IR/LaneOps.h"
 #include "kernelc/Interface/GeneratedCode.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -82,6 +82,9 @@ private:
   std::string spellLoad(machine::LoadOp load) const;
   void printStore(machine::StoreOp store);
   void printWideLoad(machine::WideLoadOp load);
+  void printLanesLoad(machine::LanesLoadOp load);
+  void printLanesStore(machine::LanesStoreOp store);
+  std::string listOf(mlir::ValueRange values) const;
   std::string valueNameFor(machine::AccessOpInterface load) const;
 
   template <typename... Arguments>

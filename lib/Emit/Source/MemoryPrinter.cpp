@@ -88,11 +88,26 @@ void FunctionPrinter::printWideLoad(machine::WideLoadOp load) {
                          addressOf(load)));
 }
 
+std::string FunctionPrinter::listOf(ValueRange values) const {
+  return llvm::join(llvm::map_range(values, [&](Value value) { return textOf(value); }), ", ");
+}
+
+void FunctionPrinter::printLanesLoad(machine::LanesLoadOp load) {
+  definePack(load.getValues(), valueNameFor(load) + "s",
+             fmt::format("simd::load_components<{}, {}>({}{})", cast<VectorType>(load.getType(0)).getNumElements(),
+                         load.getNumResults(), addressOf(load), load.getMask() ? ", " + textOf(load.getMask()) : ""));
+}
+
+void FunctionPrinter::printLanesStore(machine::LanesStoreOp store) {
+  std::string values = listOf(store.getValues()), mask = store.getMask() ? ", " + textOf(store.getMask()) : "";
+  if (store.getStreams())
+    line("simd::stream({}, {{{}}}, {});", addressOf(store), values, textOf(store.getStreams()));
+  else
+    line("simd::store_components({}, {{{}}}{});", addressOf(store), values, mask);
+}
+
 bool FunctionPrinter::printMemoryOp(Operation *op) {
   bool printed = true;
-  auto listOf = [&](ValueRange values) {
-    return llvm::join(llvm::map_range(values, [&](Value value) { return textOf(value); }), ", ");
-  };
   TypeSwitch<Operation *>(op)
       .Case([&](machine::StoragePointerOp pointer) {
         expressions[pointer] = {file.storageNames.at(pointer.getStorage())};
@@ -108,6 +123,8 @@ bool FunctionPrinter::printMemoryOp(Operation *op) {
       .Case([&](machine::WideLoadOp load) { printWideLoad(load); })
       .Case(
           [&](machine::WideStoreOp store) { line("kc::store({}, {});", addressOf(store), listOf(store.getValues())); })
+      .Case([&](machine::LanesLoadOp load) { printLanesLoad(load); })
+      .Case([&](machine::LanesStoreOp store) { printLanesStore(store); })
       .Case([&](machine::AddOp add) { line("{}({}, {});", addFunction(add), addressOf(add), textOf(add.getValue())); })
       .Case([&](machine::WideAddOp add) {
         line("{}({}, {});", addFunction(add), addressOf(add), listOf(add.getValues()));

@@ -131,8 +131,9 @@ typedef struct kc_parameter_info {
  * The plan may fault, into the record that the slots name. */
 typedef void kc_plan(const uint64_t *slots, int64_t *results);
 
-/* Runs the grid points begin <= p < end, counted in row-major order; 0 <= begin < end. */
-typedef void kc_cpu_entry(const uint64_t *slots, int64_t begin, int64_t end);
+/* Runs the grid points begin <= p < end, counted in row-major order; 0 <= begin < end. With `streams` its stores may go
+ * past the caches, and need a fence afterwards. */
+typedef void kc_cpu_entry(const uint64_t *slots, int64_t begin, int64_t end, int32_t streams);
 
 typedef enum kc_cpu_arch { KC_CPU_V2, KC_CPU_V3, KC_CPU_V4, KC_CPU_ARCH_COUNT } kc_cpu_arch;
 
@@ -198,7 +199,8 @@ typedef enum kc_kernel_flag {
   KC_KERNEL_WRITES_VIEWS = 2, /* It writes through a pointer view: for a gradient, to a view's `adjoint:` buffer. */
   KC_KERNEL_SHARES_ADDS = 4,  /* It has a KC_USE_SHARED_ADDS array. */
   KC_KERNEL_HAS_ADD_REACH = 8,
-  KC_KERNEL_IS_TILE_PROGRAM = 16 /* One point fills the SIMD lanes, so a thread may take a single one. */
+  KC_KERNEL_IS_TILE_PROGRAM = 16, /* One point fills the SIMD lanes, so a thread may take a single one. */
+  KC_KERNEL_TAKES_BANDS = 32      /* Its fast CPU entries read down columns, so a call should have many rows. */
 } kc_kernel_flag;
 
 /* The fast variants run if the plan allows it, the launch is separate and every touched array is packed. On CUDA they

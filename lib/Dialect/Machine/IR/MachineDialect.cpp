@@ -1,4 +1,5 @@
 #include "kernelc/Dialect/Machine/IR/BulkCopyOps.h"
+#include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -18,6 +19,9 @@ using namespace kernelc::machine;
 #define GET_OP_CLASSES
 #include "kernelc/Dialect/Machine/IR/BulkCopyOps.cpp.inc"
 
+#define GET_OP_CLASSES
+#include "kernelc/Dialect/Machine/IR/LaneOps.cpp.inc"
+
 void MachineDialect::initialize() {
   addTypes<
 #define GET_TYPEDEF_LIST
@@ -30,6 +34,10 @@ void MachineDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "kernelc/Dialect/Machine/IR/BulkCopyOps.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "kernelc/Dialect/Machine/IR/LaneOps.cpp.inc"
       >();
 }
 

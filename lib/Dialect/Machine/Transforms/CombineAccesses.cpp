@@ -1,4 +1,5 @@
 #include "Adds.h"
+#include "Reordering.h"
 #include "StageStreams.h"
 #include "kernelc/Analysis/Alignment.h"
 #include "kernelc/Analysis/Invariance.h"
@@ -18,9 +19,6 @@ namespace kernelc::machine {
 #include "kernelc/Dialect/Machine/Transforms/Passes.h.inc"
 
 namespace {
-
-/// How far apart, in ops, the parts of one wide access may be.
-constexpr int maxDistance = 4000;
 
 /// Loads that have been replaced stay behind, unused, since the forms may name them.
 class Combiner {
@@ -115,20 +113,17 @@ private:
       alignments[value] = std::max(alignments[value], multiple);
   }
 
-  /// Loads move up to the first of them, and stores down to the last.
   bool combine(ArrayRef<Operation *> parts) {
-    auto [first, last] = std::ranges::minmax(parts, [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
-    bool isLoad = isa<LoadOp>(first);
-    if (!llvm::all_of(
-            parts, [&](Operation *part) { return isLoad ? canCross(part, first, part) : canCross(part, part, last); }))
+    AccessOpInterface anchor =
+        meetingPlace(parts, [&](AccessOpInterface a, AccessOpInterface b) { return mayOverlap(a, b); });
+    if (!anchor)
       return false;
 
-    auto anchor = cast<AccessOpInterface>(isLoad ? first : last);
     IndexBuilder builder(anchor);
     Value offset = builder.add(anchor.getOffset(), -(llvm::find(parts, anchor) - parts.begin()));
-    if (isLoad) {
+    if (auto first = dyn_cast<LoadOp>(*anchor)) {
       SmallVector<Type> types(parts.size(), anchor.getScalarType());
-      auto wide = WideLoadOp::create(builder, types, anchor.getBase(), offset, cast<LoadOp>(first).getInvariant());
+      auto wide = WideLoadOp::create(builder, types, anchor.getBase(), offset, first.getInvariant());
       for (auto [part, value] : llvm::zip(parts, wide.getValues()))
         part->getResult(0).replaceAllUsesWith(value);
     } else {
@@ -140,38 +135,7 @@ private:
     return true;
   }
 
-  /// Whether an access may change places with every op from `first` to `last`.
-  bool canCross(Operation *moved, Operation *first, Operation *last) {
-    int distance = 0;
-    for (Operation &between : llvm::make_range(first->getIterator(), std::next(last->getIterator()))) {
-      auto visit = [&](Operation *op) {
-        return ++distance > maxDistance || (op != moved && mustStayInOrder(moved, op)) ? WalkResult::interrupt()
-                                                                                       : WalkResult::advance();
-      };
-      if (between.walk(visit).wasInterrupted())
-        return false;
-    }
-    return true;
-  }
-
-  bool mustStayInOrder(Operation *moved, Operation *other) {
-    auto load = dyn_cast<LoadOp>(moved);
-    if (isa<array::CheckOp>(other))
-      return load != nullptr;
-    if (isa<CallOp, BarrierOp, TogetherOp, LoadMatricesOp>(other))
-      return !load || !load.getInvariant();
-    auto access = dyn_cast<AccessOpInterface>(other);
-    if (!access || (load && (load.getInvariant() || isa<LoadOp, WideLoadOp>(other))))
-      return false;
-    return mayOverlap(cast<AccessOpInterface>(moved), access);
-  }
-
   bool mayOverlap(AccessOpInterface scalar, AccessOpInterface other) {
-    auto isAddressed = [](Value base) { return !isa<PointerType>(base.getType()) || escapes(base); };
-    if (isa<PointerType>(scalar.getBase().getType()) && other.getBase().getDefiningOp<LocalOp>())
-      return false;
-    if (scalar.getBase() != other.getBase())
-      return isAddressed(scalar.getBase()) && isAddressed(other.getBase());
     Runs::Place a = runs.placeOf(scalar), b = runs.placeOf(other);
     auto wideStore = dyn_cast<WideStoreOp>(*other);
     int64_t count = wideStore ? int64_t(wideStore.getValues().size()) : std::max<int64_t>(other->getNumResults(), 1);

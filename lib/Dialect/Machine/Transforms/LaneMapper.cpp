@@ -10,8 +10,7 @@ using namespace mlir;
 
 namespace kernelc::machine {
 
-/// Idle lanes may overflow where the grid point that the op was written for cannot.
-static void allowWrapping(Operation *op) {
+void allowWrapping(Operation *op) {
   if (auto arithmetic = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op))
     op->setAttr(arithmetic.getIntegerOverflowAttrName(),
                 arith::IntegerOverflowFlagsAttr::get(op->getContext(), arith::IntegerOverflowFlags::none));
@@ -39,6 +38,7 @@ void LaneMapper::mapOp(Operation *op, Value mask) {
       .Case([&](LoadOp load) { mapLoad(load, mask); })
       .Case([&](StoreOp store) { mapStore(store, mask); })
       .Case([&](AddOp add) { mapAdd(add, mask); })
+      .Case([&](PrefetchOp) { mapScalar(op, mask); })
       .Case([&](IncreaseOp increase) {
         IncreaseOp::create(builder, increase.getSum(), zeroWhereIdle(increase.getValue(), mask));
       })
@@ -152,7 +152,9 @@ void LaneMapper::mapAdd(AddOp add, Value mask) {
   std::optional<int64_t> stride =
       uniformity.isUniform(add.getBase()) ? uniformity.strideOf(add.getOffset()) : std::nullopt;
   Value base = scalarOf(add.getBase()), offset = scalarOf(add.getOffset());
-  if (stride == 0 && add.getSharing() != array::Sharing::Unknown) {
+  if (Value part = diverted.lookup(add)) {
+    IncreaseOp::create(builder, part, zeroWhereIdle(add.getValue(), mask));
+  } else if (stride == 0 && add.getSharing() != array::Sharing::Unknown) {
     Value sum = vector::ReductionOp::create(builder, vector::CombiningKind::ADD, zeroWhereIdle(add.getValue(), mask));
     AddOp::create(builder, add.getLoc(), sum, base, offset, add.getSharing());
   } else if (stride && add.getSharing() == array::Sharing::Owned) {

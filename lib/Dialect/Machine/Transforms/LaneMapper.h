@@ -14,6 +14,9 @@
 
 namespace kernelc::machine {
 
+/// Idle lanes may overflow where the grid point that the op was written for cannot.
+void allowWrapping(mlir::Operation *op);
+
 class LaneMapper {
 public:
   using Value = mlir::Value;
@@ -25,6 +28,9 @@ public:
 
   /// Emits a loop's body, at the builder's place, for the points from `first` on.
   void mapPoints(mlir::scf::ForOp loop, Value first, Value mask);
+
+  /// The lanes are to increase their parts of `sum`, in place of the add.
+  void divert(AddOp add, Value sum) { diverted[add] = sum; }
 
   /// The mask of the first `count` lanes, where that is at most all of them.
   Value firstLanes(Value count);
@@ -76,6 +82,7 @@ private:
   const Uniformity &uniformity;
   int64_t lanes;
   mlir::IRMapping mapping;
+  llvm::DenseMap<mlir::Operation *, Value> diverted;
 };
 
 } // namespace kernelc::machine

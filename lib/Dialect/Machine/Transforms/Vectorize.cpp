@@ -1,8 +1,15 @@
+#include "CombineLanes.h"
 #include "LaneMapper.h"
 #include "PrefetchAhead.h"
+#include "PrefetchRows.h"
+#include "RowAdds.h"
+#include "RowCuts.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Array/IR/Cloning.h"
+#include "kernelc/Dialect/Machine/IR/LaneOps.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 
@@ -19,6 +26,8 @@ constexpr int64_t maxUnmaskedSize = 300;
 constexpr int64_t maxDoubledSize = 80;
 /// The same for a body that sums across its lanes, which costs hardly more for two registers than for one.
 constexpr int64_t maxDoubledSizeWithSums = 300;
+/// The scalar ops that a lane of a gather costs as much as.
+constexpr int64_t opsPerGather = 8;
 /// A mask has to fit 32 bits.
 constexpr int64_t maxLanes = 32;
 
@@ -89,42 +98,131 @@ int64_t chooseLanes(scf::ForOp points, int64_t registerLanes) {
   return doublesLanes(points) ? 2 * registerLanes : registerLanes;
 }
 
+class RowVectorizer {
+public:
+  RowVectorizer(scf::ForOp points, int64_t lanes)
+      : points(points), function(points->getParentOfType<FuncOp>()), lanes(lanes), builder(points),
+        uniformity(cast<BlockArgument>(points.getInductionVar())) {}
+
+  void run(bool isSmall) {
+    // An inner loop hardly feels a mask, unless it has to leave idle lanes out of its sums.
+    bool feelsMasks = !containsLoop(points) || sumsAcrossLanes(points);
+    if (isSmall && function.getFast() && points->hasAttr(rowLoopMark) && !contains<CallOp>(points)) {
+      RowCuts cuts(points, uniformity, lanes);
+      if (feelsMasks ? !cuts.empty() : !cuts.getBorders().empty())
+        return emitCuts(cuts);
+    }
+
+    Value first = points.getLowerBound();
+    std::optional<int64_t> trips = constantTrips(points);
+    bool fillsAllLanes = trips && *trips % lanes == 0;
+    if (fillsAllLanes || (feelsMasks && isSmall && trips.value_or(lanes) >= lanes)) {
+      Value length = builder.roundDown(arith::SubIOp::create(builder, points.getUpperBound(), first), lanes);
+      first = emitStretch(first, length, uniformity).getUpperBound();
+    }
+    if (!fillsAllLanes)
+      emitSteps(first);
+  }
+
+private:
+  /// Whole registers, without masks.
+  scf::ForOp emitStretch(Value first, Value length, const Uniformity &inStretch) {
+    Value end = builder.named(arith::AddIOp::create(builder, first, length), "whole_end");
+    RowAdds adds(builder, points, inStretch, lanes);
+    auto body = [&](OpBuilder &, Location, Value start, ValueRange passed) {
+      LaneMapper mapper(builder, inStretch, lanes);
+      adds.collect(mapper);
+      mapper.mapPoints(points, start, /*mask=*/nullptr);
+      scf::YieldOp::create(builder, adds.add(start, passed));
+    };
+    Value step = builder.constant(lanes, first.getType());
+    auto whole = scf::ForOp::create(builder, first, end, step, adds.nothing(), body);
+    adds.finish(end, whole.getResults());
+    combine(whole);
+    return whole;
+  }
+
+  /// Makes `count` points, at most a register's worth, the body of a loop or a branch.
+  void emitStep(Value first, Value count) {
+    LaneMapper mapper(builder, uniformity, lanes);
+    mapper.mapPoints(points, first, mapper.firstLanes(count));
+    combine(builder.getInsertionBlock()->getParentOp());
+  }
+
+  /// Counting from zero in 64 bits, the last step cannot overflow.
+  void emitSteps(Value first) {
+    Value count = builder.named(pointsLeft(first), "count"), step = builder.constant(lanes, count.getType());
+    auto masked = scf::ForOp::create(builder, builder.constant(0, count.getType()), count, step);
+    builder.setInsertionPointToStart(masked.getBody());
+    Value done = builder.named(masked.getInductionVar(), "done");
+    Value start = advance(first, done);
+    emitStep(start, builder.min(builder.subtract(count, done), step));
+  }
+
+  void emitCuts(const RowCuts &cuts) {
+    Value isLong = cuts.buildIsLong(builder), streams = builder.constant(0, builder.getI1Type());
+    if (function->hasAttr(streamsMark)) {
+      Value asked = function.getBody()->getArguments().back();
+      streams =
+          builder.both(builder.compare(arith::CmpIPredicate::ne, asked, builder.constant(0, asked.getType())), isLong);
+    }
+    auto test = [&](OpBuilder &, Location, ValueRange state) {
+      Value isLeft =
+          builder.compare(arith::CmpIPredicate::slt, builder.named(state.front(), "start"), points.getUpperBound());
+      scf::ConditionOp::create(builder, isLeft, state);
+    };
+    auto body = [&](OpBuilder &, Location, ValueRange state) {
+      Value start = state.front();
+      auto [stretch, count] = cuts.measure(builder, start, builder.named(pointsLeft(start), "left"), isLong, streams);
+      Uniformity inStretch(cast<BlockArgument>(points.getInductionVar()), cuts.getBorders());
+      scf::ForOp whole = emitStretch(start, builder.cast(stretch, start.getType()), inStretch);
+      streamStores(whole, streams);
+
+      Value next = whole.getUpperBound();
+      auto ifAny = scf::IfOp::create(
+          builder, builder.compare(arith::CmpIPredicate::ne, count, builder.constant(0, count.getType())));
+      scf::YieldOp::create(builder,
+                           arith::AddIOp::create(builder, next, builder.cast(count, next.getType())).getResult());
+      builder.setInsertionPoint(ifAny.thenYield());
+      emitStep(advance(start, stretch), count);
+    };
+    Value first = points.getLowerBound();
+    scf::WhileOp::create(builder, first.getType(), first, test, body);
+  }
+
+  Value pointsLeft(Value first) {
+    Type wide = builder.getI64Type();
+    Value limit = builder.cast(points.getUpperBound(), wide);
+    return builder.subtract(limit, builder.cast(first, wide));
+  }
+
+  /// The result has the name of the user's index.
+  Value advance(Value first, Value count) {
+    return arith::AddIOp::create(builder, points.getInductionVar().getLoc(), first,
+                                 builder.cast(count, first.getType()));
+  }
+
+  void combine(Operation *scope) {
+    if (function.getFast())
+      combineComponents(scope);
+  }
+
+  scf::ForOp points;
+  FuncOp function;
+  int64_t lanes;
+  IndexBuilder builder;
+  Uniformity uniformity;
+};
+
 void vectorize(scf::ForOp points, int64_t registerLanes) {
-  // An inner loop hardly feels a mask, unless it has to leave idle lanes out of its sums.
-  bool feelsMasks = !containsLoop(points) || sumsAcrossLanes(points);
-  int64_t size = sizeOf(points);
+  bool isSmall = sizeOf(points) <= maxUnmaskedSize;
   int64_t lanes = chooseLanes(points, registerLanes);
   prefetchAhead(points, lanes);
+  if (points->hasAttr(rowLoopMark))
+    prefetchForemostRows(points);
   rewriteDivergentLoops(points);
   widenSums(points, lanes);
-
-  Uniformity uniformity(cast<BlockArgument>(points.getInductionVar()));
-  IndexBuilder builder(points);
-  LaneMapper mapper(builder, uniformity, lanes);
-  Value first = points.getLowerBound(), limit = points.getUpperBound();
-  Type type = first.getType(), wide = builder.getI64Type();
-  std::optional<int64_t> trips = constantTrips(points);
-  bool fillsAllLanes = trips && *trips % lanes == 0;
-  if (fillsAllLanes || (feelsMasks && size <= maxUnmaskedSize && trips.value_or(lanes) >= lanes)) {
-    Value wholeLength = builder.roundDown(arith::SubIOp::create(builder, limit, first), lanes);
-    Value wholeEnd = builder.named(arith::AddIOp::create(builder, first, wholeLength), "whole_end");
-    auto whole = scf::ForOp::create(builder, first, wholeEnd, builder.constant(lanes, type));
-    builder.setInsertionPointToStart(whole.getBody());
-    mapper.mapPoints(points, whole.getInductionVar(), /*mask=*/nullptr);
-    builder.setInsertionPoint(points);
-    first = wholeEnd;
-  }
-  if (fillsAllLanes)
-    return points.erase();
-
-  // Counting from zero in 64 bits, the last step cannot overflow.
-  Value count = builder.named(builder.subtract(builder.cast(limit, wide), builder.cast(first, wide)), "count");
-  Value step = builder.constant(lanes, wide);
-  auto masked = scf::ForOp::create(builder, builder.constant(0, wide), count, step);
-  builder.setInsertionPointToStart(masked.getBody());
-  Value done = builder.named(masked.getInductionVar(), "done");
-  Value start = arith::AddIOp::create(builder, points.getInductionVar().getLoc(), first, builder.cast(done, type));
-  mapper.mapPoints(points, start, mapper.firstLanes(builder.min(builder.subtract(count, done), step)));
+  RowVectorizer(points, lanes).run(isSmall);
   points.erase();
 }
 
@@ -132,6 +230,24 @@ void vectorize(scf::ForOp points, int64_t registerLanes) {
 bool exposesLocalArray(scf::ForOp points) {
   return points.walk([](LocalOp local) { return escapes(local) ? WalkResult::interrupt() : WalkResult::advance(); })
       .wasInterrupted();
+}
+
+/// Where each point walks through a stretch of memory of its own length, as in a sparse product, the lanes would gather
+/// all that they read, and wait for the longest. Only enough arithmetic makes up for that.
+bool isBoundByGathers(scf::ForOp points) {
+  // Scalar math functions round differently.
+  bool hasFunctions = false;
+  points.walk(
+      [&](Operation *op) { hasFunctions |= isa<math::MathDialect>(op->getDialect()) && !isa<math::FmaOp>(op); });
+  if (hasFunctions || points->getParentOfType<FuncOp>()->hasAttr(array::roundsAlikeMark))
+    return false;
+
+  Uniformity uniformity(cast<BlockArgument>(points.getInductionVar()));
+  return llvm::any_of(points.getOps<scf::ForOp>(), [&](scf::ForOp loop) {
+    int64_t gathers = 0;
+    loop.walk([&](LoadOp load) { gathers += uniformity.isVarying(load.getOffset()); });
+    return uniformity.isVarying(loop.getLowerBound()) && sizeOf(loop) <= gathers * opsPerGather;
+  });
 }
 
 struct Vectorize : impl::VectorizeBase<Vectorize> {
@@ -142,7 +258,7 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
     bool isWanted = getOperation().getFast() || getOperation()->hasAttr(array::roundsAlikeMark);
     SmallVector<scf::ForOp> loops;
     getOperation().walk([&](scf::ForOp loop) {
-      if (loop->hasAttr(pointLoopMark) && isWanted && !exposesLocalArray(loop))
+      if (loop->hasAttr(pointLoopMark) && isWanted && !exposesLocalArray(loop) && !isBoundByGathers(loop))
         loops.push_back(loop);
     });
     for (scf::ForOp points : loops)

@@ -1,0 +1,18 @@
+/// The ops and marks of the machine dialect that only the CPU has.
+#pragma once
+
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+
+#define GET_OP_CLASSES
+#include "kernelc/Dialect/Machine/IR/LaneOps.h.inc"
+
+namespace kernelc::machine {
+
+constexpr int64_t cacheLineBytes = 64;
+
+/// On a kernel and its function: its rows are to run in bands, a few columns at a time.
+constexpr llvm::StringLiteral bandsMark = "machine.bands";
+/// On a function: its last argument says whether the launch is too large for the caches.
+constexpr llvm::StringLiteral streamsMark = "machine.streams";
+
+} // namespace kernelc::machine

@@ -1,0 +1,12 @@
+/// Prefetching for stencils on the CPU.
+#pragma once
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace kernelc::machine {
+
+/// Where the points of a row reach several rows of an array, only the foremost is new to the cache. The others keep the
+/// hardware from running far enough ahead in it, so each step prefetches there.
+void prefetchForemostRows(mlir::scf::ForOp points);
+
+} // namespace kernelc::machine

@@ -1,0 +1,148 @@
+#include "RowCuts.h"
+
+#include "LaneMapper.h"
+#include "Runs.h"
+#include "kernelc/Analysis/Invariance.h"
+#include "kernelc/Dialect/Machine/IR/LaneOps.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace kernelc::machine {
+
+using Predicate = arith::CmpIPredicate;
+
+/// Each is measured again at every cut.
+constexpr size_t maxBorders = 16;
+constexpr int64_t minPeriodsToAlign = 12;
+constexpr int64_t maxAlignedStride = 4;
+
+static void cloneInto(IndexBuilder &builder, Value value, Operation *scope, IRMapping &copies) {
+  if (copies.contains(value) || isDefinedOutside(value, scope))
+    return;
+  for (Value operand : value.getDefiningOp()->getOperands())
+    cloneInto(builder, operand, scope, copies);
+  allowWrapping(builder.clone(*value.getDefiningOp(), copies));
+}
+
+Value computeAt(IndexBuilder &builder, Value value, scf::ForOp points, Value point) {
+  IRMapping copies;
+  copies.map(points.getInductionVar(), point);
+  cloneInto(builder, value, points, copies);
+  return copies.lookupOrDefault(value);
+}
+
+RowCuts::RowCuts(scf::ForOp points, const Uniformity &uniformity, int64_t lanes)
+    : points(points), uniformity(uniformity), lanes(lanes) {
+  findBorders();
+  findStore();
+}
+
+void RowCuts::findBorders() {
+  auto index = cast<BlockArgument>(points.getInductionVar());
+  auto compares = [&](Value moving, Value fixed) {
+    return uniformity.strideOf(moving) == 1 && uniformity.isUniform(fixed);
+  };
+  points.walk([&](arith::CmpIOp test) {
+    if ((compares(test.getLhs(), test.getRhs()) || compares(test.getRhs(), test.getLhs())) &&
+        borders.size() < maxBorders && areComputableOutside(test.getOperands(), points, index))
+      borders.push_back(test);
+  });
+
+  // A math function would round differently on scalars in a stretch and on vectors in a step.
+  Uniformity inStretch(index, borders);
+  points.walk([&](Operation *op) {
+    if (isa<math::MathDialect>(op->getDialect()) && !isa<math::FmaOp>(op) &&
+        uniformity.isVarying(op->getResult(0)) != inStretch.isVarying(op->getResult(0)))
+      borders.clear();
+  });
+}
+
+void RowCuts::findStore() {
+  points.walk([&](StoreOp candidate) {
+    int64_t stride = uniformity.strideOf(candidate.getOffset()).value_or(0);
+    if (store || stride < 1 || stride > maxAlignedStride ||
+        !areComputableOutside({candidate.getBase(), candidate.getOffset()}, points, points.getInductionVar()) ||
+        !uniformity.isUniform(candidate.getBase()))
+      return;
+    store = candidate;
+    int64_t size = array::byteSize(store.getScalarType());
+    pointBytes = stride * size;
+    componentBytes = llvm::mod(Runs().placeOf(store).position, stride) * size;
+    period = cacheLineBytes / std::gcd(pointBytes, cacheLineBytes);
+  });
+}
+
+Value RowCuts::buildIsLong(IndexBuilder &builder) const {
+  Value length = arith::SubIOp::create(builder, points.getUpperBound(), points.getLowerBound());
+  Value least = builder.constant(minPeriodsToAlign * std::max(period, lanes), length.getType());
+  return builder.named(builder.compare(Predicate::uge, length, least), "is_long");
+}
+
+/// Modulo the period. An array of pairs that starts in the middle of one never gets there, and stops just short.
+Value RowCuts::pointsUntilAligned(IndexBuilder &builder, Value start) const {
+  Type wide = builder.getI64Type();
+  Value address = computeAt(builder, store.getBase(), points, start);
+  if (isa<PointerType>(address.getType()))
+    address = AddressOp::create(builder, wide, address, /*only_tested=*/true);
+  Value offset = builder.cast(computeAt(builder, store.getOffset(), points, start), wide);
+  Value bytes =
+      builder.createOrFold<arith::MulIOp>(offset, builder.constant(array::byteSize(store.getScalarType()), wide));
+  Value missing = arith::SubIOp::create(builder, builder.constant(componentBytes, wide),
+                                        arith::AddIOp::create(builder, address, bytes));
+  int64_t unit = cacheLineBytes / period;
+  APInt inverse = APInt(64, pointBytes / unit).multiplicativeInverse();
+  return builder.createOrFold<arith::MulIOp>(builder.quotient(missing, builder.constant(unit, wide)),
+                                             builder.constant(int64_t(inverse.getZExtValue() % period), wide));
+}
+
+/// The values of `moving` at which a comparison with `fixed` differs from that of the value before.
+static SmallVector<Value> turningPoints(IndexBuilder &builder, Predicate predicate, Value fixed, bool isSwapped) {
+  Type type = fixed.getType();
+  Value next = builder.createOrFold<arith::AddIOp>(fixed, builder.constant(1, type));
+  if (predicate == Predicate::eq || predicate == Predicate::ne)
+    return {fixed, next};
+  bool isSigned = llvm::is_contained({Predicate::slt, Predicate::sle, Predicate::sgt, Predicate::sge}, predicate);
+  bool turnsAtFixed = llvm::is_contained({Predicate::slt, Predicate::sge, Predicate::ult, Predicate::uge}, predicate);
+  return {turnsAtFixed != isSwapped ? fixed : next,
+          builder.constant(isSigned ? llvm::minIntN(type.getIntOrFloatBitWidth()) : 0, type)};
+}
+
+RowCuts::Lengths RowCuts::measure(IndexBuilder &builder, Value start, Value left, Value isLong, Value streams) const {
+  Type wide = builder.getI64Type();
+  auto number = [&](int64_t value) { return builder.constant(value, wide); };
+  // The points after the first that agree with it.
+  Value further = builder.add(left, -1);
+  for (Value border : borders) {
+    auto test = border.getDefiningOp<arith::CmpIOp>();
+    bool isSwapped = uniformity.isUniform(test.getLhs());
+    Value moving = computeAt(builder, test->getOperand(isSwapped), points, start);
+    Value fixed = computeAt(builder, test->getOperand(!isSwapped), points, start);
+    Value second = arith::AddIOp::create(builder, moving, builder.constant(1, moving.getType()));
+    for (Value turn : turningPoints(builder, test.getPredicate(), fixed, isSwapped)) {
+      Value distance = arith::SubIOp::create(builder, turn, second);
+      further = arith::MinUIOp::create(
+          builder, further, distance.getType() == wide ? distance : arith::ExtUIOp::create(builder, wide, distance));
+    }
+  }
+  Value stretch = builder.roundDown(builder.add(further, 1), lanes), step = number(lanes);
+
+  if (store) {
+    auto choose = [&](Value condition, Value a, Value b) {
+      return builder.createOrFold<arith::SelectOp>(condition, a, b);
+    };
+    Value grain = choose(streams, number(period), number(std::min(period, lanes)));
+    Value lead = builder.both(pointsUntilAligned(builder, start), builder.add(grain, -1));
+    lead = builder.named(choose(isLong, lead, number(0)), "lead");
+    Value isAligned = builder.isZero(lead);
+    stretch = choose(isAligned, builder.both(stretch, builder.subtract(number(0), grain)), number(0));
+    step = choose(isAligned, step, builder.min(lead, step));
+  }
+  return {builder.named(stretch, "stretch"),
+          builder.named(builder.min(builder.subtract(left, stretch), step), "count")};
+}
+
+} // namespace kernelc::machine

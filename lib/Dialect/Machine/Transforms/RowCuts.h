@@ -1,0 +1,56 @@
+/// Cutting a row of grid points into stretches that run without masks, with one masked step after each.
+///
+/// A stretch ends where a border test, such as `x < w - 1`, changes its answer, so that all lanes agree on it. It
+/// starts where the row's first store is aligned.
+#pragma once
+
+#include "kernelc/Analysis/Uniformity.h"
+#include "kernelc/Dialect/Array/IR/IndexBuilder.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace kernelc::machine {
+
+class RowCuts {
+public:
+  using Value = mlir::Value;
+
+  RowCuts(mlir::scf::ForOp points, const Uniformity &uniformity, int64_t lanes);
+
+  bool empty() const { return borders.empty() && !store; }
+  /// The comparisons that are uniform within a stretch.
+  llvm::ArrayRef<Value> getBorders() const { return borders; }
+
+  /// Whether the row is long enough to repay a masked step at its start.
+  Value buildIsLong(IndexBuilder &builder) const;
+
+  /// Both are i64. The first is a multiple of the lanes, and the second at most those. One of them is not zero.
+  struct Lengths {
+    Value stretch;
+    Value step;
+  };
+  /// Of what follows `start`, where `left` points remain. With `streams`, a stretch holds whole cache lines.
+  Lengths measure(IndexBuilder &builder, Value start, Value left, Value isLong, Value streams) const;
+
+private:
+  void findBorders();
+  void findStore();
+  Value pointsUntilAligned(IndexBuilder &builder, Value start) const;
+
+  mutable mlir::scf::ForOp points;
+  const Uniformity &uniformity;
+  int64_t lanes;
+  llvm::SmallVector<Value> borders;
+  mutable StoreOp store;
+  /// Of the store: the bytes from one point to the next, and from the start of a point's element to it.
+  int64_t pointBytes = 0;
+  int64_t componentBytes = 0;
+  /// After so many points it is aligned alike to a cache line.
+  int64_t period = 1;
+};
+
+/// Repeats the arithmetic behind a value of the loop's body for another point. No test guards it there, so it may wrap.
+mlir::Value computeAt(IndexBuilder &builder, mlir::Value value, mlir::scf::ForOp points, mlir::Value point);
+
+} // namespace kernelc::machine
