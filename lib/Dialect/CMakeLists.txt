@@ -45,6 +45,7 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/PrefetchRows.cpp
     Machine/Transforms/PrivatizeSums.cpp
     Machine/Transforms/Reordering.cpp
+    Machine/Transforms/RowAccesses.cpp
     Machine/Transforms/RowAdds.cpp
     Machine/Transforms/RowCuts.cpp
     Machine/Transforms/SinkAdds.cpp

@@ -30,7 +30,7 @@ public:
   void mapPoints(mlir::scf::ForOp loop, Value first, Value mask);
 
   /// The lanes are to increase their parts of `sum`, in place of the add.
-  void divert(AddOp add, Value sum) { diverted[add] = sum; }
+  void divert(mlir::Operation *add, Value sum) { diverted[add] = sum; }
 
   /// The mask of the first `count` lanes, where that is at most all of them.
   Value firstLanes(Value count);

@@ -1,8 +1,6 @@
 #include "PrefetchRows.h"
 
-#include "RowCuts.h"
-#include "Runs.h"
-#include "kernelc/Analysis/Invariance.h"
+#include "RowAccesses.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -11,27 +9,25 @@ using namespace mlir;
 namespace kernelc::machine {
 
 constexpr int64_t bytesAhead = 2048;
-constexpr size_t maxRows = 32;
 
 void prefetchForemostRows(scf::ForOp points) {
   Value index = points.getInductionVar();
   Uniformity uniformity(cast<BlockArgument>(index));
-  Runs runs;
-  llvm::MapVector<std::pair<Value, Type>, llvm::MapVector<unsigned, Value>> rows;
-  points.walk([&](AccessOpInterface access) {
-    if (isa<LoadOp, AddOp>(access) && isDefinedOutside(access.getBase(), points) &&
-        uniformity.strideOf(access.getOffset()) == 1 && areComputableOutside(access.getOffset(), points, index))
-      rows[{access.getBase(), access.getScalarType()}].try_emplace(runs.placeOf(access).run, access.getOffset());
-  });
+  llvm::MapVector<std::pair<Value, Type>, SmallVector<Value>> rows;
+  for (const RowAccesses &row :
+       findRows(points, uniformity, [](Operation *access) { return isa<LoadOp, AddOp>(access); })) {
+    AccessOpInterface access = lowestOf(row);
+    rows[{access.getBase(), access.getScalarType()}].push_back(access.getOffset());
+  }
 
   for (auto &[array, offsets] : rows) {
-    if (offsets.size() < 2 || offsets.size() > maxRows)
+    if (offsets.size() < 2)
       continue;
     auto [base, scalar] = array;
     IndexBuilder builder(points);
     Type wide = builder.getI64Type();
     Value foremost;
-    for (Value offset : llvm::make_second_range(offsets)) {
+    for (Value offset : offsets) {
       Value first = builder.cast(computeAt(builder, offset, points, points.getLowerBound()), wide);
       foremost = foremost ? builder.max(foremost, first) : first;
     }

@@ -7,8 +7,7 @@
 #pragma once
 
 #include "LaneMapper.h"
-
-#include <map>
+#include "RowAccesses.h"
 
 namespace kernelc::machine {
 
@@ -29,16 +28,13 @@ public:
   void finish(Value end, mlir::ValueRange passed) { addShifted(end, passed, nothing()); }
 
 private:
-  /// The adds to one row, by how far they reach past the lowest.
-  using Row = std::map<int64_t, llvm::SmallVector<AddOp>>;
-
   void addShifted(Value first, mlir::ValueRange earlier, mlir::ValueRange current);
-  Value zeros(AddOp add);
+  Value zeros(AccessOpInterface add);
 
   IndexBuilder &builder;
   mlir::scf::ForOp points;
   int64_t lanes;
-  llvm::SmallVector<Row> rows;
+  llvm::SmallVector<RowAccesses> rows;
   Values sums;
 };
 

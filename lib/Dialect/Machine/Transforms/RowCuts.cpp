@@ -1,6 +1,6 @@
 #include "RowCuts.h"
 
-#include "LaneMapper.h"
+#include "RowAccesses.h"
 #include "Runs.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Dialect/Machine/IR/LaneOps.h"
@@ -19,21 +19,6 @@ using Predicate = arith::CmpIPredicate;
 constexpr size_t maxBorders = 16;
 constexpr int64_t minPeriodsToAlign = 12;
 constexpr int64_t maxAlignedStride = 4;
-
-static void cloneInto(IndexBuilder &builder, Value value, Operation *scope, IRMapping &copies) {
-  if (copies.contains(value) || isDefinedOutside(value, scope))
-    return;
-  for (Value operand : value.getDefiningOp()->getOperands())
-    cloneInto(builder, operand, scope, copies);
-  allowWrapping(builder.clone(*value.getDefiningOp(), copies));
-}
-
-Value computeAt(IndexBuilder &builder, Value value, scf::ForOp points, Value point) {
-  IRMapping copies;
-  copies.map(points.getInductionVar(), point);
-  cloneInto(builder, value, points, copies);
-  return copies.lookupOrDefault(value);
-}
 
 RowCuts::RowCuts(scf::ForOp points, const Uniformity &uniformity, int64_t lanes)
     : points(points), uniformity(uniformity), lanes(lanes) {

@@ -50,7 +50,4 @@ private:
   int64_t period = 1;
 };
 
-/// Repeats the arithmetic behind a value of the loop's body for another point. No test guards it there, so it may wrap.
-mlir::Value computeAt(IndexBuilder &builder, mlir::Value value, mlir::scf::ForOp points, mlir::Value point);
-
 } // namespace kernelc::machine

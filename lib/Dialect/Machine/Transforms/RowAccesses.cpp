@@ -1,0 +1,89 @@
+#include "RowAccesses.h"
+
+#include "LaneMapper.h"
+#include "kernelc/Analysis/AffineForms.h"
+#include "kernelc/Analysis/Invariance.h"
+
+using namespace mlir;
+
+namespace kernelc::machine {
+namespace {
+
+/// The search for an access's row is linear.
+constexpr size_t maxRows = 64;
+constexpr int maxDepth = 8;
+
+struct Row {
+  Value base;
+  Type scalar;
+  /// An offset is `start`, if there is one, plus an index. That is `index` plus a constant.
+  Value start;
+  Polynomial index;
+  RowAccesses accesses = {};
+};
+
+std::pair<Value, Value> splitOffset(Value offset) {
+  auto sum = offset.getDefiningOp<arith::AddIOp>();
+  if (auto index = (sum ? sum.getRhs() : offset).getDefiningOp<WidenOp>())
+    return {sum ? sum.getLhs() : Value(), index.getIndex()};
+  return {Value(), offset};
+}
+
+/// The sides of a branch each have their own copy of the arithmetic.
+bool areEqual(Value a, Value b, int depth = 0) {
+  if (a == b || !a || !b)
+    return a == b;
+  Operation *first = a.getDefiningOp(), *second = b.getDefiningOp();
+  return depth < maxDepth && isa_and_nonnull<arith::AddIOp, arith::SubIOp, arith::MulIOp, WidenOp>(first) && second &&
+         first->getName() == second->getName() &&
+         llvm::equal(
+             first->getOperands(), second->getOperands(), [&](Value x, Value y) { return areEqual(x, y, depth + 1); });
+}
+
+} // namespace
+
+SmallVector<RowAccesses> findRows(scf::ForOp points, const Uniformity &uniformity,
+                                  function_ref<bool(AccessOpInterface)> isWanted) {
+  AffineForms forms;
+  std::vector<Row> rows;
+  points.walk([&](AccessOpInterface access) {
+    if (!isWanted(access) || !isDefinedOutside(access.getBase(), points) ||
+        uniformity.strideOf(access.getOffset()) != 1 ||
+        !areComputableOutside(access.getOffset(), points, points.getInductionVar()))
+      return;
+    auto [start, index] = splitOffset(access.getOffset());
+    Integer place = forms.formOf(index).constantTerm();
+    if (place < INT16_MIN || place > INT16_MAX || rows.size() == maxRows)
+      return;
+    Row own{access.getBase(), access.getScalarType(), start, forms.formOf(index) - place};
+    auto found = llvm::find_if(rows, [&](const Row &row) {
+      return row.base == own.base && row.scalar == own.scalar && row.index == own.index &&
+             areEqual(row.start, own.start);
+    });
+    (found == rows.end() ? rows.emplace_back(own) : *found).accesses[int64_t(place)].push_back(access);
+  });
+
+  return llvm::map_to_vector(rows, [](const Row &row) {
+    RowAccesses shifted;
+    for (const auto &[place, accesses] : row.accesses)
+      shifted[place - row.accesses.begin()->first] = accesses;
+    return shifted;
+  });
+}
+
+static void cloneInto(IndexBuilder &builder, Value value, Operation *scope, IRMapping &copies) {
+  if (copies.contains(value) || isDefinedOutside(value, scope))
+    return;
+  for (Value operand : value.getDefiningOp()->getOperands())
+    cloneInto(builder, operand, scope, copies);
+  allowWrapping(builder.clone(*value.getDefiningOp(), copies));
+}
+
+Value computeAt(IndexBuilder &builder, Value value, scf::ForOp points, Value point) {
+  IRMapping copies;
+  copies.map(points.getInductionVar(), point);
+  cloneInto(builder, value, points, copies);
+  return copies.lookupOrDefault(value);
+}
+
+} // namespace kernelc::machine
