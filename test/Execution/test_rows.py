@@ -1,4 +1,4 @@
-"""However a row is cut, and wherever it starts in a cache line, each point runs once and sees its own side of a border."""
+"""However a row is cut, and wherever it starts in a cache line, each point runs once, on its own side of a border."""
 
 import numpy as np
 import pytest

@@ -56,7 +56,7 @@ function(add_runtime_test name source)
   endforeach()
 endfunction()
 
-foreach(name arguments geometry map_arguments overlap pool shared_adds streams)
+foreach(name arguments caches geometry map_arguments overlap pool shared_adds streams)
   add_runtime_test(${name} test_${name}.c LINK kernelc::runtime)
 endforeach()
 add_runtime_test(cuda_launch test_cuda_launch.c LINK kernelc::runtime FakeCuda)

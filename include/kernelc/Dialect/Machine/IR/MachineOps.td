@@ -168,7 +168,7 @@ def Machine_WideAddOp : Machine_AccessOp<"wide_add", "getValues()[0]", [MemoryEf
 }
 
 def Machine_PrefetchOp : Machine_AccessOp<"prefetch", "getScalar()"> {
-  let summary = "Starts to bring a scalar into the GPU's second-level cache. It need not be in bounds";
+  let summary = "Starts to bring a scalar into the cache, on a GPU the second-level one. It need not be in bounds";
   let arguments = (ins Machine_Base:$base, Array_Index:$offset, TypeAttr:$scalar);
   let assemblyFormat = element # ending # "$scalar";
 }
