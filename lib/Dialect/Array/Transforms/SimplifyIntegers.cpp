@@ -1,4 +1,5 @@
 #include "kernelc/Analysis/RangeFacts.h"
+#include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
 
 using namespace mlir;
@@ -46,10 +47,15 @@ private:
   void cheapen(Division op) {
     if (!facts.isAtLeast(op.getRhs(), 1))
       return;
+    // MLIR takes a remainder to be safe anywhere, so it may be moved past the test that made its divisor positive.
+    IndexBuilder builder(op);
+    Value divisor = op.getRhs();
+    if (isa<RemOp>(op) && !matchPattern(divisor, m_Constant()))
+      divisor = builder.max(divisor, builder.constant(1, divisor.getType()));
     if (op.getIsUnsigned() || facts.isAtLeast(op.getLhs(), 0))
-      replace<UnsignedOp>(op, op.getLhs(), op.getRhs());
+      replace<UnsignedOp>(op, op.getLhs(), divisor);
     else
-      replace<SignedOp>(op, op.getLhs(), op.getRhs());
+      replace<SignedOp>(op, op.getLhs(), divisor);
   }
 
   /// The walk is past the new op, and the old one stays until it ends.
