@@ -12,7 +12,7 @@ namespace kernelc {
 /// Greater strides count as varying, so that no lane's distance from the first can overflow.
 constexpr int64_t maxStride = 1 << 20;
 
-Uniformity::Uniformity(BlockArgument index, ArrayRef<Value> agreed) : index(index), agreed(agreed) {
+Uniformity::Uniformity(BlockArgument index, Given given) : index(index), given(std::move(given)) {
   strides[index] = 1;
   analyze(*index.getOwner());
 }
@@ -85,8 +85,10 @@ Uniformity::Stride Uniformity::strideOfResult(Operation *op) const {
   // Each point has its own local arrays, and gets its own answer from an atomic or from native code.
   if (hasEffect<MemoryEffects::Allocate>(op) || hasEffect<MemoryEffects::Write>(op) || isa<array::NativeCallOp>(op))
     return std::nullopt;
-  if (areUniform(op->getOperands()) || llvm::is_contained(agreed, op->getResult(0)))
+  if (areUniform(op->getOperands()))
     return 0;
+  if (auto known = given.find(op->getResult(0)); known != given.end())
+    return known->second;
   Type type = op->getResult(0).getType();
   if ((!type.isInteger(32) && !type.isInteger(64)) ||
       llvm::any_of(op->getOperands(), [&](Value operand) { return isVarying(operand); }))
@@ -106,8 +108,7 @@ Uniformity::Stride Uniformity::strideOfResult(Operation *op) const {
   else if (isa<arith::ShLIOp>(op) && byConstant && constant.ult(32))
     stride = first * (int64_t{1} << constant.getZExtValue());
   // Extending keeps a stride only if the first lane, which may be idle, has not wrapped.
-  else if (isa<arith::TruncIOp>(op) || (isa<arith::ExtSIOp>(op) && op->getOperand(0) == index) ||
-           (isa<machine::WidenOp>(op) && first > 0))
+  else if (isa<arith::TruncIOp, machine::WidenOp>(op) || (isa<arith::ExtSIOp>(op) && op->getOperand(0) == index))
     stride = first;
   return stride && std::abs(*stride) <= maxStride ? stride : std::nullopt;
 }

@@ -31,6 +31,7 @@ kernelc_library(KernelcTransforms MLIR
     Array/Transforms/SplitBorders.cpp
     Array/Transforms/UnrollShortLoops.cpp
     HashMap/Transforms/ClassifyMaps.cpp
+    Machine/Transforms/Chunks.cpp
     Machine/Transforms/CombineAccesses.cpp
     Machine/Transforms/CombineAdds.cpp
     Machine/Transforms/CombineLanes.cpp
@@ -50,6 +51,7 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/RowCuts.cpp
     Machine/Transforms/SinkAdds.cpp
     Machine/Transforms/StageStreams.cpp
+    Machine/Transforms/TransposeWalks.cpp
     Machine/Transforms/UnrollStreams.cpp
     Machine/Transforms/Vectorize.cpp
   DEPENDS KernelcAnalysis

@@ -94,3 +94,54 @@ def test_segments_of_their_own_lengths(m):
     v, out = whole(int(starts[-1]), seed=1), np.zeros(300, "i4")
     m.segment_sums(starts, v, out)
     assert_array_equal(out, np.diff(np.append(0, v.cumsum())[starts]))
+
+
+@pytest.mark.parametrize("period", [1, 7, 100, 2**31 - 50, -90])
+def test_remainders_start_again_at_the_right_point(m, period):
+    def remainder(values):
+        return np.fmod(values.astype("i4").astype("i8"), period)
+
+    for first in [-300, 0, 2**31 - 400]:
+        signed, unsigned, folded = np.zeros(777, "i4"), np.zeros(777, "u4"), np.zeros(777, "i4")
+        m.rotated(first, period, signed, unsigned, folded)
+        x = first + np.arange(777)
+        assert_array_equal([signed, folded], [remainder(x), remainder(remainder(x - 1) + period)])
+        assert_array_equal(unsigned, x % 2**32 % (period % 2**32))
+
+
+@pytest.mark.parametrize("shift", [0, 1, 33])
+def test_periodic_borders(m, shift):
+    for h, w in SHAPES:
+        v, out, sums = whole(h * w).reshape(h, w), np.zeros((h, w), "i4"), np.zeros((h, w + 1), "i4")
+        m.around(shift, v, out, sums)
+        assert_array_equal(out, np.roll(v, -shift, 1) + 2 * np.roll(v, (-1, 1), (0, 1)))
+        moved = np.pad(np.roll(v, shift, 1), ((0, 0), (0, 1)))
+        assert_array_equal(sums, moved + (np.arange(w + 1) > 0))
+
+
+def test_a_remainder_stays_behind_the_test_of_its_divisor(m):
+    v, out = whole(5 * 203).reshape(5, 203), np.zeros((5, 203), "i4")
+    m.guarded_remainders(0, v, out)
+    assert_array_equal(out, -1)
+    m.guarded_remainders(4, v, out)
+    x = np.arange(203)
+    assert_array_equal(out, x % 4 + v[np.arange(1, 6) % 4] + v + 1000 * (x < 3))
+
+
+@pytest.mark.parametrize("n", [6, 16, 211, 1003])
+def test_rows_read_and_written_backwards(m, n):
+    v, narrow, out, wide = whole(n), whole(n, "u1", 0, 256), np.zeros(n, "i4"), np.zeros(n)
+    m.mirrored(n - 1, v, narrow, out, wide)
+    assert_array_equal(wide, narrow + np.arange(n)[::-1])
+    assert_array_equal(out, np.append(v[5:], [0] * 5))
+
+
+@pytest.mark.parametrize(("low", "high"), [(-900, -5), (5, 900), (-900, 900)])
+def test_extremes_of_a_whole_grid(m, low, high):
+    v = whole(211, "i4", low, high)
+    ints, words = np.array([1000, -1000], "i4"), np.array([2**64 - 1, 0], "u8")
+    reals = np.array([np.nan, -np.inf], "f4")
+    m.extremes(v, ints, words, reals)
+    chosen, even = v[v % 3 != 0], v[3:][v[3:] % 2 == 0]
+    for found, values in [(ints, chosen), (words, chosen.astype("u8")), (reals, even)]:
+        assert_array_equal(found, [values.min(), values.max()])

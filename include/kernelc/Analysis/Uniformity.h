@@ -14,9 +14,12 @@ namespace kernelc {
 /// stays uniform, and only the loop's results vary.
 class Uniformity {
 public:
+  /// Strides that the caller sees to.
+  using Given = llvm::DenseMap<mlir::Value, int64_t>;
+
   /// `index` is an argument of the block to analyse. It grows by one; the other arguments, and all outside, are
-  /// uniform. So are the values in `agreed`, which the caller sees to.
-  explicit Uniformity(mlir::BlockArgument index, llvm::ArrayRef<mlir::Value> agreed = {});
+  /// uniform.
+  explicit Uniformity(mlir::BlockArgument index, Given given = Given());
 
   /// Zero if uniform, none if varying.
   std::optional<int64_t> strideOf(mlir::Value value) const;
@@ -35,7 +38,7 @@ private:
   void setVarying(mlir::ValueRange values);
 
   mlir::Value index;
-  llvm::SmallVector<mlir::Value> agreed;
+  Given given;
   llvm::DenseMap<mlir::Value, Stride> strides;
 };
 

@@ -167,6 +167,13 @@ private:
         .Default(std::nullopt);
   }
 
+  Expression reduced(vector::CombiningKind kind) const {
+    using Kind = vector::CombiningKind;
+    if (kind == Kind::ADD || kind == Kind::OR)
+      return call(isBoolean() ? "simd::any" : "simd::sum", operands);
+    return call("simd::reduce_" + vector::stringifyCombiningKind(kind), operands);
+  }
+
   std::optional<Expression> spellConversion() const {
     return Switch(op)
         .Case<arith::ExtSIOp, arith::TruncIOp, arith::SIToFPOp, arith::IndexCastOp, machine::WidenOp,
@@ -223,7 +230,7 @@ private:
             arguments.push_back({std::to_string(source)});
           return call("__builtin_shufflevector", arguments);
         })
-        .Case([&](vector::ReductionOp) { return call(isBoolean() ? "simd::any" : "simd::sum", operands); })
+        .Case([&](vector::ReductionOp reduction) { return reduced(reduction.getKind()); })
         .Case([&](machine::ThreadIndexOp index) { return ofThreads("index", index); })
         .Case([&](machine::ThreadCountOp count) { return ofThreads("count", count); })
         .Default(std::nullopt);

@@ -58,8 +58,8 @@ void FunctionPrinter::addParameter(BlockArgument argument) {
   std::string type = spellType(argument.getType());
   if (isa<machine::PointerType>(argument.getType()) && !argument.use_empty()) {
     bool isOnlyRead = llvm::all_of(argument.getUsers(), [](Operation *user) {
-      return isa<machine::LoadOp, machine::WideLoadOp, machine::LanesLoadOp, machine::StageOp, machine::AddressOp,
-                 machine::PrefetchOp>(user);
+      return isa<machine::LoadOp, machine::WideLoadOp, machine::LanesLoadOp, machine::LanesFetchOp, machine::StageOp,
+                 machine::AddressOp, machine::PrefetchOp>(user);
     });
     if (isOnlyRead)
       type.insert(0, "const ");

@@ -125,6 +125,11 @@ bool FunctionPrinter::printMemoryOp(Operation *op) {
           [&](machine::WideStoreOp store) { line("kc::store({}, {});", addressOf(store), listOf(store.getValues())); })
       .Case([&](machine::LanesLoadOp load) { printLanesLoad(load); })
       .Case([&](machine::LanesStoreOp store) { printLanesStore(store); })
+      .Case<machine::LanesFetchOp, machine::LanesFlushOp>([&](auto copy) {
+        line("simd::{}({}, {}, {}{});", isa<machine::LanesFetchOp>(op) ? "fetch_rows" : "flush_rows",
+             textOf(copy.getLocal()), placeOfLanes(copy), textOf(copy.getCount()),
+             copy.getMask() ? ", " + textOf(copy.getMask()) : "");
+      })
       .Case([&](machine::AddOp add) { line("{}({}, {});", addFunction(add), addressOf(add), textOf(add.getValue())); })
       .Case([&](machine::WideAddOp add) {
         line("{}({}, {});", addFunction(add), addressOf(add), listOf(add.getValues()));

@@ -2,6 +2,8 @@
 
 #include "LaneMapper.h"
 
+#include "kernelc/Dialect/Machine/IR/LaneOps.h"
+
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -38,15 +40,24 @@ void LaneMapper::mapOp(Operation *op, Value mask) {
       .Case([&](LoadOp load) { mapLoad(load, mask); })
       .Case([&](StoreOp store) { mapStore(store, mask); })
       .Case([&](AddOp add) { mapAdd(add, mask); })
+      .Case([&](AtomicOp atomic) { mapAtomic(atomic, mask); })
+      .Case<LanesFetchOp, LanesFlushOp>([&](auto copy) {
+        Value offsets = vectorOf(copy.getOffset());
+        decltype(copy)::create(builder, scalarOf(copy.getLocal()), copy.getBase(), offsets, scalarOf(copy.getCount()),
+                               mask);
+      })
       .Case([&](PrefetchOp) { mapScalar(op, mask); })
       .Case([&](IncreaseOp increase) {
         IncreaseOp::create(builder, increase.getSum(), zeroWhereIdle(increase.getValue(), mask));
       })
-      .Case<AtomicOp, CompareAndSwapOp, CallOp, array::PrintOp>([&](auto) { mapLaneByLane(op, mask); })
+      .Case<CompareAndSwapOp, CallOp, array::PrintOp>([&](auto) { mapLaneByLane(op, mask); })
       .Default([&](Operation *) { uniformity.isVarying(op->getResult(0)) ? mapElementwise(op) : mapScalar(op, mask); });
 }
 
 void LaneMapper::mapScalar(Operation *op, Value mask) {
+  // Where an index falls from lane to lane, that of an idle first lane may have wrapped past the greatest.
+  if (auto widen = dyn_cast<WidenOp>(op); widen && mask && uniformity.strideOf(widen).value_or(0) < 0)
+    return mapping.map(widen.getResult(), arith::ExtUIOp::create(builder, widen.getType(), scalarOf(widen.getIndex())));
   Operation *copy = builder.clone(*op, mapping);
   if (mask && !uniformity.areUniform(op->getResults()))
     allowWrapping(copy);
@@ -129,7 +140,7 @@ void LaneMapper::mapLoad(LoadOp load, Value mask) {
   if (uniformity.isUniform(load))
     return mapScalar(load, mask);
   auto [base, offset, stride] = placeOf(load);
-  if (isLocal(base) && !isa<VectorType>(offset.getType()))
+  if (isLocal(load.getBase()) && !isa<VectorType>(offset.getType()))
     mask = nullptr;
   mapping.map(load.getResult(), LoadOp::create(builder, load.getLoc(), vectorType(load.getType()), base, offset, mask,
                                                load.getInvariant(), stride));
@@ -141,7 +152,7 @@ void LaneMapper::mapStore(StoreOp store, Value mask) {
   auto [base, offset, stride] = placeOf(store);
   Value value = vectorOf(store.getValue());
   // Without masked stores, a local array with constant indices can live in registers.
-  if (mask && isLocal(base) && !isa<VectorType>(offset.getType())) {
+  if (mask && isLocal(store.getBase()) && !isa<VectorType>(offset.getType())) {
     Value old = LoadOp::create(builder, value.getType(), base, offset, Value());
     value = arith::SelectOp::create(builder, std::exchange(mask, nullptr), value, old);
   }
@@ -164,6 +175,44 @@ void LaneMapper::mapAdd(AddOp add, Value mask) {
   } else {
     mapLaneByLane(add, mask);
   }
+}
+
+/// How to find the one value of a register that decides an atomic minimum or maximum, and a value that never does.
+static std::optional<std::pair<vector::CombiningKind, TypedAttr>> reductionFor(AtomicOp atomic) {
+  using Kind = vector::CombiningKind;
+  Type type = atomic.getType();
+  unsigned bits = type.getIntOrFloatBitWidth();
+  auto choose = [&](Kind onIntegers, const APInt &neutral, Kind onFloats) -> std::pair<Kind, TypedAttr> {
+    if (auto real = dyn_cast<FloatType>(type))
+      return {onFloats, FloatAttr::get(type, APFloat::getQNaN(real.getFloatSemantics()))};
+    return {onIntegers, IntegerAttr::get(type, neutral)};
+  };
+  switch (atomic.getKind()) {
+  case array::AtomicKind::Min:
+    return choose(Kind::MINSI, APInt::getSignedMaxValue(bits), Kind::MINNUMF);
+  case array::AtomicKind::Max:
+    return choose(Kind::MAXSI, APInt::getSignedMinValue(bits), Kind::MAXNUMF);
+  case array::AtomicKind::UnsignedMin:
+    return {{Kind::MINUI, IntegerAttr::get(type, APInt::getAllOnes(bits))}};
+  case array::AtomicKind::UnsignedMax:
+    return {{Kind::MAXUI, IntegerAttr::get(type, 0)}};
+  default:
+    return std::nullopt;
+  }
+}
+
+void LaneMapper::mapAtomic(AtomicOp atomic, Value mask) {
+  auto reduction = reductionFor(atomic);
+  if (!reduction || !atomic.use_empty() || isHalf(atomic.getType()) ||
+      !uniformity.areUniform({atomic.getBase(), atomic.getOffset()}))
+    return mapLaneByLane(atomic, mask);
+  Value values = vectorOf(atomic.getValue());
+  if (mask)
+    values = arith::SelectOp::create(builder, mask, values,
+                                     broadcast(arith::ConstantOp::create(builder, reduction->second)));
+  Value extreme = vector::ReductionOp::create(builder, reduction->first, values);
+  AtomicOp::create(builder, atomic.getLoc(), atomic.getKind(), extreme, scalarOf(atomic.getBase()),
+                   scalarOf(atomic.getOffset()));
 }
 
 Value LaneMapper::vectorOf(Value value) {

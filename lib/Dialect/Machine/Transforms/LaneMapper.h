@@ -55,6 +55,7 @@ private:
   void mapLoad(LoadOp load, Value mask);
   void mapStore(StoreOp store, Value mask);
   void mapAdd(AddOp add, Value mask);
+  void mapAtomic(AtomicOp atomic, Value mask);
 
   // Control flow.
   void mapUniformBranch(mlir::scf::IfOp branch, Value mask);

@@ -6,6 +6,7 @@
 #include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 #include <numeric>
 
@@ -17,6 +18,7 @@ using Predicate = arith::CmpIPredicate;
 
 /// Each is measured again at every cut.
 constexpr size_t maxBorders = 16;
+constexpr int64_t minRemainderPeriod = 64;
 constexpr int64_t minPeriodsToAlign = 12;
 constexpr int64_t maxAlignedStride = 4;
 
@@ -26,19 +28,33 @@ RowCuts::RowCuts(scf::ForOp points, const Uniformity &uniformity, int64_t lanes)
   findStore();
 }
 
+Uniformity RowCuts::withinStretch() const {
+  Uniformity::Given strides;
+  for (const Border &border : borders)
+    strides[border.op->getResult(0)] = isa<arith::CmpIOp>(border.op) ? 0 : 1;
+  return Uniformity(cast<BlockArgument>(points.getInductionVar()), strides);
+}
+
+static bool hasLongPeriod(Operation *op) {
+  return isa<arith::RemSIOp, arith::RemUIOp, array::RemOp>(op) &&
+         getConstantIntValue(op->getOperand(1)).value_or(minRemainderPeriod) >= minRemainderPeriod;
+}
+
 void RowCuts::findBorders() {
-  auto index = cast<BlockArgument>(points.getInductionVar());
-  auto compares = [&](Value moving, Value fixed) {
-    return uniformity.strideOf(moving) == 1 && uniformity.isUniform(fixed);
-  };
-  points.walk([&](arith::CmpIOp test) {
-    if ((compares(test.getLhs(), test.getRhs()) || compares(test.getRhs(), test.getLhs())) &&
-        borders.size() < maxBorders && areComputableOutside(test.getOperands(), points, index))
-      borders.push_back(test);
+  Uniformity inStretch = uniformity;
+  points.walk([&](Operation *op) {
+    bool isTest = isa<arith::CmpIOp>(op);
+    if (borders.size() == maxBorders || (!isTest && !hasLongPeriod(op)))
+      return;
+    bool isSwapped = isTest && inStretch.isUniform(op->getOperand(0));
+    if (inStretch.strideOf(op->getOperand(isSwapped)) != 1 || !inStretch.isUniform(op->getOperand(!isSwapped)) ||
+        !areComputableOutside(op->getOperands(), points, points.getInductionVar()))
+      return;
+    borders.push_back({op, isSwapped});
+    inStretch = withinStretch();
   });
 
   // A math function would round differently on scalars in a stretch and on vectors in a step.
-  Uniformity inStretch(index, borders);
   points.walk([&](Operation *op) {
     if (isa<math::MathDialect>(op->getDialect()) && !isa<math::FmaOp>(op) &&
         uniformity.isVarying(op->getResult(0)) != inStretch.isVarying(op->getResult(0)))
@@ -96,22 +112,37 @@ static SmallVector<Value> turningPoints(IndexBuilder &builder, Predicate predica
           builder.constant(isSigned ? llvm::minIntN(type.getIntOrFloatBitWidth()) : 0, type)};
 }
 
+/// The points after `start` that are on its side of the border, as an unsigned number.
+Value RowCuts::pointsThatAgree(IndexBuilder &builder, const Border &border, Value start) const {
+  Value moving = computeAt(builder, border.op->getOperand(border.isSwapped), points, start);
+  Value fixed = computeAt(builder, border.op->getOperand(!border.isSwapped), points, start);
+  Type type = moving.getType();
+  Value zero = builder.constant(0, type), one = builder.constant(1, type);
+  Value second = arith::AddIOp::create(builder, moving, one);
+  auto until = [&](Value turn) -> Value { return arith::SubIOp::create(builder, turn, second); };
+
+  if (auto test = dyn_cast<arith::CmpIOp>(border.op)) {
+    SmallVector<Value> turns = turningPoints(builder, test.getPredicate(), fixed, border.isSwapped);
+    Value first = until(turns.front());
+    return arith::MinUIOp::create(builder, first, until(turns.back()));
+  }
+  // Signed and unsigned remainders are alike on positive numbers. Others are left to the masked steps.
+  Value period = builder.max(fixed, one);
+  Value inPeriod = builder.subtract(builder.add(period, -1), builder.remainder(moving, period));
+  Value positive = until(builder.constant(llvm::minIntN(type.getIntOrFloatBitWidth()), type));
+  Value hasPeriod = builder.compare(Predicate::sgt, fixed, zero);
+  Value applies = builder.both(builder.compare(Predicate::sge, moving, zero), hasPeriod);
+  return arith::SelectOp::create(builder, applies, builder.min(inPeriod, positive), zero);
+}
+
 RowCuts::Lengths RowCuts::measure(IndexBuilder &builder, Value start, Value left, Value isLong, Value streams) const {
   Type wide = builder.getI64Type();
   auto number = [&](int64_t value) { return builder.constant(value, wide); };
-  // The points after the first that agree with it.
   Value further = builder.add(left, -1);
-  for (Value border : borders) {
-    auto test = border.getDefiningOp<arith::CmpIOp>();
-    bool isSwapped = uniformity.isUniform(test.getLhs());
-    Value moving = computeAt(builder, test->getOperand(isSwapped), points, start);
-    Value fixed = computeAt(builder, test->getOperand(!isSwapped), points, start);
-    Value second = arith::AddIOp::create(builder, moving, builder.constant(1, moving.getType()));
-    for (Value turn : turningPoints(builder, test.getPredicate(), fixed, isSwapped)) {
-      Value distance = arith::SubIOp::create(builder, turn, second);
-      further = arith::MinUIOp::create(
-          builder, further, distance.getType() == wide ? distance : arith::ExtUIOp::create(builder, wide, distance));
-    }
+  for (const Border &border : borders) {
+    Value count = pointsThatAgree(builder, border, start);
+    further = arith::MinUIOp::create(builder, further,
+                                     count.getType() == wide ? count : arith::ExtUIOp::create(builder, wide, count));
   }
   Value stretch = builder.roundDown(builder.add(further, 1), lanes), step = number(lanes);
 

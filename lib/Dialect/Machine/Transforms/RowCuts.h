@@ -1,7 +1,7 @@
 /// Cutting a row of grid points into stretches that run without masks, with one masked step after each.
 ///
-/// A stretch ends where a border test, such as `x < w - 1`, changes its answer, so that all lanes agree on it. It
-/// starts where the row's first store is aligned.
+/// A stretch ends where a border test, such as `x < w - 1`, changes its answer, so that all lanes agree on it, and
+/// where a remainder such as `(x + 1) % w` starts again. It starts where the row's first store is aligned.
 #pragma once
 
 #include "kernelc/Analysis/Uniformity.h"
@@ -19,8 +19,8 @@ public:
   RowCuts(mlir::scf::ForOp points, const Uniformity &uniformity, int64_t lanes);
 
   bool empty() const { return borders.empty() && !store; }
-  /// The comparisons that are uniform within a stretch.
-  llvm::ArrayRef<Value> getBorders() const { return borders; }
+  bool hasBorders() const { return !borders.empty(); }
+  Uniformity withinStretch() const;
 
   /// Whether the row is long enough to repay a masked step at its start.
   Value buildIsLong(IndexBuilder &builder) const;
@@ -34,14 +34,21 @@ public:
   Lengths measure(IndexBuilder &builder, Value start, Value left, Value isLong, Value streams) const;
 
 private:
+  /// A comparison or a remainder, one of whose operands grows by one along the row.
+  struct Border {
+    mlir::Operation *op;
+    bool isSwapped;
+  };
+
   void findBorders();
   void findStore();
+  Value pointsThatAgree(IndexBuilder &builder, const Border &border, Value start) const;
   Value pointsUntilAligned(IndexBuilder &builder, Value start) const;
 
   mutable mlir::scf::ForOp points;
   const Uniformity &uniformity;
   int64_t lanes;
-  llvm::SmallVector<Value> borders;
+  llvm::SmallVector<Border> borders;
   mutable StoreOp store;
   /// Of the store: the bytes from one point to the next, and from the start of a point's element to it.
   int64_t pointBytes = 0;

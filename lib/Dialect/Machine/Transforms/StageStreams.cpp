@@ -1,5 +1,6 @@
 #include "StageStreams.h"
 
+#include "Chunks.h"
 #include "Runs.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Uniformity.h"
@@ -60,36 +61,17 @@ Value recompute(OpBuilder &builder, Value value, scf::ForOp loop, IRMapping &tri
   return trip.lookupOrDefault(value);
 }
 
-/// Puts a copy of the loop after it, for what follows `end`.
-void splitAt(scf::ForOp loop, Value end) {
-  IndexBuilder builder(loop);
-  builder.setInsertionPointAfter(loop);
-  auto rest = cast<scf::ForOp>(builder.clone(*loop));
-  loop.replaceAllUsesWith(rest);
-  rest.setLowerBound(end);
-  rest.getInitArgsMutable().assign(loop.getResults());
-}
-
-/// Wraps the loop in one over its whole chunks, and leaves it the trips of one chunk. A warp that starts on them
-/// together stays together, since nothing leaves such a loop early.
-void loopOverChunks(scf::ForOp loop, int64_t length) {
+/// A warp that starts on the chunks together stays together, since nothing leaves such a loop early.
+void loopOverWholeChunks(scf::ForOp loop, int64_t length) {
   IndexBuilder builder(loop);
   Value lower = loop.getLowerBound();
   Value whole = builder.roundDown(builder.subtract(loop.getUpperBound(), lower), length);
   Value canStage = CanStageOp::create(builder, builder.getI1Type());
   Value end = builder.named(arith::SelectOp::create(builder, canStage, builder.add(lower, whole), lower), "staged_end");
-  splitAt(loop, end);
-
-  auto chunks = scf::ForOp::create(builder, lower, end, builder.constant(length, lower.getType()), loop.getInitArgs());
-  chunks->setAttr(unrollMark, builder.getI32IntegerAttr(1));
-  loop.replaceAllUsesWith(chunks);
-  builder.setInsertionPointToStart(chunks.getBody());
-  loop.setLowerBound(builder.named(chunks.getInductionVar(), "chunk"));
-  loop.setUpperBound(builder.add(chunks.getInductionVar(), length));
-  loop.getInitArgsMutable().assign(chunks.getRegionIterArgs());
-  loop->moveBefore(builder.getInsertionBlock(), builder.getInsertionPoint());
-  if (loop.getNumResults() > 0)
-    scf::YieldOp::create(builder, loop.getResults());
+  loop.setLowerBound(loopOverChunks(loop, lower, end, length));
+  loop->getParentOp()->setAttr(unrollMark, builder.getI32IntegerAttr(1));
+  builder.setInsertionPoint(loop);
+  loop.setUpperBound(builder.add(loop.getLowerBound(), length));
 }
 
 void stage(scf::ForOp loop, const Stream &stream, size_t number) {
@@ -121,7 +103,7 @@ void stageStreams(Region &aligned) {
       if (stagedLoads + stream.size() > maxStagedLoads)
         continue;
       if (!std::exchange(isChunked, true))
-        loopOverChunks(loop, step * tripsPerChunk);
+        loopOverWholeChunks(loop, step * tripsPerChunk);
       stage(loop, stream, stagedLoads);
       stagedLoads += stream.size();
     }

@@ -4,6 +4,7 @@
 #include "PrefetchRows.h"
 #include "RowAdds.h"
 #include "RowCuts.h"
+#include "TransposeWalks.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Array/IR/Cloning.h"
 #include "kernelc/Dialect/Machine/IR/LaneOps.h"
@@ -109,7 +110,7 @@ public:
     bool feelsMasks = !containsLoop(points) || sumsAcrossLanes(points);
     if (isSmall && function.getFast() && points->hasAttr(rowLoopMark) && !contains<CallOp>(points)) {
       RowCuts cuts(points, uniformity, lanes);
-      if (feelsMasks ? !cuts.empty() : !cuts.getBorders().empty())
+      if (feelsMasks ? !cuts.empty() : cuts.hasBorders())
         return emitCuts(cuts);
     }
 
@@ -128,7 +129,8 @@ private:
   /// Whole registers, without masks.
   scf::ForOp emitStretch(Value first, Value length, const Uniformity &inStretch) {
     Value end = builder.named(arith::AddIOp::create(builder, first, length), "whole_end");
-    RowAdds adds(builder, points, inStretch, lanes);
+    // These reach past the stretch's end, where a remainder may have started again.
+    RowAdds adds(builder, points, uniformity, lanes);
     auto body = [&](OpBuilder &, Location, Value start, ValueRange passed) {
       LaneMapper mapper(builder, inStretch, lanes);
       adds.collect(mapper);
@@ -174,8 +176,7 @@ private:
     auto body = [&](OpBuilder &, Location, ValueRange state) {
       Value start = state.front();
       auto [stretch, count] = cuts.measure(builder, start, builder.named(pointsLeft(start), "left"), isLong, streams);
-      Uniformity inStretch(cast<BlockArgument>(points.getInductionVar()), cuts.getBorders());
-      scf::ForOp whole = emitStretch(start, builder.cast(stretch, start.getType()), inStretch);
+      scf::ForOp whole = emitStretch(start, builder.cast(stretch, start.getType()), cuts.withinStretch());
       streamStores(whole, streams);
 
       Value next = whole.getUpperBound();
@@ -216,6 +217,8 @@ private:
 
 void vectorize(scf::ForOp points, int64_t registerLanes) {
   bool isSmall = sizeOf(points) <= maxUnmaskedSize;
+  // Its local arrays keep the lanes from being doubled. The hardware could not prefetch for so many rows.
+  transposeWalks(points);
   int64_t lanes = chooseLanes(points, registerLanes);
   prefetchAhead(points, lanes);
   if (points->hasAttr(rowLoopMark))

@@ -1,12 +1,11 @@
-// Accesses by which the lanes of a SIMD register cover a stretch of memory with no gaps. Each lane has as many
-// neighbouring scalars as there are values, and the next lane's follow.
+// Accesses in which each lane of a SIMD register has several neighbouring scalars.
 
 include "kernelc/Dialect/Machine/IR/MachineOps.td"
 
 defvar Machine_Mask = VectorOfNonZeroRankOf<[I1]>;
 
 def Machine_LanesLoadOp : Machine_AccessOp<"lanes_load", "getResult(0)", [MemoryEffects<[MemRead]>]> {
-  let summary = "Reads the components of each lane's vector or struct";
+  let summary = "Reads the components of each lane's vector or struct, which the next lane's follow without a gap";
   let arguments = (ins Machine_Base:$base, Array_Index:$offset, Optional<Machine_Mask>:$mask);
   let results = (outs Variadic<AnyVectorOfNonZeroRank>:$values);
   let assemblyFormat = element # "(`if` $mask^ `:` type($mask))?" # ending # "type($values)";
@@ -20,3 +19,17 @@ def Machine_LanesStoreOp : Machine_AccessOp<"lanes_store", "getValues()[0]",
   let assemblyFormat = "`(` $values `)` " # element # "(`if` $mask^ `:` type($mask))? (`streams` $streams^)?" # ending
                        # "type($values)";
 }
+
+class Machine_LanesCopyOp<string mnemonic>
+    : Machine_AccessOp<mnemonic, "getLocal().getType().getElementType()", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let arguments = (ins Machine_PointerType:$local, Machine_Base:$base, SignlessIntegerLike:$offset, I32:$count,
+                       Optional<Machine_Mask>:$mask);
+  let assemblyFormat = "$local `,` " # element # "`count` $count (`if` $mask^ `:` type($mask))?" # ending
+                       # "qualified(type($local))";
+}
+
+def Machine_LanesFetchOp : Machine_LanesCopyOp<"lanes_fetch"> {
+  let summary = "Copies `count` scalars, at least four, from each lane's offset to the start of its local array";
+}
+
+def Machine_LanesFlushOp : Machine_LanesCopyOp<"lanes_flush"> { let summary = "Copies them the other way"; }
