@@ -40,7 +40,8 @@ array.kernel @divisions {
   ^bb0(%i: i32):
     // CHECK: arith.divui
     %both_positive = array.div %i, %n : i32
-    // CHECK-NEXT: arith.remsi
+    // CHECK: %[[POSITIVE:.*]] = arith.maxsi
+    // CHECK-NEXT: arith.remsi %{{.*}}, %[[POSITIVE]]
     %any_dividend = array.rem %k, %n : i32
     // CHECK-NEXT: array.div
     %any_divisor = array.div %i, %k : i32
