@@ -111,7 +111,7 @@ private:
 /// An array that is read as well has its lines in the cache already.
 bool isOnlyStoredTo(Value base) {
   return isa<BlockArgument>(base) && isa<PointerType>(base.getType()) && !escapes(base) &&
-         llvm::all_of(base.getUsers(), llvm::IsaPred<StoreOp, LanesStoreOp, AddressOp>);
+         llvm::all_of(base.getUsers(), llvm::IsaPred<StoreOp, LanesStoreOp, AddressOp, PrefetchOp>);
 }
 
 } // namespace
@@ -130,6 +130,23 @@ void streamStores(Operation *loop, Value streams) {
                            streams);
       access.erase();
     }
+  });
+}
+
+void prefetchUnstreamedStores(Operation *step, Value streams, Value distance) {
+  step->walk([&](AccessOpInterface access) {
+    auto whole = dyn_cast<LanesStoreOp>(*access);
+    if ((!whole && spacingOf(access).stride != 1) || !isOnlyStoredTo(access.getBase()) ||
+        access->getParentOfType<LoopLikeOpInterface>() != step->getParentOfType<LoopLikeOpInterface>())
+      return;
+    int64_t components = whole ? std::ssize(whole.getValues()) : 1;
+    int64_t scalars = components * cast<VectorType>(access->getOperand(0).getType()).getNumElements();
+    IndexBuilder builder(access);
+    builder.setInsertionPoint(scf::IfOp::create(builder, streams).thenYield());
+    Value later =
+        builder.add(builder.cast(access.getOffset(), distance.getType()), builder.multiply(distance, components));
+    for (int64_t scalar = 0; scalar < scalars; scalar += cacheLineBytes / array::byteSize(access.getScalarType()))
+      PrefetchOp::create(builder, access.getBase(), builder.add(later, scalar), access.getScalarType());
   });
 }
 

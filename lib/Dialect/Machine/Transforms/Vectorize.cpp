@@ -29,6 +29,8 @@ constexpr int64_t maxDoubledSize = 80;
 constexpr int64_t maxDoubledSizeWithSums = 300;
 /// The scalar ops that a lane of a gather costs as much as.
 constexpr int64_t opsPerGather = 8;
+/// How many rows ahead a masked step prefetches what it stores.
+constexpr int64_t prefetchedRows = 2;
 /// A mask has to fit 32 bits.
 constexpr int64_t maxLanes = 32;
 
@@ -168,6 +170,7 @@ private:
       streams =
           builder.both(builder.compare(arith::CmpIPredicate::ne, asked, builder.constant(0, asked.getType())), isLong);
     }
+    Value rowsAhead = builder.multiply(pointsLeft(points.getLowerBound()), prefetchedRows);
     auto test = [&](OpBuilder &, Location, ValueRange state) {
       Value isLeft =
           builder.compare(arith::CmpIPredicate::slt, builder.named(state.front(), "start"), points.getUpperBound());
@@ -186,6 +189,7 @@ private:
                            arith::AddIOp::create(builder, next, builder.cast(count, next.getType())).getResult());
       builder.setInsertionPoint(ifAny.thenYield());
       emitStep(advance(start, stretch), count);
+      prefetchUnstreamedStores(ifAny, streams, rowsAhead);
     };
     Value first = points.getLowerBound();
     scf::WhileOp::create(builder, first.getType(), first, test, body);
