@@ -8,6 +8,7 @@
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -280,8 +281,19 @@ void FunctionPrinter::printEachLane(machine::EachLaneOp each) {
     line("{} {}[{}] = {{}};", spellType(vector.getElementType()), results.emplace_back(names.claim("each")),
          vector.getNumElements());
   }
+  // So are the operands, or Clang would store each register again for every lane. The loop of a check hardly ever runs.
+  llvm::MapVector<Value, Expression> registers;
+  for (auto extract : each.getBody()->getOps<vector::ExtractOp>())
+    if (!extract.getType().isInteger(1) && !contains<array::CheckOp>(each))
+      registers.try_emplace(extract.getSource(), expressions.at(extract.getSource()));
+  std::string mask = textOf(each.getMask());
+  for (auto &[value, expression] : registers) {
+    std::string array = names.claim("spilled");
+    line("const auto {} = simd::to_array({});", array, expression.text);
+    expressions[value] = {array + ".at"};
+  }
   std::string lanes = names.claim("lanes");
-  line("for (uint32_t {0} = simd::lanes_of({1}); {0} != 0; {0} &= {0} - 1) {{", lanes, textOf(each.getMask()));
+  line("for (uint32_t {0} = simd::lanes_of({1}); {0} != 0; {0} &= {0} - 1) {{", lanes, mask);
   indented([&] {
     Value lane = each.getBody()->getArgument(0);
     line("const int32_t {} = __builtin_ctz({});", nameFor(lane), lanes);
@@ -290,6 +302,8 @@ void FunctionPrinter::printEachLane(machine::EachLaneOp each) {
       line("{}[{}] = {};", result, textOf(lane), textOf(value));
   });
   line("}}");
+  for (auto &[value, expression] : registers)
+    expressions[value] = expression;
   for (auto [result, array] : llvm::zip(each.getResults(), results))
     if (!result.use_empty())
       define(result, fmt::format("simd::from_array({})", array));
