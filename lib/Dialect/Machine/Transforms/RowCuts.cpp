@@ -20,6 +20,7 @@ using Predicate = arith::CmpIPredicate;
 constexpr size_t maxBorders = 16;
 constexpr int64_t minRemainderPeriod = 64;
 constexpr int64_t minPeriodsToAlign = 12;
+constexpr int64_t minPeriodsToStream = 32;
 constexpr int64_t maxAlignedStride = 4;
 
 RowCuts::RowCuts(scf::ForOp points, const Uniformity &uniformity, int64_t lanes)
@@ -77,11 +78,16 @@ void RowCuts::findStore() {
   });
 }
 
-Value RowCuts::buildIsLong(IndexBuilder &builder) const {
+Value RowCuts::buildSpans(IndexBuilder &builder, int64_t periods) const {
   Value length = arith::SubIOp::create(builder, points.getUpperBound(), points.getLowerBound());
-  Value least = builder.constant(minPeriodsToAlign * std::max(period, lanes), length.getType());
-  return builder.named(builder.compare(Predicate::uge, length, least), "is_long");
+  return builder.compare(Predicate::uge, length, builder.constant(periods * std::max(period, lanes), length.getType()));
 }
+
+Value RowCuts::buildIsLong(IndexBuilder &builder) const {
+  return builder.named(buildSpans(builder, minPeriodsToAlign), "is_long");
+}
+
+Value RowCuts::buildMayStream(IndexBuilder &builder) const { return buildSpans(builder, minPeriodsToStream); }
 
 /// Modulo the period. An array of pairs that starts in the middle of one never gets there, and stops just short.
 Value RowCuts::pointsUntilAligned(IndexBuilder &builder, Value start) const {

@@ -24,6 +24,8 @@ public:
 
   /// Whether the row is long enough to repay a masked step at its start.
   Value buildIsLong(IndexBuilder &builder) const;
+  /// Whether it is longer still, so that few plain stores come between those that go past the caches.
+  Value buildMayStream(IndexBuilder &builder) const;
 
   /// Both are i64. The first is a multiple of the lanes, and the second at most those. One of them is not zero.
   struct Lengths {
@@ -42,6 +44,7 @@ private:
 
   void findBorders();
   void findStore();
+  Value buildSpans(IndexBuilder &builder, int64_t periods) const;
   Value pointsThatAgree(IndexBuilder &builder, const Border &border, Value start) const;
   Value pointsUntilAligned(IndexBuilder &builder, Value start) const;
 

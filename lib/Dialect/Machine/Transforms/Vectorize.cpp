@@ -167,8 +167,8 @@ private:
     Value isLong = cuts.buildIsLong(builder), streams = builder.constant(0, builder.getI1Type());
     if (function->hasAttr(streamsMark)) {
       Value asked = function.getBody()->getArguments().back();
-      streams =
-          builder.both(builder.compare(arith::CmpIPredicate::ne, asked, builder.constant(0, asked.getType())), isLong);
+      Value isAsked = builder.compare(arith::CmpIPredicate::ne, asked, builder.constant(0, asked.getType()));
+      streams = builder.both(isAsked, cuts.buildMayStream(builder));
     }
     Value rowsAhead = builder.multiply(pointsLeft(points.getLowerBound()), prefetchedRows);
     auto test = [&](OpBuilder &, Location, ValueRange state) {
