@@ -40,7 +40,8 @@ array.kernel @divisions {
   ^bb0(%i: i32):
     // CHECK: arith.divui
     %both_positive = array.div %i, %n : i32
-    // CHECK: %[[POSITIVE:.*]] = arith.maxsi
+    // CHECK-NEXT: %[[ONE:.*]] = arith.constant 1 : i32
+    // CHECK-NEXT: %[[POSITIVE:.*]] = arith.maxsi %{{.*}}, %[[ONE]]
     // CHECK-NEXT: arith.remsi %{{.*}}, %[[POSITIVE]]
     %any_dividend = array.rem %k, %n : i32
     // CHECK-NEXT: array.div
