@@ -283,9 +283,10 @@ void FunctionPrinter::printEachLane(machine::EachLaneOp each) {
   }
   // So are the operands, or Clang would store each register again for every lane. The loop of a check hardly ever runs.
   llvm::MapVector<Value, Expression> registers;
-  for (auto extract : each.getBody()->getOps<vector::ExtractOp>())
-    if (!extract.getType().isInteger(1) && !contains<array::CheckOp>(each))
-      registers.try_emplace(extract.getSource(), expressions.at(extract.getSource()));
+  if (!contains<array::CheckOp>(each))
+    for (auto extract : each.getBody()->getOps<vector::ExtractOp>())
+      if (!extract.getType().isInteger(1))
+        registers.try_emplace(extract.getSource(), expressions.at(extract.getSource()));
   std::string mask = textOf(each.getMask());
   for (auto &[value, expression] : registers) {
     std::string array = names.claim("spilled");

@@ -72,4 +72,22 @@ Value buildInteger(OpBuilder &builder, Location loc, int64_t value, Type type) {
   return arith::ConstantOp::create(builder, loc, IntegerAttr::get(type, bits));
 }
 
+static APInt neutralBits(AtomicKind kind, unsigned width) {
+  if (kind == AtomicKind::Min)
+    return APInt::getSignedMaxValue(width);
+  if (kind == AtomicKind::Max)
+    return APInt::getSignedMinValue(width);
+  return kind == AtomicKind::UnsignedMin || kind == AtomicKind::And ? APInt::getAllOnes(width) : APInt::getZero(width);
+}
+
+Value buildNeutral(OpBuilder &builder, Location loc, AtomicKind kind, Type type) {
+  auto real = dyn_cast<FloatType>(type);
+  if (!real)
+    return arith::ConstantOp::create(builder, loc,
+                                     IntegerAttr::get(type, neutralBits(kind, type.getIntOrFloatBitWidth())));
+  const llvm::fltSemantics &semantics = real.getFloatSemantics();
+  APFloat neutral = kind == AtomicKind::Add ? APFloat::getZero(semantics) : APFloat::getNaN(semantics);
+  return arith::ConstantOp::create(builder, loc, FloatAttr::get(type, neutral));
+}
+
 } // namespace kernelc::array

@@ -177,25 +177,19 @@ void LaneMapper::mapAdd(AddOp add, Value mask) {
   }
 }
 
-/// How to find the one value of a register that decides an atomic minimum or maximum, and a value that never does.
-static std::optional<std::pair<vector::CombiningKind, TypedAttr>> reductionFor(AtomicOp atomic) {
+/// How to find the one value of a register that decides an atomic minimum or maximum.
+static std::optional<vector::CombiningKind> reductionFor(AtomicOp atomic) {
   using Kind = vector::CombiningKind;
-  Type type = atomic.getType();
-  unsigned bits = type.getIntOrFloatBitWidth();
-  auto choose = [&](Kind onIntegers, const APInt &neutral, Kind onFloats) -> std::pair<Kind, TypedAttr> {
-    if (auto real = dyn_cast<FloatType>(type))
-      return {onFloats, FloatAttr::get(type, APFloat::getQNaN(real.getFloatSemantics()))};
-    return {onIntegers, IntegerAttr::get(type, neutral)};
-  };
+  bool isFloat = isa<FloatType>(atomic.getType());
   switch (atomic.getKind()) {
   case array::AtomicKind::Min:
-    return choose(Kind::MINSI, APInt::getSignedMaxValue(bits), Kind::MINNUMF);
+    return isFloat ? Kind::MINNUMF : Kind::MINSI;
   case array::AtomicKind::Max:
-    return choose(Kind::MAXSI, APInt::getSignedMinValue(bits), Kind::MAXNUMF);
+    return isFloat ? Kind::MAXNUMF : Kind::MAXSI;
   case array::AtomicKind::UnsignedMin:
-    return {{Kind::MINUI, IntegerAttr::get(type, APInt::getAllOnes(bits))}};
+    return Kind::MINUI;
   case array::AtomicKind::UnsignedMax:
-    return {{Kind::MAXUI, IntegerAttr::get(type, 0)}};
+    return Kind::MAXUI;
   default:
     return std::nullopt;
   }
@@ -208,9 +202,9 @@ void LaneMapper::mapAtomic(AtomicOp atomic, Value mask) {
     return mapLaneByLane(atomic, mask);
   Value values = vectorOf(atomic.getValue());
   if (mask)
-    values = arith::SelectOp::create(builder, mask, values,
-                                     broadcast(arith::ConstantOp::create(builder, reduction->second)));
-  Value extreme = vector::ReductionOp::create(builder, reduction->first, values);
+    values =
+        arith::SelectOp::create(builder, mask, values, broadcast(builder.neutral(atomic.getKind(), atomic.getType())));
+  Value extreme = vector::ReductionOp::create(builder, *reduction, values);
   AtomicOp::create(builder, atomic.getLoc(), atomic.getKind(), extreme, scalarOf(atomic.getBase()),
                    scalarOf(atomic.getOffset()));
 }

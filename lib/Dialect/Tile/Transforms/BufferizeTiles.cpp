@@ -118,7 +118,7 @@ private:
   }
 
   void fillWithNeutral(TileBuilder &builder, Value tile, AtomicKind kind) {
-    Value neutral = neutralValue(builder, kind, getElementTypeOrSelf(tile));
+    Value neutral = builder.neutral(kind, getElementTypeOrSelf(tile));
     builder.forEach(shapeOf(tile),
                     [&](ValueRange indices) { array::StoreOp::create(builder, neutral, buffers.at(tile), indices); });
   }

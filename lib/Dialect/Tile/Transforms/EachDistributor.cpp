@@ -125,7 +125,7 @@ private:
     int64_t count = layout.without(reduction.axes).registerCount();
     reduction.partials = builder.named(builder.local(type, count), "partials");
     forEachRegister(count, count, [&](Value number) {
-      array::StoreOp::create(builder, neutralValue(builder, update.kind, type), reduction.partials, number);
+      array::StoreOp::create(builder, builder.neutral(update.kind, type), reduction.partials, number);
     });
     TileBuilder at(access);
     updatePlainly(at, update.kind, update.value, reduction.partials,

@@ -104,7 +104,7 @@ private:
     for (size_t number : reductions) {
       Type type = plain[number].value.getType();
       Value partial = partials.emplace_back(builder.local(type, stripLength)),
-            neutral = neutralValue(builder, plain[number].kind, type);
+            neutral = builder.neutral(plain[number].kind, type);
       builder.repeat(length, [&](Value lane) { array::StoreOp::create(builder, neutral, partial, lane); })
           ->setAttr(machine::pointLoopMark, builder.getUnitAttr());
     }

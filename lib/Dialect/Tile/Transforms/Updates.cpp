@@ -14,23 +14,6 @@ std::optional<Update> Update::match(Operation *op) {
   return std::nullopt;
 }
 
-static APInt neutralBits(AtomicKind kind, unsigned width) {
-  if (kind == AtomicKind::Min)
-    return APInt::getSignedMaxValue(width);
-  if (kind == AtomicKind::Max)
-    return APInt::getSignedMinValue(width);
-  return kind == AtomicKind::UnsignedMin || kind == AtomicKind::And ? APInt::getAllOnes(width) : APInt::getZero(width);
-}
-
-Value neutralValue(TileBuilder &builder, AtomicKind kind, Type type) {
-  auto real = dyn_cast<FloatType>(type);
-  if (!real)
-    return arith::ConstantOp::create(builder, IntegerAttr::get(type, neutralBits(kind, type.getIntOrFloatBitWidth())));
-  const llvm::fltSemantics &semantics = real.getFloatSemantics();
-  return arith::ConstantOp::create(builder, FloatAttr::get(type, kind == AtomicKind::Add ? APFloat::getZero(semantics)
-                                                                                         : APFloat::getNaN(semantics)));
-}
-
 template <typename OnIntegers, typename OnFloats = OnIntegers>
 static Value apply(TileBuilder &builder, Value lhs, Value rhs) {
   if (isa<FloatType>(lhs.getType()))

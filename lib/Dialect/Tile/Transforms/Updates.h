@@ -15,8 +15,6 @@ struct Update {
   static std::optional<Update> match(mlir::Operation *op);
 };
 
-/// What changes nothing when it is combined in. For the extremes of floats that is NaN, which they ignore.
-mlir::Value neutralValue(TileBuilder &builder, array::AtomicKind kind, mlir::Type type);
 mlir::Value combine(TileBuilder &builder, array::AtomicKind kind, mlir::Value lhs, mlir::Value rhs);
 
 void updateAtomically(TileBuilder &builder, array::AtomicKind kind, mlir::Value value, mlir::Value view,

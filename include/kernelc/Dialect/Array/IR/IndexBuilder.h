@@ -17,6 +17,7 @@ public:
   explicit IndexBuilder(mlir::Operation *op) : ImplicitLocOpBuilder(withoutName(op->getLoc()), op) {}
 
   Value constant(int64_t number, mlir::Type type) { return array::buildInteger(*this, getLoc(), number, type); }
+  Value neutral(array::AtomicKind kind, mlir::Type type) { return array::buildNeutral(*this, getLoc(), kind, type); }
   Value cast(Value value, mlir::Type type) { return array::buildIntegerCast(*this, getLoc(), value, type); }
   Value add(Value lhs, Value rhs) { return createOrFold<mlir::arith::AddIOp>(lhs, rhs, exact); }
   Value add(Value lhs, int64_t rhs) { return add(lhs, constant(rhs, lhs.getType())); }

@@ -26,4 +26,7 @@ mlir::Value buildIntegerCast(mlir::OpBuilder &builder, mlir::Location loc, mlir:
 
 mlir::Value buildInteger(mlir::OpBuilder &builder, mlir::Location loc, int64_t value, mlir::Type type);
 
+/// What changes nothing when it is combined in. For the extremes of floats that is NaN, which they ignore.
+mlir::Value buildNeutral(mlir::OpBuilder &builder, mlir::Location loc, AtomicKind kind, mlir::Type type);
+
 } // namespace kernelc::array
