@@ -32,7 +32,18 @@ Polynomial AffineForms::formOf(Value value) {
   if (auto found = forms.find(value); found != forms.end())
     return found->second;
   std::optional<Polynomial> form = evaluateArithmetic(value, [&](Value operand) { return formOf(operand); });
-  return forms[value] = form ? *form : Polynomial::of(symbolOf(value));
+  Polynomial result = form ? *form : formOfSymbol(value);
+  return forms[value] = result;
+}
+
+/// Neighbouring points clamp the same index, each in its own words.
+Polynomial AffineForms::formOfSymbol(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!isa_and_nonnull<arith::MinSIOp, arith::MaxSIOp>(op))
+    return Polynomial::of(symbolOf(value));
+  Extreme extreme{op->getName().getAsOpaquePointer(), value.getType().getAsOpaquePointer(), formOf(op->getOperand(0)),
+                  formOf(op->getOperand(1))};
+  return Polynomial::of(extremes.try_emplace(extreme, symbolOf(value)).first->second);
 }
 
 Symbol AffineForms::symbolOf(Value value) {

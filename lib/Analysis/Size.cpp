@@ -1,5 +1,6 @@
 #include "kernelc/Analysis/Size.h"
 
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
 #include "kernelc/Dialect/Tile/IR/TileOps.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -18,6 +19,12 @@ int64_t sizeOf(Operation *op) {
   int64_t size = 0;
   op->walk([&](Operation *) { ++size; });
   return size;
+}
+
+bool containsSlowPath(Operation *op) {
+  auto function = op->getParentOfType<machine::FuncOp>();
+  return !(function && function.getFastmath()) &&
+         contains<arith::DivFOp, arith::RemFOp, math::SqrtOp, math::PowFOp, math::SinOp, math::CosOp, math::TanOp>(op);
 }
 
 std::optional<int64_t> constantTrips(scf::ForOp loop) {

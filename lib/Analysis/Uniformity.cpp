@@ -113,4 +113,13 @@ Uniformity::Stride Uniformity::strideOfResult(Operation *op) const {
   return stride && std::abs(*stride) <= maxStride ? stride : std::nullopt;
 }
 
+Uniformity alongJammedRow(BlockArgument index) {
+  Uniformity::Given clamps;
+  index.getOwner()->walk([&](Operation *op) {
+    if (isa<arith::MinSIOp, arith::MaxSIOp>(op) && op->hasAttr(machine::shiftMark))
+      clamps[op->getResult(0)] = 1;
+  });
+  return Uniformity(index, std::move(clamps));
+}
+
 } // namespace kernelc

@@ -62,7 +62,6 @@ static void addVariantOptimization(OpPassManager &passes) {
   passes.addPass(createCSEPass());
   passes.addPass(array::createHoistInvariants());
   passes.addPass(array::createProveChecks());
-  passes.addPass(array::createSplitBorders());
   passes.addPass(array::createSimplifyIntegers());
   addCleanup(passes);
   passes.addPass(array::createFlattenBranches());
@@ -88,6 +87,8 @@ void addPlanLowering(OpPassManager &passes) {
 void addCudaLowering(OpPassManager &passes) {
   passes.addPass(tile::createSpecializeForHopper());
   OpPassManager &kernel = passes.nest<array::KernelOp>();
+  kernel.addPass(array::createMarkShifts());
+  kernel.addPass(array::createSplitBorders());
   kernel.addPass(array::createChooseFilters({.hardware = true}));
   kernel.addPass(tile::createOrderPrograms());
   kernel.addPass(tile::createIsolateEffects());
@@ -98,8 +99,10 @@ void addCudaLowering(OpPassManager &passes) {
   passes.addPass(createConvertToMachine({.narrowOffsets = true, .textureUnits = true}));
   OpPassManager &function = passes.nest<machine::FuncOp>();
   function.addPass(createCSEPass());
+  function.addPass(machine::createPredicateLoads());
   function.addPass(createMapToThreads());
   function.addPass(machine::createPrivatizeSums());
+  function.addPass(machine::createRotateTrips());
   function.addPass(machine::createJamPoints());
   function.addPass(machine::createUnrollStreams());
   function.addPass(createCSEPass());
@@ -114,6 +117,7 @@ void addCudaLowering(OpPassManager &passes) {
 
 void addCpuLowering(OpPassManager &passes, unsigned registerBits) {
   OpPassManager &kernel = passes.nest<array::KernelOp>();
+  kernel.addPass(array::createSplitBorders());
   kernel.addPass(array::createChooseFilters());
   kernel.addPass(tile::createLoopOverTiles());
 

@@ -3,7 +3,10 @@
 #include "kernelc/Analysis/AffineForms.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Size.h"
+#include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
+
+#include "llvm/ADT/SetVector.h"
 
 #include <set>
 
@@ -13,6 +16,11 @@ namespace kernelc {
 
 /// The registers that a larger brick takes cost more than its fewer atomics gain.
 constexpr int64_t mostRows = 4;
+/// Most of a stencil's cost is in offsets, which the points of a brick share.
+constexpr int64_t maxJammedCost = 12000;
+constexpr int64_t fewestLoads = 9;
+/// A kernel with more arithmetic than this is not waiting for its loads.
+constexpr int64_t maxCostPerLoad = 16;
 
 /// Whether the next point along an axis adds to an element that this one adds to.
 static bool addsMeetAlong(BlockArgument index, ArrayRef<machine::AddOp> adds) {
@@ -49,16 +57,9 @@ static bool accessesDiverge(array::GridOp grid) {
   return grid.walk(visit).wasInterrupted();
 }
 
-SmallVector<int64_t> chooseBrick(array::GridOp grid, int64_t maxRows) {
-  size_t rank = grid.getLower().size();
-  if (rank < 2 || rank > 3 || containsLoop(grid))
-    return {};
-
-  // A sum along a row needs a thread to stay in that row.
+static SmallVector<int64_t> chooseForAdds(array::GridOp grid, int64_t maxRows) {
   SmallVector<machine::AddOp> adds;
-  bool sumsRows = false;
   grid.walk([&](machine::AddOp add) {
-    sumsRows |= add.getSharing() == array::Sharing::Row || add.getSharing() == array::Sharing::Neighbours;
     if (add.getScalarType().isF32() && isOnlyAddedTo(add.getBase()))
       adds.push_back(add);
   });
@@ -66,13 +67,69 @@ SmallVector<int64_t> chooseBrick(array::GridOp grid, int64_t maxRows) {
   for (BlockArgument index : llvm::reverse(grid.getBody()->getArguments().drop_back()))
     if (addsMeetAlong(index, adds))
       axes.push_back(index.getArgNumber());
-  if (sumsRows || axes.empty() || maxRows < 2 || accessesDiverge(grid))
+  if (axes.empty() || maxRows < 2 || containsLoop(grid))
     return {};
 
-  SmallVector<int64_t> brick(rank - 1, 1);
+  SmallVector<int64_t> brick(grid.getLower().size() - 1, 1);
   for (unsigned doubling : llvm::seq(llvm::Log2_64(std::min(maxRows, mostRows))))
     brick[axes[doubling % axes.size()]] *= 2;
   return brick;
+}
+
+/// Of a load in a filter's loops.
+static int64_t timesRun(machine::LoadOp load) {
+  int64_t times = 1;
+  for (auto loop = load->getParentOfType<scf::ForOp>(); loop; loop = loop->getParentOfType<scf::ForOp>())
+    times *= constantTrips(loop).value_or(0);
+  return times;
+}
+
+/// The `y + 1` or `y + dy` in an offset, which may be clamped or wrapped on its way there.
+static std::optional<Polynomial> findRow(Value offset, Symbol y, AffineForms &forms) {
+  SetVector<Value> parts;
+  parts.insert(offset);
+  for (size_t next = 0; next < parts.size(); ++next) {
+    if (Polynomial form = forms.formOf(parts[next]); form.coefficientOf(y) == Polynomial(1))
+      return form;
+    if (Operation *op = parts[next].getDefiningOp(); op && isPure(op))
+      parts.insert_range(op->getOperands());
+  }
+  return std::nullopt;
+}
+
+/// Two rows, if most loads reach up or down, as a box filter's do. A stencil with fewer waits only for memory.
+static SmallVector<int64_t> chooseForLoads(array::GridOp grid, int64_t points) {
+  Block::BlockArgListType indices = grid.getBody()->getArguments();
+  Uniformity alongRow = alongJammedRow(indices.back());
+  AffineForms forms;
+  Symbol y = forms.symbolOf(indices.drop_back().back());
+  int64_t loads = 0, ofOtherRows = 0;
+  grid.walk([&](machine::LoadOp load) {
+    if (!load.getInvariant() || alongRow.strideOf(load.getOffset()) <= 0)
+      return;
+    loads += timesRun(load);
+    if (std::optional<Polynomial> row = findRow(load.getOffset(), y, forms); row && *row != Polynomial::of(y))
+      ofOtherRows += timesRun(load);
+  });
+  if (loads < fewestLoads || 2 * ofOtherRows <= loads ||
+      costOf(grid) > std::min(maxCostPerLoad * loads, maxJammedCost / (2 * points)))
+    return {};
+  SmallVector<int64_t> brick(indices.size() - 1, 1);
+  brick.back() = 2;
+  return brick;
+}
+
+SmallVector<int64_t> chooseBrick(array::GridOp grid, int64_t points) {
+  // A sum along a row needs a thread to stay in that row.
+  bool sumsRows = false;
+  grid.walk([&](machine::AddOp add) {
+    sumsRows |= add.getSharing() == array::Sharing::Row || add.getSharing() == array::Sharing::Neighbours;
+  });
+  size_t rank = grid.getLower().size();
+  if (rank < 2 || rank > 3 || points == 1 || sumsRows || accessesDiverge(grid))
+    return {};
+  SmallVector<int64_t> brick = chooseForAdds(grid, maxJammedSize / (points * sizeOf(grid)));
+  return brick.empty() ? chooseForLoads(grid, points) : brick;
 }
 
 } // namespace kernelc

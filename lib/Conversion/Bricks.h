@@ -1,14 +1,19 @@
 /// How many rows of a grid one GPU thread takes.
 ///
 /// Where neighbouring rows add to the same elements, as in the gradient of a stencil, a thread that takes a brick of
-/// them sums in registers what they share, and makes fewer atomics.
+/// them sums in registers what they share, and makes fewer atomics. Where they read the same elements, it loads and
+/// converts those once.
 #pragma once
 
 #include "kernelc/Dialect/Array/IR/ArrayOps.h"
 
 namespace kernelc {
 
-/// A power of two for each axis but the last, with a product of at most `maxRows`. Empty if one row is as good.
-llvm::SmallVector<int64_t> chooseBrick(array::GridOp grid, int64_t maxRows);
+/// In ops, of all the copies of a body that jamming makes.
+constexpr int64_t maxJammedSize = 2400;
+
+/// A power of two for each axis but the last, given the `points` that a thread takes along that. Empty if one row is as
+/// good. Where there are several points, all loops have a few constant trips.
+llvm::SmallVector<int64_t> chooseBrick(array::GridOp grid, int64_t points);
 
 } // namespace kernelc

@@ -260,8 +260,9 @@ private:
     TypeSwitch<Operation *>(op)
         .Case([&](array::LoadOp load) {
           Type type = storedType(load.getType());
-          replaceByStored(builder, op,
-                          machine::LoadOp::create(builder, type, base, offset, Value(), load.getInvariant()));
+          auto lowered = machine::LoadOp::create(builder, type, base, offset, Value(), load.getInvariant());
+          lowered->setDiscardableAttrs(load->getDiscardableAttrDictionary());
+          replaceByStored(builder, op, lowered);
         })
         .Case([&](array::StoreOp store) {
           machine::StoreOp::create(builder, toStored(builder, store.getValue()), base, offset, Value());

@@ -16,10 +16,15 @@ namespace kernelc {
 
 namespace {
 
-constexpr int64_t maxJammedSize = 2400;
 constexpr int64_t maxJammedTrips = 16;
 constexpr int64_t maxJammedGathers = 7;
+constexpr int64_t maxLightLoads = 8;
+constexpr int64_t maxLightCost = 100;
+/// With 40 registers each. All GPUs from sm_80 on can hold so many.
+constexpr uint32_t manyResidentThreads = 1536;
 constexpr std::array<int32_t, 3> lineBlock = {256, 1, 1};
+/// A block holds its place until the longest search of a map ends.
+constexpr std::array<int32_t, 3> shortLineBlock = {128, 1, 1};
 constexpr std::array<int32_t, 3> patchBlock = {32, 8, 1};
 /// For a kernel with accesses that are contiguous down the columns, as a transpose has: a warp covers several rows.
 constexpr std::array<int32_t, 3> tallBlock = {8, 32, 1};
@@ -54,7 +59,7 @@ int64_t choosePointsPerThread(array::GridOp grid) {
     return 1;
 
   // Loops are jammed only if they are short, as those over a filter's taps are, and one gains from it.
-  Uniformity alongRow(grid.getBody()->getArguments().back());
+  Uniformity alongRow = alongJammedRow(grid.getBody()->getArguments().back());
   bool areShort = true, gains = !containsLoop(grid);
   grid.walk([&](scf::ForOp loop) {
     areShort &= constantTrips(loop).value_or(INT64_MAX) <= maxJammedTrips;
@@ -78,7 +83,7 @@ int64_t choosePointsPerThread(array::GridOp grid) {
 
 /// A block spans rows if they are likely to touch the same cache lines: all but streaming loads suggest it.
 std::array<int32_t, 3> chooseBlockForArrays(array::GridOp grid) {
-  Uniformity alongRow(grid.getBody()->getArguments().back());
+  Uniformity alongRow = alongJammedRow(grid.getBody()->getArguments().back());
   Uniformity alongColumn(grid.getBody()->getArguments().drop_back().back());
   DenseMap<Value, int64_t> scalarsRead;
   bool shared = false, isTransposed = false;
@@ -91,12 +96,29 @@ std::array<int32_t, 3> chooseBlockForArrays(array::GridOp grid) {
   return isTransposed && !containsLoop(grid) ? tallBlock : shared || isTransposed ? patchBlock : lineBlock;
 }
 
+bool probesMaps(array::GridOp grid) {
+  auto visit = [](machine::CallOp call) {
+    return call->hasAttr(machine::mapCallMark) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return grid.walk(visit).wasInterrupted();
+}
+
 std::array<int32_t, 3> chooseBlock(array::GridOp grid, int64_t pointsPerThread) {
   if (grid.getLower().size() < 2)
-    return lineBlock;
+    return probesMaps(grid) ? shortLineBlock : lineBlock;
   if (contains<machine::FetchOp, machine::SurfaceLoadOp, machine::SurfaceStoreOp>(grid))
     return grid.getLower().size() == 2 || pointsPerThread > 1 ? squareBlock : brickBlock;
   return chooseBlockForArrays(grid);
+}
+
+/// Its threads do little but wait for their loads. The CUDA compiler would give them registers that they do not need.
+bool isLightStencil(array::GridOp grid) {
+  int64_t loads = 0, masked = 0;
+  grid.walk([&](machine::LoadOp load) {
+    ++loads;
+    masked += load.getMask() && load.getType().getIntOrFloatBitWidth() == 32;
+  });
+  return masked > 0 && loads <= maxLightLoads && costOf(grid) <= maxLightCost && !contains<array::CheckOp>(grid);
 }
 
 /// Builds loops in which each thread starts at its own place in the launch, and strides by the size of the launch.
@@ -138,19 +160,23 @@ public:
       corner.push_back(builder.named(builder.roundDown(row, rows), "corner"));
       rowInBrick = builder.add(builder.multiply(rowInBrick, rows), builder.subtract(row, corner.back()));
       wholeLengths.push_back(counter(rows));
-      lengths.push_back(builder.min(builder.subtract(count, corner.back()), wholeLengths.back()));
+      Value left = rows == 1 ? wholeLengths.back() : builder.subtract(count, corner.back());
+      lengths.push_back(builder.min(left, wholeLengths.back()));
       isWhole = builder.both(builder.compare(arith::CmpIPredicate::eq, lengths.back(), wholeLengths.back()), isWhole);
     }
     Value group = enterShare(countGroups(last, groupSize), rowInBrick, llvm::product_of(brick));
+    auto [first, limit] = boundsOfGroup(last, groupSize, group);
+    Value size = builder.constant(groupSize, first.getType());
+    isWhole = builder.both(builder.compare(arith::CmpIPredicate::eq, builder.subtract(limit, first), size), isWhole);
 
     auto branch = scf::IfOp::create(builder, isWhole, /*withElseRegion=*/true);
     builder.setInsertionPoint(branch.elseYield());
     SmallVector<Value> indices = enterRows(corner, lengths, /*areJammed=*/false);
-    indices.push_back(enterGroup(last, groupSize, group));
+    indices.push_back(enterPoints(first, limit, /*areJammed=*/false));
     inlineGrid(builder, cast<array::GridOp>(builder.clone(*grid)), indices);
 
     builder.setInsertionPoint(branch.thenYield());
-    Value x = enterGroup(last, groupSize, group);
+    Value x = enterPoints(first, builder.add(first, size), /*areJammed=*/true);
     indices = enterRows(corner, wholeLengths, /*areJammed=*/true);
     indices.push_back(x);
     inlineGrid(builder, grid, indices);
@@ -189,7 +215,6 @@ private:
     return indexAlong(builder, grid, axis, enterLoop(dimension, countAlong(builder, grid, axis, counterType)));
   }
 
-  /// Groups start at multiples of their size, wherever the axis starts, so that indexing by it stays aligned.
   /// Goes along x through one of `parts` stretches of the groups.
   Value enterShare(Value groups, Value part, int64_t parts) {
     Value share = builder.quotient(builder.add(groups, parts - 1), counter(parts));
@@ -198,15 +223,20 @@ private:
     return builder.named(builder.add(enterLoop(0, count), first), "group");
   }
 
+  Value enterPoints(Value first, Value limit, bool areJammed) {
+    auto points = scf::ForOp::create(builder, first, limit, builder.constant(1, first.getType()));
+    points->setAttr(machine::unrollMark, builder.getI32IntegerAttr(1));
+    if (areJammed)
+      points->setAttr(machine::pointLoopMark, builder.getUnitAttr());
+    builder.setInsertionPointToStart(points.getBody());
+    return points.getInductionVar();
+  }
+
   SmallVector<Value> enterRows(ValueRange corner, ValueRange lengths, bool areJammed) {
     SmallVector<Value> indices;
     for (auto [axis, length] : llvm::enumerate(lengths)) {
-      auto rows = scf::ForOp::create(builder, counter(0), length, counter(1));
-      rows->setAttr(machine::unrollMark, builder.getI32IntegerAttr(1));
-      if (areJammed)
-        rows->setAttr(machine::pointLoopMark, builder.getUnitAttr());
-      builder.setInsertionPointToStart(rows.getBody());
-      indices.push_back(indexAlong(builder, grid, axis, builder.add(corner[axis], rows.getInductionVar())));
+      Value row = enterPoints(counter(0), length, areJammed);
+      indices.push_back(indexAlong(builder, grid, axis, builder.add(corner[axis], row)));
     }
     return indices;
   }
@@ -221,20 +251,16 @@ private:
   }
 
   Value enterGroups(unsigned axis, int64_t size) {
-    return enterGroup(axis, size, builder.named(enterLoop(0, countGroups(axis, size)), "group"));
+    auto [first, limit] = boundsOfGroup(axis, size, builder.named(enterLoop(0, countGroups(axis, size)), "group"));
+    return enterPoints(first, limit, /*areJammed=*/true);
   }
 
-  Value enterGroup(unsigned axis, int64_t size, Value group) {
+  /// Groups start at multiples of their size, wherever the axis starts, so that indexing by it stays aligned.
+  std::pair<Value, Value> boundsOfGroup(unsigned axis, int64_t size, Value group) {
     Value lower = grid.getLower()[axis], last = builder.add(grid.getUpper()[axis], -1);
-    Type type = lower.getType();
-    Value start = builder.multiply(builder.add(builder.cast(group, type), groupOf(lower, size)), size);
+    Value start = builder.multiply(builder.add(builder.cast(group, lower.getType()), groupOf(lower, size)), size);
     Value end = builder.add(builder.min(builder.add(builder.named(start, "group_start"), size - 1), last), 1);
-    auto points = scf::ForOp::create(builder, builder.named(builder.max(start, lower), "first"),
-                                     builder.named(end, "limit"), builder.constant(1, type));
-    points->setAttr(machine::pointLoopMark, builder.getUnitAttr());
-    points->setAttr(machine::unrollMark, builder.getI32IntegerAttr(1));
-    builder.setInsertionPointToStart(points.getBody());
-    return points.getInductionVar();
+    return {builder.named(builder.max(start, lower), "first"), builder.named(end, "limit")};
   }
 
   array::GridOp grid;
@@ -262,8 +288,10 @@ struct MapToThreads : impl::MapToThreadsBase<MapToThreads> {
       return ThreadLoops(grid, builder.getI64Type()).build(1);
 
     // Arrays that are packed but not aligned, such as rows of odd length, take a copy with one point a thread.
-    SmallVector<int64_t> brick = chooseBrick(grid, points > 1 ? maxJammedSize / (points * sizeOf(grid)) : 1);
+    SmallVector<int64_t> brick = chooseBrick(grid, points);
     function.setPointsPerThread(points * llvm::product_of(brick));
+    if (points > 1 && brick.empty() && isLightStencil(grid))
+      function.setResidentThreads(manyResidentThreads);
     auto branch =
         scf::IfOp::create(builder, machine::AlignedOp::create(builder, builder.getI1Type()), /*withElseRegion=*/true);
     builder.setInsertionPoint(branch.elseYield());

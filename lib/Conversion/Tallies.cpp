@@ -20,9 +20,6 @@ namespace kernelc {
 
 namespace {
 
-/// On an add: how many scalars from the start of its array are worth a copy.
-constexpr StringLiteral tallyMark = "machine.tally";
-
 /// Of a block, for all its tallies.
 constexpr int64_t sharedBudget = 32 << 10;
 /// Of an array whose length is known only at launch, and which may as well be huge.
@@ -83,11 +80,11 @@ struct TallyAdds : impl::TallyAddsBase<TallyAdds> {
   void runOnOperation() override {
     machine::FuncOp function = getOperation();
     // Staged loads have first claim to shared memory.
-    if (contains<machine::StageOp>(function))
+    if (contains<machine::StageOp, machine::RingShareOp>(function))
       return;
     llvm::MapVector<const void *, Tally> tallies;
     function.walk([&](machine::AddOp add) {
-      auto scalars = add->getAttrOfType<IntegerAttr>(tallyMark);
+      auto scalars = add->getAttrOfType<IntegerAttr>(machine::tallyMark);
       if (!scalars)
         return;
       auto storage = add.getBase().getDefiningOp<machine::StoragePointerOp>();
@@ -124,7 +121,7 @@ void markTallies(array::KernelOp kernel) {
     bool mayBeSmall = view.getType().getRank() == 1 && !containsLoop(grid);
     int64_t bytes = constantBytes(view).value_or(mayBeSmall ? windowBytes : 0);
     if (bytes > 0 && bytes <= sharedBudget)
-      add->setAttr(tallyMark, Builder(add).getI64IntegerAttr(bytes / size));
+      add->setAttr(machine::tallyMark, Builder(add).getI64IntegerAttr(bytes / size));
   });
 }
 

@@ -22,6 +22,7 @@ kernelc_library(KernelcTransforms MLIR
     Array/Transforms/HoistAdds.cpp
     Array/Transforms/HoistInvariants.cpp
     Array/Transforms/InlineCalls.cpp
+    Array/Transforms/MarkShifts.cpp
     Array/Transforms/OrderAxes.cpp
     Array/Transforms/ProveChecks.cpp
     Array/Transforms/ResolveViews.cpp
@@ -42,18 +43,22 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/LaneControlFlow.cpp
     Machine/Transforms/LaneMapper.cpp
     Machine/Transforms/OverlapTrips.cpp
+    Machine/Transforms/PredicateLoads.cpp
     Machine/Transforms/PrefetchAhead.cpp
     Machine/Transforms/PrefetchRows.cpp
     Machine/Transforms/PrivatizeSums.cpp
     Machine/Transforms/Reordering.cpp
+    Machine/Transforms/RotateTrips.cpp
     Machine/Transforms/RowAccesses.cpp
     Machine/Transforms/RowAdds.cpp
     Machine/Transforms/RowCuts.cpp
     Machine/Transforms/SinkAdds.cpp
     Machine/Transforms/StageStreams.cpp
     Machine/Transforms/TransposeWalks.cpp
+    Machine/Transforms/TripOrder.cpp
     Machine/Transforms/UnrollStreams.cpp
     Machine/Transforms/Vectorize.cpp
+    Machine/Transforms/ZeroGuards.cpp
   DEPENDS KernelcAnalysis
 )
 

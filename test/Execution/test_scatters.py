@@ -72,3 +72,21 @@ def test_loops_add_to_one_element_or_never_reach_it(m):
         assert_array_equal(floats, np.bincount(to[v > 1], added[v > 1], 5))
         assert_array_equal(counts[:, 0], 3 * (v - (v > 1) - (v > 4)))
         assert_array_equal(counts[:, 1], (-9 * v[::-1]).astype("u1"))
+
+
+def test_data_scatters_adds_to_a_few_neighbours(m):
+    for n in (*LENGTHS, LONG):
+        for lowest in (0, -9):
+            to, v = whole(n, low=lowest, high=46, seed=1), whole(n, "f4")
+            results = [np.zeros((2, 50), "f4"), np.zeros((2, 50, 3), "f4"), np.zeros((2, 50), "i8")]
+            pairs, vectors, runs = (each.copy() for each in results)
+            m.splat(to, v, *results)
+
+            row, at, g = (np.arange(n) % 2)[to >= 0], to[to >= 0], v[to >= 0]
+            np.add.at(pairs, (row, at), g)
+            np.add.at(pairs, (row, at + 1), 1)
+            np.add.at(vectors, (row, at), g[:, None] * [1, 0, 0] + [0, 0, 2])
+            for j in range(5):
+                np.add.at(runs, (row, at + j), g.astype("i8") << 8 * j)
+            for result, expected in zip(results, (pairs, vectors, runs), strict=True):
+                assert_array_equal(result, expected)

@@ -6,6 +6,8 @@
 #include "mlir/IR/Value.h"
 #include "llvm/ADT/DenseMap.h"
 
+#include <map>
+
 namespace kernelc {
 
 /// The result of a constant, a sum, a difference, a product or a constant left shift, before any wrapping.
@@ -20,6 +22,12 @@ public:
   mlir::Value valueOf(Symbol symbol) const { return values[symbol]; }
 
 private:
+  /// A minimum or a maximum, by its name, its type and its operands.
+  using Extreme = std::tuple<const void *, const void *, Polynomial, Polynomial>;
+
+  Polynomial formOfSymbol(mlir::Value value);
+
+  std::map<Extreme, Symbol> extremes;
   llvm::DenseMap<mlir::Value, Polynomial> forms;
   llvm::DenseMap<mlir::Value, Symbol> symbols;
   llvm::SmallVector<mlir::Value> values;

@@ -42,4 +42,7 @@ private:
   llvm::DenseMap<mlir::Value, Stride> strides;
 };
 
+/// As it is for most of the points that a GPU thread takes together: the clamps marked with a shift change nothing.
+Uniformity alongJammedRow(mlir::BlockArgument index);
+
 } // namespace kernelc

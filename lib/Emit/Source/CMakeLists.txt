@@ -9,9 +9,10 @@ kernelc_library(KernelcEmitSource MLIR
     Names.cpp
     Spelling.cpp
     TexturePrinter.cpp
+    WarpPrinter.cpp
   DEPENDS KernelcAnalysis KernelcSupport
 )
 
-foreach(prelude common cpu cuda hopper map map_cpu map_cuda simd texture tile types)
+foreach(prelude adds common cpu cuda hopper map map_cpu map_cuda simd texture tile types warp)
   kernelc_embed(KernelcEmitSource Prelude/${prelude}.prelude)
 endforeach()

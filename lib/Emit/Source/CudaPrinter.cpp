@@ -26,17 +26,21 @@ static CudaEntry describeEntry(machine::FuncOp function, std::string symbol, con
 
 /// Told only the size of a block, the CUDA compiler saves registers so as to fit as many blocks as it can.
 static std::string launchBounds(machine::FuncOp function, const CudaEntry &entry) {
-  constexpr unsigned residentThreads = 512;
   unsigned threads = llvm::product_of(entry.block);
-  if (!function.getLoadsAhead())
+  std::optional<unsigned> resident = function.getResidentThreads();
+  if (!resident)
     return fmt::format("__launch_bounds__({})", threads);
-  return fmt::format("__launch_bounds__({}, {})", threads, llvm::divideCeil(residentThreads, threads));
+  return fmt::format("__launch_bounds__({}, {})", threads, llvm::divideCeil(*resident, threads));
 }
 
 static bool isForHopper(machine::FuncOp function) { return function->hasAttr(machine::hopperMark); }
 
 static std::string preludeFor(ModuleOp module) {
   std::string text = std::string(prelude::types) + prelude::cuda + prelude::common;
+  if (contains<machine::AddOp, machine::WideAddOp, machine::CallOp>(module))
+    text += prelude::adds;
+  if (contains<machine::CanStageOp, machine::RingOp>(module))
+    text += prelude::warp;
   if (llvm::any_of(module.getOps<machine::FuncOp>(),
                    [](machine::FuncOp function) { return function.getThreadsPerPoint(); }))
     text += prelude::tile;

@@ -199,7 +199,7 @@ void FunctionPrinter::printOp(Operation *op) {
       .Case([&](array::CheckOp check) { printCheck(check); })
       .Case([&](array::PrintOp print) { printPrint(print); })
       .Default([&](Operation *) {
-        if (printMemoryOp(op) || printGroupOp(op) || printTextureOp(op) || printAsExpression(op))
+        if (printMemoryOp(op) || printGroupOp(op) || printWarpOp(op) || printTextureOp(op) || printAsExpression(op))
           return;
         op->emitError() << "internal error: no source code for " << op->getName();
         declareVariables(op->getResults());

@@ -71,6 +71,10 @@ private:
   bool printGroupOp(mlir::Operation *op);
   void printTogether(machine::TogetherOp together);
 
+  // In WarpPrinter.cpp.
+  bool printWarpOp(mlir::Operation *op);
+  void printRing(machine::RingOp ring);
+
   // In TexturePrinter.cpp.
   bool printTextureOp(mlir::Operation *op);
 

@@ -30,6 +30,8 @@ static std::string addFunction(machine::AddOp add) {
 }
 
 static std::string addFunction(machine::WideAddOp add) {
+  if (add.getScattered())
+    return "kc::accumulate_scattered";
   return add.getSharing() == array::Sharing::Unknown ? fmt::format("kc::accumulate_row<{}>", int64_t(add.getLead()))
                                                      : "kc::accumulate_together";
 }
@@ -83,9 +85,11 @@ void FunctionPrinter::printStore(machine::StoreOp store) {
 }
 
 void FunctionPrinter::printWideLoad(machine::WideLoadOp load) {
+  size_t count = load.getNumResults();
   definePack(load.getValues(), valueNameFor(load) + "s",
-             fmt::format("kc::load{}<{}>({})", load.getInvariant() ? "_invariant" : "", load.getNumResults(),
-                         addressOf(load)));
+             load.getMask()
+                 ? fmt::format("kc::load_invariant_if<{}>({}, {})", count, placeOfLanes(load), textOf(load.getMask()))
+                 : fmt::format("kc::load{}<{}>({})", load.getInvariant() ? "_invariant" : "", count, addressOf(load)));
 }
 
 std::string FunctionPrinter::listOf(ValueRange values) const {
@@ -135,10 +139,6 @@ bool FunctionPrinter::printMemoryOp(Operation *op) {
         line("{}({}, {});", addFunction(add), addressOf(add), listOf(add.getValues()));
       })
       .Case([&](machine::PrefetchOp prefetch) { line("kc::prefetch({});", addressOf(prefetch)); })
-      .Case([&](machine::CanStageOp test) { define(test, "kc::can_stage()", "can_stage"); })
-      .Case([&](machine::StageOp stage) {
-        define(stage, fmt::format("kc::stage<{}, {}>({})", stage.getLoads(), stage.getBuffer(), placeOfLanes(stage)));
-      })
       .Case([&](machine::AtomicOp atomic) {
         std::string function = atomicFunction(atomic.getKind(), atomic.getType());
         define(atomic, fmt::format("{}({}, {})", function, addressOf(atomic), textOf(atomic.getValue())), "old");

@@ -17,6 +17,12 @@ constexpr const char *cuda =
 constexpr const char *common =
 #include "common.prelude.inc"
     ;
+constexpr const char *adds =
+#include "adds.prelude.inc"
+    ;
+constexpr const char *warp =
+#include "warp.prelude.inc"
+    ;
 constexpr const char *tile =
 #include "tile.prelude.inc"
     ;

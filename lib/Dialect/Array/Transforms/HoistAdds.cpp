@@ -43,6 +43,8 @@ Value divertAdds(Block &block, const Place &place, Value sum) {
     if (auto add = dyn_cast<AccumulateOp>(op); add && placeOf(add) == place) {
       IndexBuilder builder(add);
       sum = machine::buildSum(builder, sum, add.getValue());
+      if (auto floats = sum.getDefiningOp<arith::AddFOp>())
+        floats.setFastmath(arith::FastMathFlags::reassoc);
       add.erase();
     } else if (auto branch = dyn_cast<scf::IfOp>(op); branch && addsTo(branch, place)) {
       scf::IfOp wider = withMoreResults(branch, sum.getType());

@@ -3,9 +3,12 @@
 #include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
 #include "kernelc/Dialect/Tile/IR/TileOps.h"
 
 #include "mlir/IR/IRMapping.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
 
@@ -29,13 +32,15 @@ class BorderSplitter {
 public:
   explicit BorderSplitter(GridOp grid) : grid(grid), alongRow(grid.getBody()->getArguments().back()) {}
 
-  void run() {
+  /// Tells whether there was anything to split.
+  bool run() {
     grid.walk([&](LoadOp load) {
       for (Value index : load.getIndices())
         followsRow(index);
     });
-    if (clamps.empty())
-      return;
+    // Jamming takes care of the marked ones.
+    if (llvm::all_of(clamps.keys(), [](Value clamp) { return clamp.getDefiningOp()->hasAttr(machine::shiftMark); }))
+      return false;
 
     Block *body = grid.getBody();
     SmallVector<Operation *> original(llvm::make_pointer_range(*body));
@@ -51,6 +56,7 @@ public:
     // An inner clamp comes before the one around it.
     for (auto [result, clamp] : llvm::reverse(clamps))
       copies.lookup(result).replaceAllUsesWith(copies.lookupOrDefault(clamp.inner));
+    return true;
   }
 
 private:
@@ -99,9 +105,16 @@ struct SplitBorders : impl::SplitBordersBase<SplitBorders> {
     KernelOp kernel = getOperation();
     GridOp grid = kernel.getGrid();
     // The threads of a pinned block or a tile program have to stay on one path, and local arrays would be doubled.
-    if (kernel.getFast() && !kernel.getBlock() && !kernel->hasAttr(tile::programMark) && !grid.getLower().empty() &&
-        sizeOf(grid) <= maxSplitSize && !contains<LocalOp>(grid))
-      BorderSplitter(grid).run();
+    if (!kernel.getFast() || kernel.getBlock() || kernel->hasAttr(tile::programMark) || grid.getLower().empty() ||
+        sizeOf(grid) > maxSplitSize || contains<LocalOp>(grid) || !BorderSplitter(grid).run())
+      return;
+    // The test of the interior tells which of its indices cannot wrap.
+    OpPassManager cleanup(KernelOp::getOperationName());
+    cleanup.addPass(createSimplifyIntegers());
+    cleanup.addPass(createCanonicalizerPass());
+    cleanup.addPass(createCSEPass());
+    if (failed(runPipeline(cleanup, kernel)))
+      signalPassFailure();
   }
 };
 

@@ -1,6 +1,5 @@
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Array/IR/Cloning.h"
-#include "kernelc/Dialect/Array/IR/Views.h"
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
 
 using namespace mlir;
@@ -15,18 +14,6 @@ namespace {
 constexpr int64_t maxTrips = 16;
 constexpr int64_t maxUnrolledSize = 600;
 
-void unroll(scf::ForOp loop, int64_t trips) {
-  OpBuilder builder(loop);
-  SmallVector<Value> carried(loop.getInitArgs());
-  for (int64_t trip = 0; trip < trips; ++trip) {
-    Value distance = buildInteger(builder, loop.getLoc(), trip, loop.getLowerBound().getType());
-    carried.insert(carried.begin(), builder.createOrFold<arith::AddIOp>(loop.getLoc(), loop.getLowerBound(), distance));
-    carried = cloneBlock(builder, *loop.getBody(), carried);
-  }
-  loop.replaceAllUsesWith(carried);
-  loop.erase();
-}
-
 struct UnrollShortLoops : impl::UnrollShortLoopsBase<UnrollShortLoops> {
   void runOnOperation() override {
     getOperation().walk([](scf::ForOp loop) {
@@ -34,7 +21,7 @@ struct UnrollShortLoops : impl::UnrollShortLoopsBase<UnrollShortLoops> {
       std::optional<int64_t> trips = constantTrips(loop);
       if (trips && *trips <= maxTrips && *trips * sizeOf(loop) <= maxUnrolledSize && !containsLoop(loop) &&
           !contains<LocalOp>(loop))
-        unroll(loop, *trips);
+        unrollFully(loop, *trips);
     });
   }
 };

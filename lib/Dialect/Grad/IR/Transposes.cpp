@@ -24,7 +24,8 @@ Value GradientBuilder::gradientOrZero(Value tangent) {
 void GradientBuilder::add(Value tangent, Value gradient) {
   gradient = buildFloatCast(builder, builder.getLoc(), gradient, floatTypeOf(tangent));
   Value earlier = gradientOf(tangent);
-  set(tangent, earlier ? arith::AddFOp::create(builder, earlier, gradient, arith::FastMathFlags::contract) : gradient);
+  arith::FastMathFlags anyOrder = arith::FastMathFlags::contract | arith::FastMathFlags::reassoc;
+  set(tangent, earlier ? arith::AddFOp::create(builder, earlier, gradient, anyOrder) : gradient);
 }
 
 void ZeroOp::transpose(GradientBuilder &) {}

@@ -10,7 +10,7 @@ namespace kernelc::grad {
 static void addPowers(MLIRContext *context) {
   using std::numbers::ln2;
   addSlopes<math::SqrtOp>(context, [](Real, Real y) { return 0.5 / y; });
-  addSlopes<math::RsqrtOp>(context, [](Real, Real y) { return -0.5 * y * y * y; });
+  addSlopes<math::RsqrtOp>(context, [](Real, Real y) { return -0.5 * (y * y * y); });
   addSlopes<math::CbrtOp>(context, [](Real, Real y) { return 1 / (3 * y * y); });
   addSlopes<math::ExpOp>(context, [](Real, Real y) { return y; });
   addSlopes<math::Exp2Op>(context, [](Real, Real y) { return ln2 * y; });

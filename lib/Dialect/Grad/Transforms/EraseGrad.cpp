@@ -12,9 +12,40 @@ namespace kernelc::grad {
 
 namespace {
 
+/// Give or take its sign, and not far from one: the product of two such is exact.
+bool isPowerOfTwo(Value value) {
+  APFloat constant(0.0);
+  return matchPattern(value, m_ConstantFloat(&constant)) && constant.getExactLog2Abs() >= -2 &&
+         constant.getExactLog2Abs() <= 2;
+}
+
 bool isFiniteConstant(Value value) {
   APFloat constant(0.0);
   return matchPattern(value, m_ConstantFloat(&constant)) && constant.isFinite();
+}
+
+/// The half in the slope of `rsqrt` meets the two in that of each square under it.
+void gatherConstants(ProductOp product) {
+  auto slope = product.getSlope().getDefiningOp<arith::MulFOp>();
+  auto next = product->use_empty() ? nullptr : dyn_cast<ProductOp>(*product->user_begin());
+  Attribute factor;
+  if (!slope || !next || !isPowerOfTwo(slope.getRhs()) || !isPowerOfTwo(next.getSlope()) ||
+      !matchPattern(next.getSlope(), m_Constant(&factor)))
+    return;
+  auto hasFactor = [&](Operation *user) {
+    Attribute own;
+    return isa<ProductOp>(user) && matchPattern(cast<ProductOp>(user).getSlope(), m_Constant(&own)) && own == factor;
+  };
+  if (!llvm::all_of(product->getUsers(), hasFactor))
+    return;
+
+  ImplicitLocOpBuilder builder(product.getLoc(), product);
+  Value outer = arith::ConstantOp::create(builder, cast<TypedAttr>(factor));
+  Value both = builder.createOrFold<arith::MulFOp>(slope.getRhs(), outer);
+  product.getSlopeMutable().assign(builder.createOrFold<arith::MulFOp>(slope.getLhs(), both));
+  Value one = arith::ConstantOp::create(builder, builder.getOneAttr(product.getType()));
+  for (Operation *user : product->getUsers())
+    cast<ProductOp>(user).getSlopeMutable().assign(one);
 }
 
 /// A product that is only added becomes a fused multiply-add under a condition, which is one instruction on both
@@ -25,11 +56,12 @@ void lowerProduct(ProductOp product) {
   auto sum = product->hasOneUse() ? dyn_cast<arith::AddFOp>(*product->user_begin()) : nullptr;
   Operation *replaced = product;
   Value zero = arith::ConstantOp::create(builder, builder.getZeroAttr(product.getType())), otherwise = zero, result;
-  if (sum && sum->getBlock() == product->getBlock() && sum.getFastmath() == arith::FastMathFlags::contract) {
+  if (sum && sum->getBlock() == product->getBlock() &&
+      bitEnumContainsAll(sum.getFastmath(), arith::FastMathFlags::contract)) {
     replaced = sum;
     builder.setInsertionPoint(sum);
     otherwise = sum.getLhs() == product ? sum.getRhs() : sum.getLhs();
-    result = math::FmaOp::create(builder, gradient, slope, otherwise, arith::FastMathFlags::contract);
+    result = math::FmaOp::create(builder, gradient, slope, otherwise, sum.getFastmath());
   } else {
     result = builder.createOrFold<arith::MulFOp>(gradient, slope);
   }
@@ -66,6 +98,7 @@ struct EraseGrad : impl::EraseGradBase<EraseGrad> {
         op->erase();
       }
     });
+    llvm::for_each(products, gatherConstants);
     llvm::for_each(products, lowerProduct);
     kernel->removeAttr(reverseMark);
     kernel->removeAttr(forwardMark);

@@ -21,4 +21,10 @@ void sinkAdds(mlir::Block &block, llvm::function_ref<bool(AddOp)> isWanted);
 /// `align` makes the start of a run a multiple of `wideBytes`, or tells that it cannot.
 void combineAdds(mlir::Block &block, Runs &runs, llvm::function_ref<bool(const Run &)> align);
 
+/// Combines adds to a few neighbouring scalars, where each thread has them at a place of its own.
+void combineScatteredAdds(mlir::Block &block, Runs &runs, llvm::function_ref<bool(AddOp)> isScattered);
+
+/// Whether its offset is made from something that the thread has read, and no tally is to take it.
+bool isScatteredByData(AddOp add);
+
 } // namespace kernelc::machine

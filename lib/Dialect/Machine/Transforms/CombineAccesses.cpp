@@ -36,7 +36,8 @@ public:
   }
 
 private:
-  using Key = std::pair<unsigned, int64_t>;
+  /// The run, the position and the mask.
+  using Key = std::tuple<unsigned, int64_t, Value>;
 
   /// Neighbouring points read each other's elements through offsets that are equal but not identical.
   void reuseLoads(Block &block) {
@@ -49,7 +50,8 @@ private:
       if (!load || !load.getInvariant())
         continue;
       auto [run, position] = runs.placeOf(load);
-      auto [earlier, isNew] = loaded.try_emplace({run, position}, load);
+      Value mask = loaded.contains({run, position, Value()}) ? Value() : load.getMask();
+      auto [earlier, isNew] = loaded.try_emplace({run, position, mask}, load);
       if (isNew)
         added.push_back(earlier->first);
       else
@@ -60,21 +62,22 @@ private:
   }
 
   void combineIn(Block &block) {
-    // By run and by whether they store; a group ends when a position comes up again.
-    llvm::MapVector<std::pair<unsigned, unsigned>, std::map<int64_t, Operation *>> groups;
+    // By run, by whether they store and by mask; a group ends when a position comes up again.
+    llvm::MapVector<std::tuple<unsigned, unsigned, Value>, std::map<int64_t, Operation *>> groups;
     for (Operation &op : llvm::make_early_inc_range(block)) {
       auto access = dyn_cast<AccessOpInterface>(op);
       bool isCandidate = isa<StoreOp>(op) || (isa<LoadOp>(op) && !op.use_empty());
       if (!isCandidate || !isa<PointerType>(access.getBase().getType()) || access.getBase().getDefiningOp<LocalOp>())
         continue;
       auto [run, position] = runs.placeOf(access);
-      std::map<int64_t, Operation *> &group = groups[{run, isa<StoreOp>(op)}];
+      auto load = dyn_cast<LoadOp>(op);
+      std::map<int64_t, Operation *> &group = groups[{run, !load, load ? load.getMask() : Value()}];
       if (group.contains(position))
         combineGroup(runs[run], std::exchange(group, {}));
       group[position] = &op;
     }
     for (auto &[key, group] : groups)
-      combineGroup(runs[key.first], std::move(group));
+      combineGroup(runs[std::get<0>(key)], std::move(group));
   }
 
   void combineGroup(const Run &run, std::map<int64_t, Operation *> group) {
@@ -123,7 +126,7 @@ private:
     Value offset = builder.add(anchor.getOffset(), -(llvm::find(parts, anchor) - parts.begin()));
     if (auto first = dyn_cast<LoadOp>(*anchor)) {
       SmallVector<Type> types(parts.size(), anchor.getScalarType());
-      auto wide = WideLoadOp::create(builder, types, anchor.getBase(), offset, first.getInvariant());
+      auto wide = WideLoadOp::create(builder, types, anchor.getBase(), offset, first.getMask(), first.getInvariant());
       for (auto [part, value] : llvm::zip(parts, wide.getValues()))
         part->getResult(0).replaceAllUsesWith(value);
     } else {
@@ -206,7 +209,11 @@ struct CombineAccesses : impl::CombineAccessesBase<CombineAccesses> {
         stageStreams(scope.getThenRegion());
     }
     Runs runs;
-    getOperation().walk([&](Block *block) { combineAdds(*block, runs, [](const Run &) { return false; }); });
+    getOperation().walk([&](Block *block) {
+      combineAdds(*block, runs, [](const Run &) { return false; });
+      if (threadsAreIndependent)
+        combineScatteredAdds(*block, runs, isScatteredByData);
+    });
   }
 };
 

@@ -1,7 +1,9 @@
 #include "Adds.h"
+#include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 
@@ -10,6 +12,7 @@ namespace {
 
 /// A warp that pools its adds leaves each of its threads with at most one.
 constexpr size_t maxValues = 32;
+constexpr size_t maxScatteredValues = 4;
 constexpr int64_t floatsPerWideAdd = wideBytes / 4;
 
 /// Of two runs in one array. An offset names its outermost stride first, so that is the first term with a symbol.
@@ -41,12 +44,39 @@ void prefetch(WideAddOp add) {
   PrefetchOp::create(builder, add.getBase(), builder.add(add.getOffset(), int64_t(add.getLead())), add.getScalarType());
 }
 
+/// The adds to one run of scalars, by their position in it.
+using Group = std::map<int64_t, AddOp>;
+
+/// Cuts a group into stretches without a gap, by their first position.
+std::map<int64_t, SmallVector<AddOp>> findNeighbours(const Group &group, size_t maxLength) {
+  std::map<int64_t, SmallVector<AddOp>> stretches;
+  for (auto next = group.begin(); next != group.end();) {
+    int64_t first = next->first;
+    SmallVector<AddOp> &parts = stretches[first];
+    for (; next != group.end() && next->first == first + std::ssize(parts) && parts.size() < maxLength; ++next)
+      parts.push_back(next->second);
+  }
+  return stretches;
+}
+
+WideAddOp combine(ArrayRef<AddOp> parts, int64_t lead) {
+  const AddOp *anchor = llvm::max_element(parts, [](AddOp a, AddOp b) { return a->isBeforeInBlock(b); });
+  AddOp last = *anchor;
+  IndexBuilder builder(last);
+  auto values = llvm::map_to_vector(parts, [](AddOp part) -> Value { return part.getValue(); });
+  auto wide = WideAddOp::create(builder, values, last.getBase(), builder.add(last.getOffset(), parts.begin() - anchor),
+                                last.getSharing(), lead);
+  for (AddOp part : parts)
+    part.erase();
+  return wide;
+}
+
 class AddCombiner {
 public:
   AddCombiner(Runs &runs, function_ref<bool(const Run &)> align) : runs(runs), align(align) {}
 
   void run(Block &block) {
-    llvm::MapVector<std::pair<unsigned, array::Sharing>, std::map<int64_t, AddOp>> groups;
+    llvm::MapVector<std::pair<unsigned, array::Sharing>, Group> groups;
     for (AddOp add : llvm::to_vector(llvm::make_filter_range(block.getOps<AddOp>(), canBeDelayed))) {
       auto [run, position] = runs.placeOf(add);
       if (AddOp earlier = std::exchange(groups[{run, add.getSharing()}][position], add))
@@ -67,13 +97,8 @@ private:
     earlier.erase();
   }
 
-  void combineNeighbours(const Run &run, const std::map<int64_t, AddOp> &group) {
-    for (auto next = group.begin(); next != group.end();) {
-      int64_t first = next->first;
-      SmallVector<AddOp> parts;
-      for (; next != group.end() && next->first == first + std::ssize(parts) && parts.size() < maxValues; ++next)
-        parts.push_back(next->second);
-
+  void combineNeighbours(const Run &run, const Group &group) {
+    for (auto &[first, parts] : findNeighbours(group, maxValues)) {
       int64_t lead = -first & (floatsPerWideAdd - 1);
       if (parts.front().getSharing() == array::Sharing::Neighbours) {
         if (parts.size() > 1)
@@ -82,18 +107,6 @@ private:
         wideAdds[run.base].emplace_back(&run, combine(parts, lead));
       }
     }
-  }
-
-  static WideAddOp combine(ArrayRef<AddOp> parts, int64_t lead) {
-    const AddOp *anchor = llvm::max_element(parts, [](AddOp a, AddOp b) { return a->isBeforeInBlock(b); });
-    AddOp last = *anchor;
-    IndexBuilder builder(last);
-    auto values = llvm::map_to_vector(parts, [](AddOp part) -> Value { return part.getValue(); });
-    auto wide = WideAddOp::create(builder, values, last.getBase(),
-                                  builder.add(last.getOffset(), parts.begin() - anchor), last.getSharing(), lead);
-    for (AddOp part : parts)
-      part.erase();
-    return wide;
   }
 
   /// As many elements as the thread has points are new. Earlier threads have brought in the lines of those behind.
@@ -117,6 +130,38 @@ private:
 
 void combineAdds(Block &block, Runs &runs, function_ref<bool(const Run &)> align) {
   AddCombiner(runs, align).run(block);
+}
+
+void combineScatteredAdds(Block &block, Runs &runs, function_ref<bool(AddOp)> isScattered) {
+  llvm::MapVector<unsigned, Group> groups;
+  for (AddOp add : block.getOps<AddOp>()) {
+    if (add.getSharing() == array::Sharing::Unknown && array::byteSize(add.getScalarType()) >= 4 && canBeDelayed(add) &&
+        isScattered(add)) {
+      auto [run, position] = runs.placeOf(add);
+      groups[run][position] = add;
+    }
+  }
+  for (auto &[run, group] : groups)
+    for (auto &[first, parts] : findNeighbours(group, maxScatteredValues))
+      if (parts.size() > 1)
+        combine(parts, /*lead=*/0).setScattered(true);
+}
+
+bool isScatteredByData(AddOp add) {
+  Operation *row = enclosingLoop(add, rowLoopMark);
+  if (!row || add->hasAttr(tallyMark))
+    return false;
+  SetVector<Value> parts;
+  parts.insert(add.getOffset());
+  for (size_t next = 0; next < parts.size(); ++next) {
+    Operation *op = parts[next].getDefiningOp();
+    if (!op || isDefinedOutside(parts[next], row))
+      continue;
+    if (isa<AccessOpInterface, scf::IfOp>(op))
+      return true;
+    parts.insert_range(op->getOperands());
+  }
+  return false;
 }
 
 } // namespace kernelc::machine

@@ -1,6 +1,7 @@
 #include "Adds.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Analysis/Uniformity.h"
+#include "kernelc/Dialect/Array/IR/Cloning.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
 
@@ -20,8 +21,9 @@ namespace {
 /// Copies each op once for every point before it goes on to the next op, and what is uniform only once.
 class Jammer {
 public:
-  Jammer(IndexBuilder &builder, scf::ForOp loop, Value start, int64_t count)
-      : builder(builder), uniformity(cast<BlockArgument>(loop.getInductionVar())), points(count) {
+  Jammer(IndexBuilder &builder, scf::ForOp loop, Value start, int64_t count, bool isAlongRow)
+      : builder(builder), uniformity(cast<BlockArgument>(loop.getInductionVar())), points(count),
+        isAlongRow(isAlongRow) {
     for (auto [number, point] : llvm::enumerate(points))
       point.map(loop.getInductionVar(), builder.add(start, int64_t(number)));
   }
@@ -47,6 +49,8 @@ private:
         jamLoop(loop);
       else if (uniformity.areUniform(op.getOperands()) && !countsEachRun(&op))
         copyOnce(&op);
+      else if (isAlongRow && (op.hasAttr(shiftMark) || isa<LoadOp>(op)))
+        copyShifted(&op);
       else
         copyForEachPoint(&op);
     }
@@ -55,6 +59,11 @@ private:
   Value allOf(ValueRange conditions) {
     return std::accumulate(conditions.begin() + 1, conditions.end(), conditions.front(),
                            [&](Value a, Value b) { return builder.both(a, b); });
+  }
+
+  Value anyOf(ValueRange conditions) {
+    return std::accumulate(conditions.begin() + 1, conditions.end(), conditions.front(),
+                           [&](Value a, Value b) { return builder.either(a, b); });
   }
 
   static bool countsEachRun(Operation *op) { return isa<AddOp, IncreaseOp, AtomicOp, CompareAndSwapOp>(op); }
@@ -71,6 +80,25 @@ private:
     for (IRMapping &point : points)
       llvm::append_range(results, builder.clone(*op, point)->getResults());
     return results;
+  }
+
+  /// Where the index is that of another of the points, a clamp has nothing to do. And a load may then as well be made
+  /// if any point wants to, which gives neighbours one mask.
+  void copyShifted(Operation *op) {
+    auto load = dyn_cast<LoadOp>(op);
+    Value wanted = load && load.getMask() ? anyOf(forEachPoint(load.getMask())) : nullptr;
+    auto shift = op->getAttrOfType<IntegerAttr>(shiftMark);
+    for (auto [number, point] : llvm::enumerate(points)) {
+      bool isAtPoint =
+          shift ? number + shift.getInt() < points.size() : uniformity.areUniform({load.getBase(), load.getOffset()});
+      if (isAtPoint && !load) {
+        point.map(op->getResult(0), point.lookupOrDefault(op->getOperand(0)));
+        continue;
+      }
+      Operation *copy = builder.clone(*op, point);
+      if (isAtPoint && wanted)
+        cast<LoadOp>(copy).getMaskMutable().assign(wanted);
+    }
   }
 
   Values forEachPoint(ValueRange values) {
@@ -107,9 +135,7 @@ private:
     auto unlessAllTakeThen = [&] {
       if (!hasAccesses(branch.getElseRegion()))
         return apart();
-      Value any = std::accumulate(conditions.begin() + 1, conditions.end(), conditions.front(),
-                                  [&](Value a, Value b) { return builder.either(a, b); });
-      return choose(any, apart, [&] { return jamSide(branch.getElseRegion()); });
+      return choose(anyOf(conditions), apart, [&] { return jamSide(branch.getElseRegion()); });
     };
     if (!hasAccesses(branch.getThenRegion()))
       return unlessAllTakeThen();
@@ -153,6 +179,7 @@ private:
   IndexBuilder &builder;
   Uniformity uniformity;
   SmallVector<IRMapping> points;
+  bool isAlongRow;
 };
 
 /// The branch that a body consists of, if a copy of it for each point would be too much code.
@@ -172,26 +199,33 @@ void jam(scf::ForOp loop, int64_t count) {
   IndexBuilder builder(loop);
   Value length = builder.subtract(loop.getUpperBound(), loop.getLowerBound());
   Value isWhole = builder.compare(arith::CmpIPredicate::eq, length, builder.constant(count, length.getType()));
-  auto branch = scf::IfOp::create(builder, isWhole, /*withElseRegion=*/true);
-  loop->moveBefore(branch.elseYield());
   loop->removeAttr(pointLoopMark);
+  bool isAlwaysWhole = matchPattern(isWhole, m_One());
+  if (!isAlwaysWhole) {
+    auto branch = scf::IfOp::create(builder, isWhole, /*withElseRegion=*/true);
+    loop->moveBefore(branch.elseYield());
+    builder.setInsertionPoint(branch.thenYield());
+  }
 
   // A whole group starts at a multiple of its size, and rounding down says so.
-  builder.setInsertionPoint(branch.thenYield());
   Value start = builder.roundDown(loop.getLowerBound(), count);
   start.setLoc(loop.getInductionVar().getLoc());
-  Jammer jammer(builder, loop, start, count);
+  Jammer jammer(builder, loop, start, count, /*isAlongRow=*/true);
   if (scf::IfOp guard = largeGuardOf(loop, count))
     jammer.jamGuarded(loop, guard);
   else
     jammer.jam(*loop.getBody());
+  if (isAlwaysWhole)
+    loop.erase();
 }
 
-/// A loop over the rows of a whole brick, which leaves nothing behind.
+/// A loop over the rows of a whole brick, which leaves nothing behind. What rows share, they read in different trips of
+/// their loops, so those are unrolled.
 void jamRows(scf::ForOp loop, int64_t count) {
+  loop.getBody()->walk([](scf::ForOp inner) { unrollFully(inner, constantTrips(inner).value_or(0)); });
   sinkAdds(*loop.getBody(), [](AddOp) { return true; });
   IndexBuilder builder(loop);
-  Jammer(builder, loop, loop.getLowerBound(), count).jam(*loop.getBody());
+  Jammer(builder, loop, loop.getLowerBound(), count, /*isAlongRow=*/false).jam(*loop.getBody());
   loop.erase();
 }
 

@@ -22,7 +22,7 @@ namespace {
 
 constexpr int64_t maxOverlappedSize = 240;
 constexpr int64_t maxTrips = 8;
-/// A larger function may need more registers than `loads_ahead` leaves it.
+/// A larger function may need more registers than `fewResidentThreads` leave it.
 constexpr int64_t maxSizeToLoadAhead = 1000;
 
 /// A trip after a failed check runs on with zeros. That is harmless if it writes nothing, and reads only arguments:
@@ -119,7 +119,7 @@ struct OverlapTrips : impl::OverlapTripsBase<OverlapTrips> {
         return;
       Overlapper(loop).run(trips);
       if (mayLoadAhead)
-        getOperation().setLoadsAhead(true);
+        getOperation().setResidentThreads(fewResidentThreads);
     });
   }
 };

@@ -1,6 +1,7 @@
 #include "StageStreams.h"
 
 #include "Chunks.h"
+#include "RowAccesses.h"
 #include "Runs.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Uniformity.h"
@@ -8,7 +9,6 @@
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
@@ -18,7 +18,7 @@ namespace {
 
 /// Each thread of a warp fetches what one trip reads.
 constexpr int64_t tripsPerChunk = 32;
-/// Of all staged loads in a function. Each takes 4 KB of a block's shared memory.
+/// Of all staged loads in a function. Each takes 4 KB of a block's shared memory, and a ring's buffer as much as two.
 constexpr size_t maxStagedLoads = 8;
 
 /// The loads of one trip, in the order of memory. They end where those of the next trip start.
@@ -51,16 +51,6 @@ SmallVector<Stream> findStreams(scf::ForOp loop, int64_t step) {
   return streams;
 }
 
-/// Repeats the arithmetic behind a value of the loop's body, for the trip that `trip` maps.
-Value recompute(OpBuilder &builder, Value value, scf::ForOp loop, IRMapping &trip) {
-  if (!trip.contains(value) && !isDefinedOutside(value, loop)) {
-    for (Value operand : value.getDefiningOp()->getOperands())
-      recompute(builder, operand, loop, trip);
-    builder.clone(*value.getDefiningOp(), trip);
-  }
-  return trip.lookupOrDefault(value);
-}
-
 /// A warp that starts on the chunks together stays together, since nothing leaves such a loop early.
 void loopOverWholeChunks(scf::ForOp loop, int64_t length) {
   IndexBuilder builder(loop);
@@ -76,11 +66,10 @@ void loopOverWholeChunks(scf::ForOp loop, int64_t length) {
 
 void stage(scf::ForOp loop, const Stream &stream, size_t number) {
   IndexBuilder builder(loop);
-  IRMapping firstTrip;
-  firstTrip.map(loop.getInductionVar(), loop.getLowerBound());
   WideLoadOp first = stream.front();
-  Value copy = StageOp::create(builder, PointerType::get(first.getScalarType()), first.getBase(),
-                               recompute(builder, first.getOffset(), loop, firstTrip), stream.size(), number);
+  Value copy =
+      StageOp::create(builder, PointerType::get(first.getScalarType()), first.getBase(),
+                      computeAt(builder, first.getOffset(), loop, loop.getLowerBound()), stream.size(), number);
   builder.named(copy, "staged");
   for (WideLoadOp load : stream) {
     load.getBaseMutable().assign(copy);
@@ -94,6 +83,7 @@ void stageStreams(Region &aligned) {
   SmallVector<scf::ForOp> loops;
   aligned.walk([&](scf::ForOp loop) { loops.push_back(loop); });
   size_t stagedLoads = 0;
+  aligned.walk([&](RingShareOp share) { stagedLoads = std::max<size_t>(stagedLoads, 2 * (share.getBuffer() + 1)); });
   for (scf::ForOp loop : loops) {
     int64_t step = getConstantIntValue(loop.getStep()).value_or(0);
     if (!loop->hasAttr(unrolledStreamMark) || getConstantIntValue(loop.getLowerBound()).value_or(-1) < 0)

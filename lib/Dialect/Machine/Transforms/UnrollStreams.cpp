@@ -21,7 +21,7 @@ constexpr int64_t maxUnrolledSize = 800;
 /// Adds that a warp pools cost more than loads do, so they are worth more code.
 constexpr int64_t maxPooledSize = 1600;
 constexpr int64_t pooledTrips = 8;
-/// A larger function may need more registers than `loads_ahead` leaves it.
+/// A larger function may need more registers than `fewResidentThreads` leave it.
 constexpr int64_t maxSizeToLoadAhead = 1000;
 
 bool canUnroll(scf::ForOp loop) {
@@ -62,7 +62,7 @@ void unroll(scf::ForOp loop, int64_t trips) {
     argument.setLoc(original.getLoc());
 
   // More copies keep more loads in flight.
-  int64_t furtherCopies = tripsWithin(maxUnrolledSize / trips, loop, 4);
+  int64_t furtherCopies = containsSlowPath(loop) ? 1 : tripsWithin(maxUnrolledSize / trips, loop, 4);
   unrolled->setAttr(unrollMark, builder.getI32IntegerAttr(int32_t(furtherCopies)));
   unrolled->setAttr(unrolledStreamMark, builder.getUnitAttr());
   builder.setInsertionPointToStart(unrolled.getBody());
@@ -79,20 +79,33 @@ void unroll(scf::ForOp loop, int64_t trips) {
   loop->setAttr(unrollMark, builder.getI32IntegerAttr(1));
 }
 
+/// The CUDA compiler would make four copies of these loops, which code that rarely runs is not worth.
+void keepRolled(Region &fallback) {
+  fallback.walk([](scf::ForOp loop) {
+    if (!loop->hasAttr(unrollMark) && !constantTrips(loop) && (containsSlowPath(loop) || contains<AddOp>(loop)))
+      loop->setAttr(unrollMark, Builder(loop).getI32IntegerAttr(1));
+  });
+}
+
 struct UnrollStreams : impl::UnrollStreamsBase<UnrollStreams> {
   void runOnOperation() override {
     FuncOp function = getOperation();
     if (function.getThreadsPerPoint())
       return;
     bool mayLoadAhead = sizeOf(function) <= maxSizeToLoadAhead;
+    if (!function.getFast())
+      keepRolled(function.getRegion());
     for (AlignedOp aligned : function.getOps<AlignedOp>()) {
-      cast<scf::IfOp>(*aligned->user_begin()).getThenRegion().walk([&](scf::ForOp loop) {
+      auto scope = cast<scf::IfOp>(*aligned->user_begin());
+      keepRolled(scope.getElseRegion());
+      scope.getThenRegion().walk([&](scf::ForOp loop) {
         if (!canUnroll(loop))
           return;
         sinkAdds(*loop.getBody(), isPooled);
         if (int64_t trips = tripsToCombine(loop); trips > 1) {
           unroll(loop, trips);
-          function.setLoadsAhead(mayLoadAhead);
+          if (mayLoadAhead)
+            function.setResidentThreads(fewResidentThreads);
         }
       });
     }

@@ -50,6 +50,10 @@ def ProveChecks : KernelPass<"prove-checks"> {
   let summary = "Remove the checks that cannot fail, or that a condition at launch can stand in for";
 }
 
+def MarkShifts : KernelPass<"mark-shifts"> {
+  let summary = "Mark the loads and clamps whose index is the last of the grid, plus a constant, within the grid's bounds";
+}
+
 def SplitBorders : KernelPass<"split-borders"> {
   let summary = "Give the points whose clamped indices need no clamping a body in which they are contiguous";
 }

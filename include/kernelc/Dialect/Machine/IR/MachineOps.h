@@ -30,6 +30,8 @@ mlir::Value buildSum(mlir::ImplicitLocOpBuilder &builder, mlir::Value lhs, mlir:
 /// The widest access of a GPU thread, and so the alignment that is worth asking for.
 constexpr int64_t wideBytes = 16;
 constexpr int64_t warpSize = 32;
+/// The `resident_threads` of a function whose loops keep their own loads in flight, with 128 registers for each thread.
+constexpr uint32_t fewResidentThreads = 512;
 
 /// On the outermost of the loops that take a thread through its grid points.
 constexpr llvm::StringLiteral gridLoopMark = "machine.grid";
@@ -45,6 +47,11 @@ constexpr llvm::StringLiteral unrollMark = "machine.unroll";
 constexpr llvm::StringLiteral unrolledStreamMark = "machine.unrolled_stream";
 /// On an add that need not be atomic if the launch's slot `KC_SLOT_EXCLUSIVE` is set.
 constexpr llvm::StringLiteral sharedAddMark = "machine.shared_add";
+/// On an add: how many scalars from the start of its array are worth a copy in shared memory.
+constexpr llvm::StringLiteral tallyMark = "machine.tally";
+/// On a load or a clamp that is known to be harmless at the last index of any grid point: the constant that it adds to
+/// its own point's. The load is then in bounds if it is at any point of the row, and the clamp changes nothing.
+constexpr llvm::StringLiteral shiftMark = "machine.shift";
 /// On a call of the prelude's code for maps.
 constexpr llvm::StringLiteral mapCallMark = "machine.map_call";
 /// On a math op whose operand is never subnormal.

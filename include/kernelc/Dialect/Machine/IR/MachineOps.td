@@ -42,14 +42,14 @@ def Machine_FuncOp : Machine_Op<"func", [IsolatedFromAbove, Symbol, SingleBlock,
   let summary = "A variant of a kernel, or its plan";
   let description = [{
     The arguments are the launch's `slot_count` slots (see `kernelc/abi.h`), and then those of the function's own kind:
-    a range of points on the CPU, the results of a plan. `loads_ahead` asks the CUDA compiler to spend registers on
-    early loads rather than on more resident threads. A tile program has `threads_per_point`, and on a GPU `shared_bytes`
+    a range of points on the CPU, the results of a plan. `resident_threads` tells the CUDA compiler how many threads are to
+    fit in a multiprocessor, and so how many registers it may spend on early loads. A tile program has `threads_per_point`, and on a GPU `shared_bytes`
     for each point of a block.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, StrAttr:$kernel, I32Attr:$slot_count, UnitAttr:$fast,
                        UnitAttr:$fastmath, OptionalAttr<DenseI32ArrayAttr>:$block_shape,
                        DefaultValuedAttr<I32Attr, "1">:$points_per_thread, UnitAttr:$persistent,
-                       UnitAttr:$loads_ahead, OptionalAttr<I32Attr>:$threads_per_point,
+                       OptionalAttr<I32Attr>:$resident_threads, OptionalAttr<I32Attr>:$threads_per_point,
                        DefaultValuedAttr<I64Attr, "0">:$shared_bytes);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$sym_name attr-dict-with-keyword $region";
@@ -137,9 +137,10 @@ def Machine_StoreOp : Machine_AccessOp<"store", "getValue()", [MemoryEffects<[Me
 
 def Machine_WideLoadOp : Machine_AccessOp<"wide_load", "getResult(0)", [MemoryEffects<[MemRead]>]> {
   let summary = "Reads neighbouring scalars in one access, which is aligned to its size";
-  let arguments = (ins Machine_Base:$base, Array_Index:$offset, UnitAttr:$invariant);
+  let description = [{ One with a `mask` is invariant, and gives zeros where that is false. }];
+  let arguments = (ins Machine_Base:$base, Array_Index:$offset, Optional<I1>:$mask, UnitAttr:$invariant);
   let results = (outs Variadic<Array_Scalar>:$values);
-  let assemblyFormat = element # ending # "type($values)";
+  let assemblyFormat = element # "(`if` $mask^)?" # ending # "type($values)";
 }
 
 def Machine_WideStoreOp : Machine_AccessOp<"wide_store", "getValues()[0]", [MemoryEffects<[MemWrite]>]> {
@@ -161,9 +162,12 @@ def Machine_AddOp : Machine_AccessOp<"add", "getValue()", [MemoryEffects<[MemRea
 
 def Machine_WideAddOp : Machine_AccessOp<"wide_add", "getValues()[0]", [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "A `machine.add` to each of up to 32 neighbouring scalars";
-  let description = [{ If `sharing` is unknown they are f32, and the one after the first `lead` is aligned to 16 bytes. }];
+  let description = [{
+    If `sharing` is unknown they are f32, and the one after the first `lead` is aligned to 16 bytes. Or else they are
+    `scattered`: at most four, at a place that has nothing to do with the next thread's.
+  }];
   let arguments = (ins Variadic<Array_Scalar>:$values, Machine_Base:$base, Array_Index:$offset, Array_Sharing:$sharing,
-                       I64Attr:$lead);
+                       I64Attr:$lead, UnitAttr:$scattered);
   let assemblyFormat = "`shared_by` $sharing `(` $values `)` " # element # ending # "type($values)";
 }
 
@@ -171,23 +175,6 @@ def Machine_PrefetchOp : Machine_AccessOp<"prefetch", "getScalar()"> {
   let summary = "Starts to bring a scalar into the cache, on a GPU the second-level one. It need not be in bounds";
   let arguments = (ins Machine_Base:$base, Array_Index:$offset, TypeAttr:$scalar);
   let assemblyFormat = element # ending # "$scalar";
-}
-
-def Machine_CanStageOp : Machine_Op<"can_stage"> {
-  let summary = "Whether this thread's whole warp is here, and has room in shared memory";
-  let results = (outs I1:$result);
-  let assemblyFormat = "attr-dict";
-}
-
-def Machine_StageOp : Machine_AccessOp<"stage", "getType().getElementType()"> {
-  let summary = "Copies to shared memory what the threads of a warp are all about to read";
-  let description = [{
-    That is `loads` times 512 bytes, which are aligned to 16 and invariant. The result stands for `base`, at those offsets,
-    until the op runs again. The whole warp must run it alike. `buffer` tells a function's buffers apart.
-  }];
-  let arguments = (ins Machine_Base:$base, Array_Index:$offset, I32Attr:$loads, I32Attr:$buffer);
-  let results = (outs Machine_PointerType:$result);
-  let assemblyFormat = element # ending # "qualified(type($result))";
 }
 
 def Machine_AtomicOp : Machine_AccessOp<"atomic", "getValue()",
@@ -278,5 +265,6 @@ def Machine_YieldOp : Machine_Op<"yield", [Pure, Terminator, HasParent<"EachLane
 
 include "kernelc/Dialect/Machine/IR/GroupOps.td"
 include "kernelc/Dialect/Machine/IR/TextureOps.td"
+include "kernelc/Dialect/Machine/IR/WarpOps.td"
 
 #endif

@@ -19,6 +19,14 @@ def Vectorize : FunctionPass<"vectorize"> {
   let options = [Option<"registerBits", "register-bits", "unsigned", "512", "The width of a SIMD register">];
 }
 
+def RotateTrips : FunctionPass<"rotate-trips"> {
+  let summary = "Start the threads of a warp at different trips of a loop in which they all add to the same elements";
+}
+
+def PredicateLoads : FunctionPass<"predicate-loads"> {
+  let summary = "Turn the branches that keep a stencil's loads within its array into masks";
+}
+
 def JamPoints : FunctionPass<"jam-points"> {
   let summary = "Interleave the neighbouring grid points of one GPU thread, so that their accesses can be combined";
 }
