@@ -48,6 +48,7 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/PrefetchRows.cpp
     Machine/Transforms/PrivatizeSums.cpp
     Machine/Transforms/Reordering.cpp
+    Machine/Transforms/RingLoops.cpp
     Machine/Transforms/RotateTrips.cpp
     Machine/Transforms/RowAccesses.cpp
     Machine/Transforms/RowAdds.cpp
@@ -55,7 +56,6 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/SinkAdds.cpp
     Machine/Transforms/StageStreams.cpp
     Machine/Transforms/TransposeWalks.cpp
-    Machine/Transforms/TripOrder.cpp
     Machine/Transforms/UnrollStreams.cpp
     Machine/Transforms/Vectorize.cpp
     Machine/Transforms/ZeroGuards.cpp

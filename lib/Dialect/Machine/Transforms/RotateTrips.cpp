@@ -8,15 +8,13 @@
 //     thread 3    3  0  1  2
 
 #include "Adds.h"
+#include "RingLoops.h"
 #include "RowAccesses.h"
-#include "TripOrder.h"
 #include "ZeroGuards.h"
-#include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
@@ -33,8 +31,6 @@ using Values = SmallVector<Value>;
 /// A run, and a position in it.
 using Place = std::pair<unsigned, int64_t>;
 
-/// Each takes a register, and a shuffle in every step.
-constexpr int64_t maxAdds = 32;
 /// Each takes 8 KB of a block's shared memory.
 constexpr unsigned maxBuffers = 2;
 /// Of a block, for which there are buffers.
@@ -44,73 +40,14 @@ constexpr int64_t mostCrowdedTrips = 1024;
 constexpr int64_t maxUnrolledSize = 1000;
 constexpr int64_t maxUnrolledSteps = 8;
 
-/// Which loops can be rotated, and what their threads have to agree on.
-class Survey {
-public:
-  Survey(scf::ForOp loop, const Uniformity &alongRow) : loop(loop), alongRow(alongRow) {}
-
-  bool canRotate() {
-    if (loop->hasAttr(unrollMark) || loop.getUnsignedCmp() || !matchPattern(loop.getStep(), m_One()) ||
-        !loop.getInductionVar().getType().isInteger(32) || getConstantIntValue(loop.getLowerBound()).value_or(-1) < 0 ||
-        constantTrips(loop).value_or(warpSize) < warpSize || !alongRow.isUniform(loop.getUpperBound()))
-      return false;
-    auto visit = [&](Operation *op) { return allows(op) ? WalkResult::advance() : WalkResult::interrupt(); };
-    return !loop.getBody()->walk(visit).wasInterrupted() && adds > 0 && adds <= maxAdds && carriesOnlyFreeSums(loop);
-  }
-
-  /// Whether each thread can make this access for one trip, on behalf of all.
-  bool dependsOnTripAlone(AccessOpInterface access) const {
-    Values place = {access.getBase(), access.getOffset()};
-    return alongRow.areUniform(place) && areComputableOutside(place, loop, loop.getInductionVar());
-  }
-
-  /// They are uniform along a row, but a warp may span several.
-  Values findShared() const {
-    SetVector<Value> inputs;
-    inputs.insert(scf::ForOp(loop).getUpperBound());
-    loop->walk([&](AccessOpInterface access) {
-      if (dependsOnTripAlone(access))
-        inputs.insert_range(Values{access.getBase(), access.getOffset()});
-    });
-    Values shared;
-    for (size_t next = 0; next < inputs.size(); ++next) {
-      Value input = inputs[next];
-      if (!isDefinedOutside(input, loop) && input.getDefiningOp())
-        inputs.insert_range(input.getDefiningOp()->getOperands());
-      else if (isDefinedOutside(input, loop) && !areComputableOutside(input, enclosingLoop(loop, gridLoopMark)))
-        shared.push_back(input);
-    }
-    return shared;
-  }
-
-private:
-  bool allows(Operation *op) {
-    if (auto add = dyn_cast<AddOp>(op)) {
-      ++adds;
-      return add.getSharing() == array::Sharing::Neighbours && array::byteSize(add.getScalarType()) >= 4 &&
-             dependsOnTripAlone(add);
-    }
-    // A matrix that both the point and the trip index would be read along its diagonals.
-    if (auto load = dyn_cast<LoadOp>(op))
-      return load.getInvariant() &&
-             (alongRow.isUniform(load.getOffset()) || areComputableOutside(load.getOffset(), loop) ||
-              !areComputableOutside(load.getOffset(), loop, loop.getInductionVar()));
-    return isa<scf::IfOp>(op) || (op->getNumRegions() == 0 && isMemoryEffectFree(op));
-  }
-
-  mutable scf::ForOp loop;
-  const Uniformity &alongRow;
-  int64_t adds = 0;
-};
-
 class Rotator {
 public:
-  Rotator(scf::ForOp loop, const Survey &survey) : loop(loop), survey(survey), builder(loop) {}
+  Rotator(scf::ForOp loop, const Uniformity &alongRow) : loop(loop), alongRow(alongRow), builder(loop) {}
 
   /// The loop itself stays, for threads that form no ring.
   void run() {
     Type type = builder.getI32Type();
-    ring = RingOp::create(builder, type, type, builder.getI1Type(), survey.findShared());
+    ring = RingOp::create(builder, type, type, builder.getI1Type(), findSharedInputs(loop, alongRow));
     auto branch = scf::IfOp::create(builder, ring.getIsRing(), yielding([&] { return runLaps(); }),
                                     yielding([&] { return Values(loop.getInitArgs()); }));
     loop.replaceAllUsesWith(branch);
@@ -273,7 +210,7 @@ private:
   /// Each thread loads for its own trip what all are sure to read in it.
   void shareLoads(Value ownTrip) {
     for (LoadOp load : loop.getOps<LoadOp>())
-      if (survey.dependsOnTripAlone(load) && array::byteSize(load.getType()) >= 4)
+      if (dependsOnTripAlone(load, loop, alongRow) && array::byteSize(load.getType()) >= 4)
         loadsByType[load.getType()].push_back(load);
     for (auto &[type, loads] : loadsByType) {
       size_t width = wideBytes / array::byteSize(type);
@@ -298,7 +235,7 @@ private:
   }
 
   scf::ForOp loop;
-  const Survey &survey;
+  const Uniformity &alongRow;
   IndexBuilder builder;
   Runs runs;
   /// One for each element that a trip adds to, and the sum that stands for it in the steps being built.
@@ -357,8 +294,8 @@ struct RotateTrips : impl::RotateTripsBase<RotateTrips> {
           return;
         Uniformity alongRow(cast<BlockArgument>(row.getInductionVar()));
         row.getBody()->walk([&](scf::ForOp loop) {
-          if (Survey survey(loop, alongRow); survey.canRotate()) {
-            Rotator(loop, survey).run();
+          if (suitsRing(loop, alongRow)) {
+            Rotator(loop, alongRow).run();
             if (sizeOf(loop) <= maxUnrolledSize / maxUnrolledSteps)
               function.setResidentThreads(fewResidentThreads);
           }
