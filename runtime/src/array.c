@@ -56,34 +56,6 @@ kc_status kci_check_description(kci_subject subject, const kc_array *array) {
   return KC_OK;
 }
 
-kc_status kci_measure(kci_subject subject, const kc_array *array, int rank, size_t element_size, kci_range *range) {
-  bool empty = false;
-  int64_t begin = (int64_t)(uintptr_t)array->data;
-  int64_t end;
-  bool overflows = __builtin_add_overflow(begin, (int64_t)element_size, &end);
-  for (int axis = 0; axis < rank; ++axis) {
-    int64_t extent = array->shape[axis];
-    if (extent < 0)
-      return kci_refuse(KC_ERROR_SHAPE, subject, "has a negative extent, %" PRId64 ", on axis %d", extent, axis);
-    empty |= extent == 0;
-    int64_t reach;
-    overflows |= __builtin_mul_overflow(extent - 1, array->strides[axis], &reach);
-    if (reach < 0)
-      overflows |= __builtin_add_overflow(begin, reach, &begin);
-    else
-      overflows |= __builtin_add_overflow(end, reach, &end);
-  }
-  *range = (kci_range){0, 0};
-  if (empty)
-    return KC_OK;
-  if (!array->data)
-    return kci_refuse(KC_ERROR_NULL_POINTER, subject, "has elements, but its data is null");
-  if (overflows || begin < 0)
-    return kci_refuse(KC_ERROR_SHAPE, subject, "has extents and strides that reach outside the address space");
-  *range = (kci_range){(uintptr_t)begin, (uintptr_t)end};
-  return KC_OK;
-}
-
 kci_range kci_range_of(const kc_array *array) {
   kci_range range = {0, 0};
   kci_measure((kci_subject){"", ""}, array, array->rank, kci_element_size(array), &range);

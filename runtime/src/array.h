@@ -3,6 +3,7 @@
 
 #include "error.h"
 
+#include <inttypes.h>
 #include <stdbool.h>
 
 /* The addresses begin <= a < end. It is empty for an array with no elements. */
@@ -30,7 +31,34 @@ const char *kci_dtype_name(kc_dtype dtype);
 kc_status kci_check_description(kci_subject subject, const kc_array *array);
 
 /* Checks the extents of the first `rank` axes, and finds the bytes that their elements span. */
-kc_status kci_measure(kci_subject subject, const kc_array *array, int rank, size_t element_size, kci_range *range);
+static inline kc_status kci_measure(kci_subject subject, const kc_array *array, int rank, size_t element_size,
+                                    kci_range *range) {
+  bool empty = false;
+  int64_t begin = (int64_t)(uintptr_t)array->data;
+  int64_t end;
+  bool overflows = __builtin_add_overflow(begin, (int64_t)element_size, &end);
+  for (int axis = 0; axis < rank; ++axis) {
+    int64_t extent = array->shape[axis];
+    if (extent < 0)
+      return kci_refuse(KC_ERROR_SHAPE, subject, "has a negative extent, %" PRId64 ", on axis %d", extent, axis);
+    empty |= extent == 0;
+    int64_t reach;
+    overflows |= __builtin_mul_overflow(extent - 1, array->strides[axis], &reach);
+    if (reach < 0)
+      overflows |= __builtin_add_overflow(begin, reach, &begin);
+    else
+      overflows |= __builtin_add_overflow(end, reach, &end);
+  }
+  *range = (kci_range){0, 0};
+  if (empty)
+    return KC_OK;
+  if (!array->data)
+    return kci_refuse(KC_ERROR_NULL_POINTER, subject, "has elements, but its data is null");
+  if (overflows || begin < 0)
+    return kci_refuse(KC_ERROR_SHAPE, subject, "has extents and strides that reach outside the address space");
+  *range = (kci_range){(uintptr_t)begin, (uintptr_t)end};
+  return KC_OK;
+}
 
 /* The same, for an array that has passed kci_measure. */
 kci_range kci_range_of(const kc_array *array);

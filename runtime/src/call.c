@@ -154,7 +154,9 @@ static inline kc_status spread_array(binding *binding, kci_subject subject, cons
   return KC_OK;
 }
 
-static kc_status bind_array(binding *binding, const kc_parameter_info *parameter, const kc_array *array) {
+/* Most of a launch's time is spent here. */
+__attribute__((flatten)) static kc_status bind_array(binding *binding, const kc_parameter_info *parameter,
+                                                     const kc_array *array) {
   kci_subject subject = {binding->call->kernel->name, parameter->name};
   kci_range range;
   KCI_TRY(check_type(subject, parameter, array));

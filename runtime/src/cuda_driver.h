@@ -127,6 +127,16 @@ typedef struct kci_cu_sampling {
   int zeros[21];
 } kci_cu_sampling;
 
+/* CUlaunchConfig */
+typedef struct kci_cu_launch {
+  unsigned blocks[3];
+  unsigned threads[3];
+  unsigned shared_bytes;
+  void *stream;
+  void *attributes;
+  unsigned attribute_count;
+} kci_cu_launch;
+
 typedef struct kci_cu_tensor_map {
   __attribute__((aligned(128))) uint64_t words[16];
 } kci_cu_tensor_map;
@@ -179,7 +189,8 @@ typedef struct kci_cu_tensor_map {
   X(cuKernelGetFunction, , (void **function, void *kernel)) \
   X(cuLaunchKernel, , (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, \
                        unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, void **parameters, \
-                       void **extra))
+                       void **extra)) \
+  X(cuLaunchKernelEx, , (const kci_cu_launch *launch, void *function, void **parameters, void **extra))
 // clang-format on
 
 typedef struct kci_cuda_driver {

@@ -5,6 +5,8 @@
 #include "cuda_tensor_map.h"
 #include "launch.h"
 
+#include <string.h>
+
 static void fold_grid(const kci_call *call, int64_t points[3]) {
   points[0] = points[1] = points[2] = 1;
   uint32_t rank = call->kernel->grid_rank;
@@ -41,9 +43,11 @@ static kc_status enqueue(const kci_cuda_stream *cuda, kci_call *call, const kci_
     parameters[i] = &call->slots[entry->parameter_slots[i]];
 
   kci_geometry geometry = kci_choose_geometry(entry, points, cuda->multiprocessor_count);
-  kci_cu_result result = kci_driver.cuLaunchKernel(function, geometry.blocks[0], geometry.blocks[1], geometry.blocks[2],
-                                                   geometry.threads[0], geometry.threads[1], geometry.threads[2],
-                                                   entry->shared_bytes, cuda->handle, parameters, NULL);
+  kci_cu_launch launch = {.shared_bytes = entry->shared_bytes, .stream = cuda->handle};
+  memcpy(launch.blocks, geometry.blocks, sizeof launch.blocks);
+  memcpy(launch.threads, geometry.threads, sizeof launch.threads);
+  /* It returns sooner than cuLaunchKernel. */
+  kci_cu_result result = kci_driver.cuLaunchKernelEx(&launch, function, parameters, NULL);
   kci_cuda_leave(cuda, previous);
   return kci_cuda_status(result, "launch", call->kernel->name);
 }

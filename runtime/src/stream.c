@@ -146,9 +146,7 @@ kc_status kci_refuse_device(const kc_stream *stream, kci_subject subject, int32_
                     stream->device_name);
 }
 
-kc_status kci_check_device(kc_stream *stream, kci_subject subject, const kc_array *array) {
-  if (array->device == stream->device)
-    return KC_OK;
+kc_status kci_check_other_device(kc_stream *stream, kci_subject subject, const kc_array *array) {
   if (array->device == KC_DEVICE_UNSTATED)
     return check_unstated_device(stream, subject, array->data);
   if (kci_is_texels(array))

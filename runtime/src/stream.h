@@ -27,5 +27,9 @@ static inline bool kci_is_cpu(const kc_stream *stream) { return stream->device =
 /* For something that lies on another device than the stream's. */
 kc_status kci_refuse_device(const kc_stream *stream, kci_subject subject, int32_t device);
 
+kc_status kci_check_other_device(kc_stream *stream, kci_subject subject, const kc_array *array);
+
 /* Checks that the stream's device can reach an array that is not empty. */
-kc_status kci_check_device(kc_stream *stream, kci_subject subject, const kc_array *array);
+static inline kc_status kci_check_device(kc_stream *stream, kci_subject subject, const kc_array *array) {
+  return array->device == stream->device ? KC_OK : kci_check_other_device(stream, subject, array);
+}

@@ -198,3 +198,9 @@ kci_cu_result cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, u
     fake_cuda.parameters[i] = *(uint64_t *)parameters[i];
   return KCI_CUDA_SUCCESS;
 }
+
+kci_cu_result cuLaunchKernelEx(const kci_cu_launch *launch, void *function, void **parameters, void **extra) {
+  const unsigned *blocks = launch->blocks, *threads = launch->threads;
+  return cuLaunchKernel(function, blocks[0], blocks[1], blocks[2], threads[0], threads[1], threads[2],
+                        launch->shared_bytes, launch->stream, parameters, extra);
+}

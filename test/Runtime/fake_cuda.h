@@ -19,7 +19,7 @@ typedef struct fake_cuda_object {
 
 typedef struct fake_cuda_state {
   void *current_context;
-  int call_count; /* Of all but cuCtxGetCurrent and cuLaunchKernel. */
+  int call_count; /* Of all but cuCtxGetCurrent and launches. */
   int library_count;
   int allocation_count;
   int array_count;

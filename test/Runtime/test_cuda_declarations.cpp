@@ -103,6 +103,16 @@ CHECK_FIELD(height, Height);
 CHECK_FIELD(depth, Depth);
 } // namespace copy3d
 
+namespace launch {
+CHECK_STRUCT(kci_cu_launch, CUlaunchConfig);
+CHECK_FIELD(blocks, gridDimX);
+CHECK_FIELD(threads, blockDimX);
+CHECK_FIELD(shared_bytes, sharedMemBytes);
+CHECK_FIELD(stream, hStream);
+CHECK_FIELD(attributes, attrs);
+CHECK_FIELD(attribute_count, numAttrs);
+} // namespace launch
+
 namespace array {
 CHECK_STRUCT(kci_cu_array_descriptor, CUDA_ARRAY3D_DESCRIPTOR);
 CHECK_FIELD(width, Width);
