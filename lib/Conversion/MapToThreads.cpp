@@ -26,6 +26,8 @@ constexpr std::array<int32_t, 3> lineBlock = {256, 1, 1};
 /// A block holds its place until the longest search of a map ends.
 constexpr std::array<int32_t, 3> shortLineBlock = {128, 1, 1};
 constexpr std::array<int32_t, 3> patchBlock = {32, 8, 1};
+/// For threads that end soon: a smaller block waits less for its slowest load before it makes room.
+constexpr std::array<int32_t, 3> shortPatchBlock = {32, 4, 1};
 /// For a kernel with accesses that are contiguous down the columns, as a transpose has: a warp covers several rows.
 constexpr std::array<int32_t, 3> tallBlock = {8, 32, 1};
 /// Texels lie in small bricks. A thread with several points already covers a stretch of x.
@@ -104,8 +106,9 @@ bool probesMaps(array::GridOp grid) {
 }
 
 std::array<int32_t, 3> chooseBlock(array::GridOp grid, int64_t pointsPerThread) {
+  // Programs that launch the general variant from the fatbin may count on room for 256 threads.
   if (grid.getLower().size() < 2)
-    return probesMaps(grid) ? shortLineBlock : lineBlock;
+    return grid->getParentOfType<machine::FuncOp>().getFast() && probesMaps(grid) ? shortLineBlock : lineBlock;
   if (contains<machine::FetchOp, machine::SurfaceLoadOp, machine::SurfaceStoreOp>(grid))
     return grid.getLower().size() == 2 || pointsPerThread > 1 ? squareBlock : brickBlock;
   return chooseBlockForArrays(grid);
@@ -290,8 +293,11 @@ struct MapToThreads : impl::MapToThreadsBase<MapToThreads> {
     // Arrays that are packed but not aligned, such as rows of odd length, take a copy with one point a thread.
     SmallVector<int64_t> brick = chooseBrick(grid, points);
     function.setPointsPerThread(points * llvm::product_of(brick));
-    if (points > 1 && brick.empty() && isLightStencil(grid))
+    if (points > 1 && brick.empty() && isLightStencil(grid)) {
       function.setResidentThreads(manyResidentThreads);
+      if (function.getBlockShapeAttr().asArrayRef() == ArrayRef(patchBlock))
+        function.setBlockShape(shortPatchBlock);
+    }
     auto branch =
         scf::IfOp::create(builder, machine::AlignedOp::create(builder, builder.getI1Type()), /*withElseRegion=*/true);
     builder.setInsertionPoint(branch.elseYield());

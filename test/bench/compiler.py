@@ -15,6 +15,8 @@ from report import Row, Target
 
 HERE = Path(__file__).parent
 SAXPY, SEVEN = HERE / "kernels" / "saxpy.kc", HERE / "compile" / "seven.kc"
+# On a shared host, the best of a few rounds is far from either contender's best.
+SECONDS_AGAINST_WARP = 60
 
 
 @dataclass
@@ -81,7 +83,8 @@ class CompilerSuite:
 
     def seven_row(self):
         ours = partial(self.seconds_for, SEVEN, "--target", "cuda", "--cuda-arch", "sm_90")
-        seconds = interleave({"ours": ours} | ({"peer": _warp_seconds} if HAS_WARP else {}), min)
+        timers = {"ours": ours} | ({"peer": _warp_seconds} if HAS_WARP else {})
+        seconds = interleave(timers, min, SECONDS_AGAINST_WARP)
         return Row("sm_90", "s", seconds["ours"], Target(1, 0.3, on_ratio=True), seconds.get("peer"))
 
     def growth_row(self):

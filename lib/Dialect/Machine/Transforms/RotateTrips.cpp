@@ -37,8 +37,8 @@ constexpr unsigned maxBuffers = 2;
 constexpr int64_t maxThreads = 256;
 /// With so few elements, atomics wait for each other. Fewer requests are then worth some shuffles.
 constexpr int64_t mostCrowdedTrips = 1024;
-constexpr int64_t maxUnrolledSize = 1000;
-constexpr int64_t maxUnrolledSteps = 8;
+constexpr int64_t maxUnrolledSize = 2000;
+constexpr int64_t maxUnrolledSteps = 16;
 
 class Rotator {
 public:

@@ -82,7 +82,8 @@ void unroll(scf::ForOp loop, int64_t trips) {
 /// The CUDA compiler would make four copies of these loops, which code that rarely runs is not worth.
 void keepRolled(Region &fallback) {
   fallback.walk([](scf::ForOp loop) {
-    if (!loop->hasAttr(unrollMark) && !constantTrips(loop) && (containsSlowPath(loop) || contains<AddOp>(loop)))
+    bool gainsLittle = containsSlowPath(loop) || contains<AddOp>(loop) || loop->getParentOfType<scf::WhileOp>();
+    if (!loop->hasAttr(unrollMark) && !constantTrips(loop) && gainsLittle)
       loop->setAttr(unrollMark, Builder(loop).getI32IntegerAttr(1));
   });
 }
