@@ -1,5 +1,6 @@
 #include "kernelc/Analysis/Invariance.h"
 
+#include "mlir/IR/IRMapping.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -32,6 +33,15 @@ void moveOutside(ValueRange values, Operation *scope) {
     moveOutside(value.getDefiningOp()->getOperands(), scope);
     value.getDefiningOp()->moveBefore(scope);
   }
+}
+
+Value cloneSlice(OpBuilder &builder, Value value, Operation *scope, IRMapping &copies) {
+  if (Operation *op = value.getDefiningOp(); op && !isDefinedOutside(value, scope) && !copies.contains(value)) {
+    for (Value operand : op->getOperands())
+      cloneSlice(builder, operand, scope, copies);
+    builder.clone(*op, copies);
+  }
+  return copies.lookupOrDefault(value);
 }
 
 } // namespace kernelc

@@ -85,6 +85,7 @@ void addPlanLowering(OpPassManager &passes) {
 }
 
 void addCudaLowering(OpPassManager &passes) {
+  passes.addPass(array::createGatherAdds());
   passes.addPass(tile::createSpecializeForHopper());
   OpPassManager &kernel = passes.nest<array::KernelOp>();
   kernel.addPass(array::createMarkShifts());

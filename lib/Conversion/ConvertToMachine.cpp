@@ -72,6 +72,8 @@ void replaceByStored(IndexBuilder &builder, Operation *op, Value stored) {
 StringRef variantSuffix(array::KernelOp kernel) {
   if (kernel->hasAttr(machine::hopperMark))
     return "_hopper";
+  if (kernel->hasAttr(machine::gatherMark))
+    return "_gather";
   return kernel.getFast() ? "_fast" : "_general";
 }
 

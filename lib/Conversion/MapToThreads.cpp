@@ -290,7 +290,7 @@ struct MapToThreads : impl::MapToThreadsBase<MapToThreads> {
     if (!function.getFast())
       return ThreadLoops(grid, builder.getI64Type()).build(1);
 
-    // Arrays that are packed but not aligned, such as rows of odd length, take a copy with one point a thread.
+    // Arrays that are packed but not aligned, such as rows of odd length, take a copy without wide accesses.
     SmallVector<int64_t> brick = chooseBrick(grid, points);
     function.setPointsPerThread(points * llvm::product_of(brick));
     if (points > 1 && brick.empty() && isLightStencil(grid)) {

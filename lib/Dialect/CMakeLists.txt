@@ -19,6 +19,7 @@ kernelc_library(KernelcTransforms MLIR
     Array/Transforms/ClassifyAdds.cpp
     Array/Transforms/ContractFloats.cpp
     Array/Transforms/FlattenBranches.cpp
+    Array/Transforms/GatherAdds.cpp
     Array/Transforms/HoistAdds.cpp
     Array/Transforms/HoistInvariants.cpp
     Array/Transforms/InlineCalls.cpp
@@ -26,6 +27,7 @@ kernelc_library(KernelcTransforms MLIR
     Array/Transforms/OrderAxes.cpp
     Array/Transforms/ProveChecks.cpp
     Array/Transforms/ResolveViews.cpp
+    Array/Transforms/Scatters.cpp
     Array/Transforms/SimplifyIntegers.cpp
     Array/Transforms/SinkShortAxes.cpp
     Array/Transforms/Specialize.cpp
@@ -110,6 +112,7 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/Networks.cpp
     Tile/Transforms/Operands.cpp
     Tile/Transforms/OrderPrograms.cpp
+    Tile/Transforms/Partner.cpp
     Tile/Transforms/PipelineProducts.cpp
     Tile/Transforms/Placement.cpp
     Tile/Transforms/Products.cpp

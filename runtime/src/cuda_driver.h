@@ -20,6 +20,7 @@ enum {
   KCI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
 
   KCI_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+  KCI_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION = 4,
   KCI_CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
   KCI_CU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
   KCI_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9,
@@ -127,13 +128,19 @@ typedef struct kci_cu_sampling {
   int zeros[21];
 } kci_cu_sampling;
 
+/* CUlaunchAttribute */
+typedef struct kci_cu_launch_attribute {
+  int id;
+  __attribute__((aligned(8))) unsigned value[16];
+} kci_cu_launch_attribute;
+
 /* CUlaunchConfig */
 typedef struct kci_cu_launch {
   unsigned blocks[3];
   unsigned threads[3];
   unsigned shared_bytes;
   void *stream;
-  void *attributes;
+  const kci_cu_launch_attribute *attributes;
   unsigned attribute_count;
 } kci_cu_launch;
 

@@ -7,6 +7,9 @@
 
 #include <string.h>
 
+/* On a smaller grid the general variant's atomics take less time than a second launch. */
+enum { FEWEST_GATHERED_POINTS = 1 << 18 };
+
 static void fold_grid(const kci_call *call, int64_t points[3]) {
   points[0] = points[1] = points[2] = 1;
   uint32_t rank = call->kernel->grid_rank;
@@ -22,23 +25,9 @@ static bool make_tensor_maps(const kci_call *call, kci_cu_tensor_map *maps) {
   return true;
 }
 
-static kc_status enqueue(const kci_cuda_stream *cuda, kci_call *call, const kci_cuda_functions *functions) {
-  void *previous = kci_cuda_enter(cuda);
-  int64_t points[3];
-  fold_grid(call, points);
-  bool fast = functions->fast && call->fast && call->fast_for_cuda && (points[0] | points[1] | points[2]) <= INT32_MAX;
-  const kc_cuda_entry *entry = fast ? &call->kernel->cuda_fast : &call->kernel->cuda_general;
-  void *function = fast ? functions->fast : functions->general;
-
-  void *parameters[KC_MAX_SLOTS + KC_MAX_TENSOR_MAPS];
-  kci_cu_tensor_map maps[KC_MAX_TENSOR_MAPS];
-  if (fast && functions->hopper && make_tensor_maps(call, maps)) {
-    entry = &call->kernel->cuda_hopper;
-    function = functions->hopper;
-    for (uint32_t i = 0; i < call->kernel->tensor_map_count; ++i)
-      parameters[entry->parameter_count + i] = &maps[i];
-  }
-  call->slots[KC_SLOT_FAULT_RECORD] = cuda->fault_record;
+/* `parameters` has room for the entry's own. */
+static kci_cu_result enqueue(const kci_cuda_stream *cuda, kci_call *call, const int64_t points[3],
+                             const kc_cuda_entry *entry, void *function, void **parameters) {
   for (uint32_t i = 0; i < entry->parameter_count; ++i)
     parameters[i] = &call->slots[entry->parameter_slots[i]];
 
@@ -46,10 +35,35 @@ static kc_status enqueue(const kci_cuda_stream *cuda, kci_call *call, const kci_
   kci_cu_launch launch = {.shared_bytes = entry->shared_bytes, .stream = cuda->handle};
   memcpy(launch.blocks, geometry.blocks, sizeof launch.blocks);
   memcpy(launch.threads, geometry.threads, sizeof launch.threads);
+  static const kci_cu_launch_attribute pairs = {KCI_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, {2, 1, 1}};
+  if (entry->paired && launch.blocks[0] > 1 && launch.blocks[0] < INT32_MAX) {
+    launch.blocks[0] += launch.blocks[0] % 2;
+    launch.attributes = &pairs;
+    launch.attribute_count = 1;
+  }
   /* It returns sooner than cuLaunchKernel. */
-  kci_cu_result result = kci_driver.cuLaunchKernelEx(&launch, function, parameters, NULL);
-  kci_cuda_leave(cuda, previous);
-  return kci_cuda_status(result, "launch", call->kernel->name);
+  return kci_driver.cuLaunchKernelEx(&launch, function, parameters, NULL);
+}
+
+static kci_cu_result enqueue_best(const kci_cuda_stream *cuda, kci_call *call, const kci_cuda_functions *functions) {
+  const kc_kernel_info *kernel = call->kernel;
+  int64_t points[3];
+  fold_grid(call, points);
+  call->slots[KC_SLOT_FAULT_RECORD] = cuda->fault_record;
+  void *parameters[KC_MAX_SLOTS + KC_MAX_TENSOR_MAPS];
+  bool fast = functions->fast && call->fast && call->fast_for_cuda && (points[0] | points[1] | points[2]) <= INT32_MAX;
+  if (!fast || (functions->gather && call->point_count < FEWEST_GATHERED_POINTS))
+    return enqueue(cuda, call, points, &kernel->cuda_general, functions->general, parameters);
+
+  kci_cu_tensor_map maps[KC_MAX_TENSOR_MAPS];
+  if (functions->hopper && make_tensor_maps(call, maps)) {
+    for (uint32_t i = 0; i < kernel->tensor_map_count; ++i)
+      parameters[kernel->cuda_hopper.parameter_count + i] = &maps[i];
+    return enqueue(cuda, call, points, &kernel->cuda_hopper, functions->hopper, parameters);
+  }
+  if (functions->gather)
+    KCI_CUDA_TRY(enqueue(cuda, call, points, &kernel->cuda_gather, functions->gather, parameters));
+  return enqueue(cuda, call, points, &kernel->cuda_fast, functions->fast, parameters);
 }
 
 kc_status kci_cuda_launch(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments) {
@@ -60,5 +74,10 @@ kc_status kci_cuda_launch(kc_stream *stream, const kc_kernel_info *kernel, const
 
   kci_call call;
   KCI_TRY(kci_prepare_call(&call, stream, kernel, arguments, loaded->global_addresses));
-  return call.point_count > 0 ? enqueue(&stream->cuda, &call, &loaded->kernels[kernel - module->kernels]) : KC_OK;
+  if (call.point_count == 0)
+    return KC_OK;
+  void *previous = kci_cuda_enter(&stream->cuda);
+  kci_cu_result result = enqueue_best(&stream->cuda, &call, &loaded->kernels[kernel - module->kernels]);
+  kci_cuda_leave(&stream->cuda, previous);
+  return kci_cuda_status(result, "launch", kernel->name);
 }

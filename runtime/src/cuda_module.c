@@ -48,6 +48,7 @@ static kci_cu_result get_hopper_function(void *library, const kc_cuda_entry *ent
 static kci_cu_result get_handles(const kc_module_info *module, kci_cuda_module *loaded) {
   for (uint32_t i = 0; i < module->kernel_count; ++i) {
     KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_fast, &loaded->kernels[i].fast));
+    KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_gather, &loaded->kernels[i].gather));
     KCI_CUDA_TRY(get_hopper_function(loaded->library, &module->kernels[i].cuda_hopper, &loaded->kernels[i].hopper));
     KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_general, &loaded->kernels[i].general));
   }

@@ -6,6 +6,7 @@
 typedef struct kci_cuda_functions {
   void *fast; /* Null where the kernel has no such entry. */
   void *general;
+  void *gather;
   void *hopper;
 } kci_cuda_functions;
 

@@ -10,7 +10,7 @@ typedef struct context {
   struct function {
     const char *name;
     struct context *context;
-  } functions[3];
+  } functions[4];
   kci_cu_address global;
 } context;
 
@@ -171,7 +171,9 @@ kci_cu_result cuFuncSetAttribute(void *function, int attribute, int value) { ret
 
 kci_cu_result cuKernelGetFunction(void **function, void *kernel) {
   NEED_CONTEXT();
-  struct function *result = &current()->functions[strcmp(kernel, "hopper") == 0 ? 2 : strcmp(kernel, "fast") == 0];
+  struct function *result = current()->functions;
+  while (result->name && strcmp(result->name, kernel) != 0)
+    ++result;
   *result = (struct function){kernel, current()};
   SUCCEED_AFTER(*function = result);
 }
@@ -190,6 +192,7 @@ kci_cu_result cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, u
   const struct function *launched = function;
   if (launched->context != current() || (stream && stream != current()))
     return INVALID_HANDLE;
+  fake_cuda.launched_before = fake_cuda.launched;
   fake_cuda.launched = launched->name;
   fake_cuda.launch_stream = stream;
   memcpy(fake_cuda.blocks, (unsigned[]){grid_x, grid_y, grid_z}, sizeof fake_cuda.blocks);
@@ -201,6 +204,7 @@ kci_cu_result cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, u
 
 kci_cu_result cuLaunchKernelEx(const kci_cu_launch *launch, void *function, void **parameters, void **extra) {
   const unsigned *blocks = launch->blocks, *threads = launch->threads;
+  fake_cuda.cluster_width = launch->attribute_count ? launch->attributes->value[0] : 0;
   return cuLaunchKernel(function, blocks[0], blocks[1], blocks[2], threads[0], threads[1], threads[2],
                         launch->shared_bytes, launch->stream, parameters, extra);
 }

@@ -28,9 +28,11 @@ typedef struct fake_cuda_state {
   int calls_until_failure; /* If positive: which of the next calls that make or copy arrays and objects fails. */
 
   const char *launched;
+  const char *launched_before;
   void *launch_stream;
   unsigned blocks[3];
   unsigned threads[3];
+  unsigned cluster_width; /* 0 without clusters. */
   uint64_t parameters[4];
   uint64_t map_extents[2]; /* Of the last tensor map, last axis first. */
   uint64_t map_stride;

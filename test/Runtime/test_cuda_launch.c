@@ -118,7 +118,7 @@ static void test_borrowed_streams(void) {
 static void test_hopper_entries(void) {
   static void *states[2];
   probe.kernel.cuda_hopper =
-      (kc_cuda_entry){"hopper", 4, probe.kernel.cuda_fast.parameter_slots, {384, 1, 1}, 1, 0, 1, 384, 0};
+      (kc_cuda_entry){"hopper", 4, probe.kernel.cuda_fast.parameter_slots, {384, 1, 1}, 1, 0, 1, 384, 0, 0};
   probe.module.state = &states[0];
   CHECK(runs("hopper", x) && fake_cuda.threads[0] == 384);
 
@@ -137,12 +137,37 @@ static void test_hopper_entries(void) {
   CHECK(runs("fast", x) && fake_cuda.threads[0] != 384);
 }
 
+static void test_gathers_run_first_on_large_grids(void) {
+  static void *state;
+  probe.kernel.cuda_gather = probe.kernel.cuda_fast;
+  probe.kernel.cuda_gather.symbol = "gather";
+  probe.module.state = &state;
+  probe.kernel.grid_rank = 2;
+  probe.grid = SHAPE(512, 512);
+  CHECK(runs("fast", x) && strcmp(fake_cuda.launched_before, "gather") == 0);
+  probe.grid = SHAPE(512, 511);
+  CHECK(runs("general", x) && strcmp(fake_cuda.launched_before, "") == 0);
+}
+
+static void test_paired_blocks(void) {
+  probe.kernel.cuda_fast.paired = 1;
+  probe.kernel.cuda_fast.pinned = 1;
+  probe.kernel.cuda_fast.threads_per_point = probe.kernel.cuda_fast.block[0];
+  probe.kernel.grid_rank = 2;
+  probe.grid = SHAPE(3, 5);
+  CHECK(runs("fast", x) && fake_cuda.cluster_width == 2 && fake_cuda.blocks[0] == 6 && fake_cuda.blocks[1] == 3);
+  probe.grid = SHAPE(3, 1);
+  CHECK(runs("fast", x) && fake_cuda.cluster_width == 0 && fake_cuda.blocks[0] == 1);
+}
+
 int main(void) {
   stream = open_stream("auto");
   x = allocate(stream);
   out = allocate(stream);
-  void (*tests[])(void) = {test_loading,    test_variants,         test_grids,         test_globals, test_faults,
-                           test_second_gpu, test_borrowed_streams, test_hopper_entries};
+  void (*tests[])(void) = {test_loading,          test_variants,       test_grids,
+                           test_globals,          test_faults,         test_second_gpu,
+                           test_borrowed_streams, test_hopper_entries, test_gathers_run_first_on_large_grids,
+                           test_paired_blocks};
   for (size_t i = 0; i < sizeof tests / sizeof *tests; ++i) {
     probe_reset();
     tests[i]();

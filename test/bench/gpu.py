@@ -144,6 +144,7 @@ TORCH_BENCHMARKS = [
 GRADIENTS = [
     Benchmark("saxpy-grad", gradients.saxpy, (1 << 27,), _hand_saxpy_grad, Target(1.11, 1.083)),
     Benchmark("stencil-grad", gradients.stencil, (512, 512, 512), _hand_stencil_grad, Target(1.2, 0.68)),
+    Benchmark("stencil-odd-grad", gradients.stencil, (500, 523, 509)),
     Benchmark("nbody-grad", gradients.nbody, (65536,), _hand_nbody_grad, Target(28, 8)),
 ]
 _near_hand = partial(Benchmark, target=Target(1.25, on_ratio=True))

@@ -1,7 +1,7 @@
 /// Values that can be computed ahead of the code that they stand in.
 #pragma once
 
-#include "mlir/IR/Operation.h"
+#include "mlir/IR/Builders.h"
 
 namespace kernelc {
 
@@ -12,5 +12,8 @@ bool areComputableOutside(mlir::ValueRange values, mlir::Operation *scope, mlir:
 
 /// Moves that arithmetic to just before `scope`.
 void moveOutside(mlir::ValueRange values, mlir::Operation *scope);
+
+/// Copies the ops in `scope` that a value follows from, unless `copies` has them, and returns the value's copy.
+mlir::Value cloneSlice(mlir::OpBuilder &builder, mlir::Value value, mlir::Operation *scope, mlir::IRMapping &copies);
 
 } // namespace kernelc

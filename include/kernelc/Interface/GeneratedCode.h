@@ -63,6 +63,7 @@ struct CudaEntry {
   /// More than one for a tile kernel, whose block is then pinned.
   unsigned threadsPerPoint = 1;
   unsigned sharedBytes = 0;
+  bool paired = false;
 };
 
 struct GeneratedKernel {
@@ -91,6 +92,8 @@ struct GeneratedKernel {
   /// Empty where CUDA is no target, or native code has no body for it.
   std::optional<CudaEntry> cudaFast;
   std::optional<CudaEntry> cudaGeneral;
+  /// Runs ahead of `cudaFast`, where there is one.
+  std::optional<CudaEntry> cudaGather;
   /// Exists only where the source is compiled for sm_90a.
   std::optional<CudaEntry> cudaHopper;
 };

@@ -185,6 +185,8 @@ private:
       fields.add("cuda_fast", describeCudaEntry(kernel, *generated.cudaFast, "fastSlots"));
     if (generated.cudaGeneral)
       fields.add("cuda_general", describeCudaEntry(kernel, *generated.cudaGeneral, "generalSlots"));
+    if (generated.cudaGather)
+      fields.add("cuda_gather", describeCudaEntry(kernel, *generated.cudaGather, "gatherSlots"));
     if (generated.cudaHopper && llvm::is_contained(module.targets.cudaArchs, hopperArch))
       fields.add("cuda_hopper", describeCudaEntry(kernel, *generated.cudaHopper, "hopperSlots"))
           .add("tensor_map_count", generated.cudaHopper->tensorMaps.size())
@@ -294,6 +296,7 @@ private:
         .add("pinned", isPinned(kernel, entry))
         .add("threads_per_point", entry.threadsPerPoint)
         .add("shared_bytes", entry.sharedBytes)
+        .add("paired", entry.paired)
         .onOneLine();
   }
 

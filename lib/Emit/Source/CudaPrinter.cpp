@@ -19,6 +19,7 @@ static CudaEntry describeEntry(machine::FuncOp function, std::string symbol, con
   llvm::copy(function.getBlockShapeAttr().asArrayRef(), entry.block.begin());
   entry.pointsPerThread = function.getPointsPerThread();
   entry.persistent = function.getPersistent();
+  entry.paired = function->hasAttr(machine::pairedMark);
   entry.threadsPerPoint = function.getThreadsPerPoint().value_or(1);
   entry.sharedBytes = function.getSharedBytes() * (entry.block[0] / entry.threadsPerPoint);
   return entry;
@@ -74,7 +75,8 @@ void printCuda(ModuleOp module, bool debugInfo, GeneratedCode &code) {
       kernel.cudaHopper = std::move(entry);
     } else {
       code.cuda += "\n" + text;
-      (function.getFast() ? kernel.cudaFast : kernel.cudaGeneral) = std::move(entry);
+      std::optional<CudaEntry> &variant = function.getFast() ? kernel.cudaFast : kernel.cudaGeneral;
+      (function->hasAttr(machine::gatherMark) ? kernel.cudaGather : variant) = std::move(entry);
     }
   }
   code.cuda += "\n} // extern \"C\"\n";

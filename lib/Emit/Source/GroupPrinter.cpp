@@ -47,7 +47,9 @@ bool FunctionPrinter::printBulkCopyOp(Operation *op, function_ref<std::string()>
       .Case([&](machine::BulkOpenOp open) { line("kc::open_arrivals<{}>({});", open.getStages(), operands()); })
       .Case([&](machine::BulkCloseOp close) { line("kc::close_arrivals<{}>({});", close.getStages(), operands()); })
       .Case([&](machine::BulkExpectOp expect) { line("kc::expect_bytes<{}>({});", expect.getBytes(), operands()); })
-      .Case([&](machine::BulkCopyOp) { line("kc::copy_box({});", operands()); })
+      .Case([&](machine::BulkCopyOp copy) { line("kc::copy_box<{}>({});", copy.getToBoth(), operands()); })
+      .Case([&](machine::BulkIsPairedOp test) { define(test, "kc::is_paired()"); })
+      .Case([&](machine::BulkMeetOp) { line("kc::meet_partner();"); })
       .Case([&](machine::BulkAwaitOp) { line("kc::await_stage({});", operands()); })
       .Default([&](Operation *) { printed = false; });
   return printed;

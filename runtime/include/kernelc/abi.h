@@ -23,7 +23,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define KC_ABI_VERSION 1
+#define KC_ABI_VERSION 2
 #define KC_MAX_SLOTS 500
 #define KC_MAX_GRID_RANK 6
 #define KC_MAX_TENSOR_MAPS 8
@@ -138,7 +138,8 @@ typedef void kc_cpu_entry(const uint64_t *slots, int64_t begin, int64_t end, int
 typedef enum kc_cpu_arch { KC_CPU_V2, KC_CPU_V3, KC_CPU_V4, KC_CPU_ARCH_COUNT } kc_cpu_arch;
 
 /* The last grid axis goes to x, the one before to y and the product of the others to z. An entry strides over what one
- * launch does not cover, so any geometry is correct whose blocks hold whole warps and no more threads than `block`. */
+ * launch does not cover, so any geometry is correct whose blocks hold whole warps and no more threads than `block`, and
+ * that has at most one block more along an axis than cover it. */
 typedef struct kc_cuda_entry {
   const char *symbol; /* Null if there is no such entry. */
   uint32_t parameter_count;
@@ -149,6 +150,7 @@ typedef struct kc_cuda_entry {
   uint32_t pinned; /* A block has exactly the shape `block`, which may be any size: `@block`, and tile kernels. */
   uint32_t threads_per_point; /* Of a tile kernel, along x; otherwise 0 or 1. */
   uint32_t shared_bytes;      /* Dynamic shared memory of a block. */
+  uint32_t paired;            /* It is faster in clusters of two blocks along x. */
 } kc_cuda_entry;
 
 /* A CUtensorMap of an array of half floats, for swizzled boxes in its last two axes. */
@@ -223,6 +225,8 @@ struct kc_kernel_info {
   kc_cpu_entry *cpu_general[KC_CPU_ARCH_COUNT];
   kc_cuda_entry cuda_fast;
   kc_cuda_entry cuda_general;
+  /* Where there is this entry, it has a part of the work of `cuda_fast`, and runs ahead of it. */
+  kc_cuda_entry cuda_gather;
   /* Only the machine code for sm_90 has this entry. It runs in place of `cuda_fast` if the arrays allow the tensor
    * maps, which are its last parameters. */
   kc_cuda_entry cuda_hopper;

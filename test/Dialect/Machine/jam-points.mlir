@@ -60,3 +60,51 @@ machine.func @other_loop attributes {kernel = "k", slot_count = 4 : i32, points_
     machine.store %v, %p[%j] : !floats, i32, f32
   }
 }
+
+// Unaligned arrays run a thread's trips as one. Past the end of the row, the first point runs again and adds nothing.
+// CHECK-LABEL: @unaligned
+// CHECK-NEXT: ^bb0(%[[P:[a-z0-9]+]]: {{[^%]*}}%{{[^%]*}}%{{[^%]*}}%[[COUNT:.*]]: i32, %[[THREADS:.*]]: i32)
+// CHECK: %[[STEP:.*]] = arith.muli %[[THREADS]], %c2_i32
+// CHECK-NEXT: scf.for unsigned %[[FIRST:.*]] = %{{.*}} to %[[COUNT]] step %[[STEP]]
+// CHECK-NEXT: %[[NEXT:.*]] = arith.addi %[[FIRST]], %[[THREADS]] :
+// CHECK: %[[EXISTS:.*]] = arith.cmpi ult, %[[NEXT]], %[[COUNT]]
+// CHECK: %[[SECOND:.*]] = arith.select %[[EXISTS]], %[[NEXT]], %[[FIRST]]
+// CHECK-NEXT: machine.load
+// CHECK-NEXT: %[[OLD:.*]] = machine.load %[[P]][%[[SECOND]]]
+// CHECK-COUNT-2: arith.negf
+// CHECK-COUNT-2: machine.store
+// CHECK: %[[SHARE:.*]] = arith.select %[[EXISTS]], %[[OLD]], %cst
+// CHECK: machine.add {{.*}} %[[SHARE]],
+// CHECK-NEXT: } {machine.row}
+machine.func @unaligned attributes {kernel = "k", slot_count = 4 : i32, points_per_thread = 2 : i32} {
+^bb0(%p: !floats, %q: !floats, %thread: i32, %count: i32, %threads: i32):
+  %aligned = machine.aligned
+  scf.if %aligned {
+  } else {
+    scf.for unsigned %i = %thread to %count step %threads : i32 {
+      %old = machine.load %p[%i] : !floats, i32, f32
+      %new = arith.negf %old : f32
+      machine.store %new, %p[%i] : !floats, i32, f32
+      machine.add shared_by neighbours %old, %q[%count] : !floats, i32, f32
+    } {machine.row}
+  }
+}
+
+// Under a branch the second run of a point would come after the first, and undo it.
+// CHECK-LABEL: @unrepeatable
+// CHECK-NOT: arith.select
+machine.func @unrepeatable attributes {kernel = "k", slot_count = 4 : i32, points_per_thread = 2 : i32} {
+^bb0(%p: !floats, %thread: i32, %count: i32, %threads: i32):
+  %aligned = machine.aligned
+  scf.if %aligned {
+  } else {
+    scf.for unsigned %i = %thread to %count step %threads : i32 {
+      %is_inner = arith.cmpi sgt, %i, %thread : i32
+      scf.if %is_inner {
+        %old = machine.load %p[%i] : !floats, i32, f32
+        %new = arith.negf %old : f32
+        machine.store %new, %p[%i] : !floats, i32, f32
+      }
+    } {machine.row}
+  }
+}

@@ -72,6 +72,7 @@ array.kernel @writable attributes {tile.program} {
 // CHECK: machine.bulk_open
 // CHECK: scf.for %{{.*}} to %c5_i32
 // CHECK: machine.bulk_copy
+// CHECK: machine.barrier
 // CHECK: } else {
 // CHECK-NEXT: scf.for
 // CHECK: machine.bulk_await

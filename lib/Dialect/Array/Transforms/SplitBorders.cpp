@@ -77,21 +77,13 @@ private:
   Value buildIsInterior(IndexBuilder &builder) {
     Value isInterior = builder.constant(1, builder.getI1Type());
     for (auto [result, clamp] : clamps) {
-      Value inner = computeAhead(builder, clamp.inner), limit = computeAhead(builder, clamp.limit);
+      Value inner = cloneSlice(builder, clamp.inner, grid, ahead);
+      Value limit = cloneSlice(builder, clamp.limit, grid, ahead);
       auto order = result.getDefiningOp<arith::MinSIOp>() ? arith::CmpIPredicate::sle : arith::CmpIPredicate::sge;
       isInterior = builder.both(builder.compare(order, inner, limit), isInterior);
       ahead.map(result, inner);
     }
     return isInterior;
-  }
-
-  Value computeAhead(IndexBuilder &builder, Value value) {
-    if (Operation *op = value.getDefiningOp(); op && !isDefinedOutside(value, grid) && !ahead.contains(value)) {
-      for (Value operand : op->getOperands())
-        computeAhead(builder, operand);
-      builder.clone(*op, ahead);
-    }
-    return ahead.lookupOrDefault(value);
   }
 
   GridOp grid;

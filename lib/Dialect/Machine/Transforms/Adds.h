@@ -12,7 +12,7 @@
 
 namespace kernelc::machine {
 
-/// Whether nothing can tell if the add is made later, as part of a greater sum.
+/// Whether nothing can tell if the add is made later, as part of a greater sum, and whether that could pay.
 bool canBeDelayed(AddOp add);
 
 /// Moves the wanted adds out of the branches in a block, where their places can be computed outside.

@@ -6,6 +6,7 @@
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
 
 #include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 #include <numeric>
 
@@ -21,11 +22,11 @@ namespace {
 /// Copies each op once for every point before it goes on to the next op, and what is uniform only once.
 class Jammer {
 public:
-  Jammer(IndexBuilder &builder, scf::ForOp loop, Value start, int64_t count, bool isAlongRow)
-      : builder(builder), uniformity(cast<BlockArgument>(loop.getInductionVar())), points(count),
+  Jammer(IndexBuilder &builder, scf::ForOp loop, ValueRange indices, bool isAlongRow)
+      : builder(builder), uniformity(cast<BlockArgument>(loop.getInductionVar())), points(indices.size()),
         isAlongRow(isAlongRow) {
-    for (auto [number, point] : llvm::enumerate(points))
-      point.map(loop.getInductionVar(), builder.add(start, int64_t(number)));
+    for (auto [index, point] : llvm::zip(indices, points))
+      point.map(loop.getInductionVar(), index);
   }
 
   void jam(Block &block) { jam(block.without_terminator()); }
@@ -182,6 +183,10 @@ private:
   bool isAlongRow;
 };
 
+SmallVector<Value> countFrom(IndexBuilder &builder, Value start, int64_t count) {
+  return llvm::map_to_vector(llvm::seq(count), [&](int64_t number) { return builder.add(start, number); });
+}
+
 /// The branch that a body consists of, if a copy of it for each point would be too much code.
 scf::IfOp largeGuardOf(scf::ForOp loop, int64_t count) {
   constexpr int64_t maxCopiedSize = 800;
@@ -210,7 +215,7 @@ void jam(scf::ForOp loop, int64_t count) {
   // A whole group starts at a multiple of its size, and rounding down says so.
   Value start = builder.roundDown(loop.getLowerBound(), count);
   start.setLoc(loop.getInductionVar().getLoc());
-  Jammer jammer(builder, loop, start, count, /*isAlongRow=*/true);
+  Jammer jammer(builder, loop, countFrom(builder, start, count), /*isAlongRow=*/true);
   if (scf::IfOp guard = largeGuardOf(loop, count))
     jammer.jamGuarded(loop, guard);
   else
@@ -225,8 +230,67 @@ void jamRows(scf::ForOp loop, int64_t count) {
   loop.getBody()->walk([](scf::ForOp inner) { unrollFully(inner, constantTrips(inner).value_or(0)); });
   sinkAdds(*loop.getBody(), [](AddOp) { return true; });
   IndexBuilder builder(loop);
-  Jammer(builder, loop, loop.getLowerBound(), count, /*isAlongRow=*/false).jam(*loop.getBody());
+  Jammer(builder, loop, countFrom(builder, loop.getLowerBound(), count), /*isAlongRow=*/false).jam(*loop.getBody());
   loop.erase();
+}
+
+/// Whether a point may run a second time in step with itself, if it then adds only zeros. Under a branch that points
+/// differ on they are not in step, so the second run would see or undo what the first has changed there.
+bool isRepeatable(scf::ForOp row) {
+  Uniformity alongRow(cast<BlockArgument>(row.getInductionVar()));
+  auto dependsOnMemory = [](Operation *op) {
+    auto load = dyn_cast<LoadOp>(op);
+    return isa<AddOp>(op) || (load && !load.getInvariant()) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  auto visit = [&](Operation *op) {
+    if (auto branch = dyn_cast<scf::IfOp>(op))
+      return WalkResult(success(alongRow.isUniform(branch.getCondition()) || !contains<StoreOp>(op) ||
+                                !op->walk(dependsOnMemory).wasInterrupted()));
+    return WalkResult(success(isa<LoadOp, StoreOp, AddOp, IncreaseOp, array::CheckOp, scf::ForOp>(op) ||
+                              (op->getNumRegions() == 0 && isPure(op))));
+  };
+  return !row.getBody()->walk(visit).wasInterrupted();
+}
+
+/// Makes a trip past the end of the row one more run of the point at `first`, which takes no branch.
+void repeatPastEnd(scf::ForOp row, Value first) {
+  Value index = row.getInductionVar();
+  auto uses = llvm::to_vector(llvm::make_pointer_range(index.getUses()));
+  IndexBuilder builder(&row.getBody()->front());
+  Value exists = builder.compare(arith::CmpIPredicate::ult, index, row.getUpperBound());
+  Value point = arith::SelectOp::create(builder, index.getLoc(), exists, index, first);
+  for (OpOperand *use : uses)
+    use->set(point);
+
+  auto countOnce = [&](auto add) {
+    builder.setInsertionPoint(add);
+    Value zero = arith::ConstantOp::create(builder, builder.getZeroAttr(add.getValue().getType()));
+    add.getValueMutable().assign(arith::SelectOp::create(builder, exists, add.getValue(), zero));
+  };
+  row.walk([&](Operation *op) { TypeSwitch<Operation *>(op).Case<AddOp, IncreaseOp>(countOnce); });
+}
+
+/// Without wide loads a thread has too few bytes in flight, so it runs several of its trips along a row as one.
+void jamTrips(scf::ForOp row, int64_t points) {
+  constexpr int64_t maxSize = 600, maxTrips = 4;
+  int64_t trips = std::min<int64_t>({points, maxTrips, int64_t(llvm::bit_floor<uint64_t>(maxSize / sizeOf(row)))});
+  if (trips < 2 || !contains<LoadOp>(row) || !isRepeatable(row))
+    return;
+  sinkAdds(*row.getBody(), [](AddOp) { return true; });
+
+  // A launch has about one thread for `points` of a row's fewer than 2^31, so no index wraps as an unsigned number.
+  IndexBuilder builder(row);
+  Value step = arith::MulIOp::create(builder, row.getStep(), builder.constant(trips, row.getStep().getType()));
+  auto jammed = scf::ForOp::create(builder, row.getLowerBound(), row.getUpperBound(), step);
+  jammed->setAttrs(row->getAttrs());
+
+  builder.setInsertionPointToStart(jammed.getBody());
+  SmallVector<Value> indices = {builder.named(jammed.getInductionVar(), "first")};
+  while (std::ssize(indices) < trips)
+    indices.push_back(arith::AddIOp::create(builder, indices.back(), row.getStep()));
+  repeatPastEnd(row, indices.front());
+  Jammer(builder, row, indices, /*isAlongRow=*/false).jam(*row.getBody());
+  row.erase();
 }
 
 struct JamPoints : impl::JamPointsBase<JamPoints> {
@@ -242,6 +306,14 @@ struct JamPoints : impl::JamPointsBase<JamPoints> {
       if (loop->hasAttr(pointLoopMark))
         jam(loop, pointsInRow);
     });
+    for (AlignedOp aligned : getOperation().getOps<AlignedOp>()) {
+      for (Operation *scope : aligned->getUsers()) {
+        cast<scf::IfOp>(scope).getElseRegion().walk([&](scf::ForOp loop) {
+          if (loop->hasAttr(rowLoopMark) && loop.getInitArgs().empty())
+            jamTrips(loop, pointsInRow);
+        });
+      }
+    }
   }
 };
 

@@ -12,12 +12,6 @@ using namespace mlir;
 
 namespace kernelc::machine {
 
-void allowWrapping(Operation *op) {
-  if (auto arithmetic = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op))
-    op->setAttr(arithmetic.getIntegerOverflowAttrName(),
-                arith::IntegerOverflowFlagsAttr::get(op->getContext(), arith::IntegerOverflowFlags::none));
-}
-
 void LaneMapper::mapPoints(scf::ForOp loop, Value first, Value mask) {
   bind(loop.getInductionVar(), first);
   mapBlock(*loop.getBody(), mask);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernelc/Analysis/Uniformity.h"
+#include "kernelc/Dialect/Array/IR/Cloning.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
 
@@ -13,9 +14,6 @@
 #include "mlir/IR/IRMapping.h"
 
 namespace kernelc::machine {
-
-/// Idle lanes may overflow where the grid point that the op was written for cannot.
-void allowWrapping(mlir::Operation *op);
 
 class LaneMapper {
 public:

@@ -1,10 +1,11 @@
 // Neighbouring points differ on a test of the border, so jamming a branch takes one copy for when they agree and one
 // for each point when they do not. Masks need no copies, and let a warp that holds a border make its loads all at once.
 
-#include "LaneMapper.h"
 #include "Runs.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Size.h"
+#include "kernelc/Dialect/Array/IR/Cloning.h"
+#include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
 
 using namespace mlir;
@@ -19,6 +20,12 @@ namespace {
 /// Of the work that a point may do in vain, with that for the loads' offsets.
 constexpr int64_t maxCost = 32;
 constexpr int64_t maxCostPerLoad = 12;
+
+/// Points agree on it, but each load of a gradient or a tangent has a test of its own, which would keep them apart.
+bool testsPresence(scf::IfOp branch) {
+  auto test = branch.getCondition().getDefiningOp<arith::CmpIOp>();
+  return test && test.getLhs().getDefiningOp<AddressOp>();
+}
 
 class Predicator {
 public:
@@ -44,7 +51,7 @@ private:
   /// Its sides only read along rows, compute, and store to the same elements.
   bool suits(scf::IfOp branch) {
     if (!branch.elseBlock() || branch->getParentOfType<scf::ForOp>() || branch->getParentOfType<scf::WhileOp>() ||
-        areComputableOutside(branch.getCondition(), grid))
+        (areComputableOutside(branch.getCondition(), grid) && !testsPresence(branch)))
       return false;
     int64_t rowLoads = 0;
     for (Block *side : {branch.thenBlock(), branch.elseBlock()}) {
@@ -87,10 +94,18 @@ private:
     }
     for (auto [result, whenTrue, whenFalse] :
          llvm::zip(branch.getResults(), branch.thenYield().getOperands(), branch.elseYield().getOperands()))
-      result.replaceAllUsesWith(arith::SelectOp::create(builder, condition, whenTrue, whenFalse));
+      result.replaceAllUsesWith(isZeroIfAbsent(whenTrue, branch) && matchPattern(whenFalse, m_PosZeroFloat())
+                                    ? whenTrue
+                                    : arith::SelectOp::create(builder, condition, whenTrue, whenFalse));
     // The forms may name its results.
     runs = Runs();
     branch.erase();
+  }
+
+  /// Jamming widens only the masks that points differ on.
+  static bool isZeroIfAbsent(Value value, scf::IfOp branch) {
+    auto load = value.getDefiningOp<LoadOp>();
+    return load && load.getMask() == branch.getCondition() && testsPresence(branch);
   }
 
   static void addMask(ArrayRef<LoadOp> loads, Value mask) {

@@ -8,7 +8,7 @@ using namespace mlir;
 namespace kernelc::machine {
 
 bool canBeDelayed(AddOp add) {
-  if (isHalf(add.getScalarType()))
+  if (isHalf(add.getScalarType()) || add->hasAttr(rareAddMark))
     return false;
   if (add.getSharing() == array::Sharing::Neighbours)
     return true;

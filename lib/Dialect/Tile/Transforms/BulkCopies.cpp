@@ -102,10 +102,19 @@ BulkCopier::BulkCopier(TileBuilder &builder, scf::ForOp loop, ArrayRef<BulkWindo
   Value inLaunch = machine::ThreadIndexOp::create(builder, builder.getI32Type(), 0);
   isFirstThread = builder.isZero(builder.both(inLaunch, builder.index(warps * machine::warpSize - 1)));
 
+  partner =
+      findPartner(builder, loop, llvm::map_to_vector(windows, [](const BulkWindow &window) { return window.corner; }));
+
   // No step stands for the copies, so nothing else makes them wait for the last users of the memory.
   machine::PublishOperandsOp::create(builder);
   machine::BarrierOp::create(builder, /*threads=*/0);
   builder.when(isFirstThread, [&] { machine::BulkOpenOp::create(builder, addressOf(arrivals), stages); });
+  meetPartner();
+}
+
+void BulkCopier::meetPartner() {
+  if (partner)
+    builder.when(partner->isInStep, [&] { machine::BulkMeetOp::create(builder); });
 }
 
 void BulkCopier::fill(Value stage, IRMapping &trip) {
@@ -115,23 +124,42 @@ void BulkCopier::fill(Value stage, IRMapping &trip) {
       bytes += llvm::product_of(ring.getDefiningOp<array::LocalOp>().getShape().drop_front()) * halfBytes;
     machine::BulkExpectOp::create(builder, addressOf(arrivals), stage, bytes);
 
-    for (auto [window, ring, map] : llvm::zip(windows, rings, maps)) {
+    for (auto [number, window] : llvm::enumerate(windows)) {
       Values corner = llvm::map_to_vector(window.corner, [&](Value index) {
-        return index ? builder.cast(builder.cloneSlice(index, loop, trip), builder.getI32Type()) : builder.index(0);
+        return index ? builder.cast(cloneSlice(builder, index, loop, trip), builder.getI32Type()) : builder.index(0);
       });
-      Operand operand(ring, /*isTransposed=*/false);
-      Value start = builder.multiply(stage, operand.rows * operand.columns * halfBytes);
-      for (int64_t column = 0; column < operand.columns; column += operand.panelWidth()) {
-        for (int64_t row = 0; row < operand.rows; row += maxBoxRows) {
-          Values box = corner;
-          for (auto [index, further] : llvm::zip(MutableArrayRef(box).take_back(2), std::array{row, column}))
-            index = builder.createOrFold<arith::AddIOp>(index, builder.index(further));
-          Value to = builder.add(start, (column * operand.rows + row * operand.panelWidth()) * halfBytes);
-          machine::BulkCopyOp::create(builder, addressOf(arrivals), stage, addressOf(ring), to, map, box);
-        }
-      }
+      auto copy = [&](bool isShared) {
+        copyBoxes(number, stage, corner, isShared);
+        return Values();
+      };
+      if (Value shares = partner ? partner->sharesWindow[number] : nullptr)
+        builder.branch(shares, [&] { return copy(true); }, [&] { return copy(false); });
+      else
+        copy(false);
     }
   });
+}
+
+void BulkCopier::copyBoxes(size_t number, Value stage, ValueRange corner, bool isShared) {
+  Operand operand(rings[number], /*isTransposed=*/false);
+  Value start = builder.multiply(stage, operand.rows * operand.columns * halfBytes);
+  int64_t boxes = 0;
+  for (int64_t column = 0; column < operand.columns; column += operand.panelWidth()) {
+    for (int64_t row = 0; row < operand.rows; row += maxBoxRows) {
+      Values box = corner;
+      for (auto [index, further] : llvm::zip(MutableArrayRef(box).take_back(2), std::array{row, column}))
+        index = builder.createOrFold<arith::AddIOp>(index, builder.index(further));
+      Value to = builder.add(start, (column * operand.rows + row * operand.panelWidth()) * halfBytes);
+      Value isMine = builder.constant(1, builder.getI1Type());
+      if (partner && isShared)
+        isMine = builder.compare(arith::CmpIPredicate::eq,
+                                 builder.both(builder.add(stage, boxes++ % 2), builder.index(1)), partner->side);
+      builder.when(isMine, [&] {
+        machine::BulkCopyOp::create(builder, addressOf(arrivals), stage, addressOf(rings[number]), to, maps[number],
+                                    box, isShared);
+      });
+    }
+  }
 }
 
 void BulkCopier::await(Value stage, Value lap) {
@@ -139,6 +167,7 @@ void BulkCopier::await(Value stage, Value lap) {
 }
 
 void BulkCopier::close() {
+  meetPartner();
   builder.when(isFirstThread,
                [&] { machine::BulkCloseOp::create(builder, addressOf(arrivals), arrivals.getShape().front()); });
   machine::BarrierOp::create(builder, /*threads=*/0);

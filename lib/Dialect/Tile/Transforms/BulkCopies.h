@@ -1,7 +1,7 @@
 /// Fills the stages of a loop's rings by Hopper's bulk tensor copies, which cost the threads next to nothing.
 #pragma once
 
-#include "TileBuilder.h"
+#include "Partner.h"
 
 namespace kernelc::tile {
 
@@ -24,6 +24,8 @@ public:
   /// Before the loop, with one ring for each window. A barrier must come between this and the first `await`.
   BulkCopier(TileBuilder &builder, mlir::scf::ForOp loop, llvm::ArrayRef<BulkWindow> windows, mlir::ValueRange rings);
 
+  /// After the barrier that frees a stage, and before that is filled again.
+  void meetPartner();
   /// `trip` maps the loop's counter to that of the trip which the stage is for.
   void fill(mlir::Value stage, mlir::IRMapping &trip);
   void await(mlir::Value stage, mlir::Value lap);
@@ -31,6 +33,8 @@ public:
   void close();
 
 private:
+  /// Of the boxes in a shared window, the partners fetch every other one.
+  void copyBoxes(size_t number, mlir::Value stage, mlir::ValueRange corner, bool isShared);
   mlir::Value addressOf(mlir::Value view) { return array::AddressOfOp::create(builder, builder.getI64Type(), view); }
 
   TileBuilder &builder;
@@ -40,6 +44,7 @@ private:
   Values maps;
   array::LocalOp arrivals;
   mlir::Value isFirstThread;
+  std::optional<Partner> partner;
 };
 
 } // namespace kernelc::tile

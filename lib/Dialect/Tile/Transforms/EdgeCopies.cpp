@@ -48,7 +48,7 @@ static void buildPiece(TileBuilder &builder, scf::IfOp test, ValueRange first, i
   Value all = builder.constant(1, builder.getI1Type()), any = builder.constant(0, builder.getI1Type());
   for (auto [position, element] : llvm::enumerate(elements)) {
     element.map(body.getArguments(), indicesAt(builder.index(int64_t(position))));
-    Value holds = builder.cloneSlice(test.getCondition(), body.getParentOp(), element);
+    Value holds = cloneSlice(builder, test.getCondition(), body.getParentOp(), element);
     all = builder.both(all, holds);
     any = builder.either(any, holds);
   }

@@ -206,10 +206,11 @@ private:
     builder.when(exists, [&] {
       IRMapping mapping;
       mapping.map(loop.getInductionVar(), builder.createOrFold<arith::AddIOp>(trip, loop.getLowerBound()));
-      if (bulk)
-        bulk->fill(stageOf(trip), mapping);
-      else
-        fillBySteps(stageOf(trip), mapping, isOrdered);
+      if (!bulk)
+        return fillBySteps(stageOf(trip), mapping, isOrdered);
+      if (isOrdered)
+        bulk->meetPartner();
+      bulk->fill(stageOf(trip), mapping);
     });
     if (!bulk)
       machine::CommitCopiesOp::create(builder);
@@ -219,9 +220,9 @@ private:
     for (auto [feed, ring] : llvm::zip(feeds, rings)) {
       mapping.map(feed.tile.getResult(), ring);
       visitUsedValuesDefinedAbove(feed.step->getRegions(),
-                                  [&](OpOperand *use) { builder.cloneSlice(use->get(), loop, mapping); });
+                                  [&](OpOperand *use) { cloneSlice(builder, use->get(), loop, mapping); });
       for (Value operand : feed.step->getOperands())
-        builder.cloneSlice(operand, loop, mapping);
+        cloneSlice(builder, operand, loop, mapping);
       builder.clone(*feed.step, mapping)->walk([&](Operation *op) {
         if (auto store = dyn_cast<array::StoreOp>(op))
           store->insertOperands(store.getIndices().getBeginOperandIndex(), stage);

@@ -64,16 +64,6 @@ public:
     });
   }
 
-  /// Clones the arithmetic in `scope` that leads to a value, as far back as `mapping` lacks it.
-  Value cloneSlice(Value value, mlir::Operation *scope, mlir::IRMapping &mapping) {
-    if (!isDefinedOutside(value, scope) && !mapping.contains(value)) {
-      for (Value operand : value.getDefiningOp()->getOperands())
-        cloneSlice(operand, scope, mapping);
-      clone(*value.getDefiningOp(), mapping);
-    }
-    return mapping.lookupOrDefault(value);
-  }
-
   array::LocalOp local(mlir::Type element, llvm::ArrayRef<int64_t> shape) {
     return array::LocalOp::create(*this, getType<array::ViewType>(element, shape.size()), shape,
                                   /*uninitialized=*/true);

@@ -9,6 +9,13 @@
 
 namespace kernelc {
 
+/// For an op that is to run in idle lanes or outside its branch, and so with operands that it was not written for.
+inline void allowWrapping(mlir::Operation *op) {
+  if (auto arithmetic = llvm::dyn_cast<mlir::arith::ArithIntegerOverflowFlagsInterface>(op))
+    op->setAttr(arithmetic.getIntegerOverflowAttrName(),
+                mlir::arith::IntegerOverflowFlagsAttr::get(op->getContext(), mlir::arith::IntegerOverflowFlags::none));
+}
+
 /// Clones a block without its terminator, with `arguments` for its own, and returns what the terminator would be given.
 inline llvm::SmallVector<mlir::Value> cloneBlock(mlir::OpBuilder &builder, mlir::Block &block,
                                                  mlir::ValueRange arguments) {

@@ -66,6 +66,10 @@ def ClassifyAdds : KernelPass<"classify-adds"> {
   let summary = "Tell each `+=` which grid points share its element, and warn of certain races";
 }
 
+def GatherAdds : Pass<"gather-adds", "::mlir::ModuleOp"> {
+  let summary = "Move the adds to the elements of neighbouring rows to a kernel in which each point sums its own";
+}
+
 def ChooseFilters : KernelPass<"choose-filters"> {
   let summary = "Of the two ways in which a sample can be computed, keep that of one target";
   let options = [Option<"hardware", "hardware", "bool", "false", "The target has texture units">];

@@ -26,7 +26,18 @@ def Machine_BulkExpectOp : Machine_GroupOp<"bulk_expect"> {
 
 def Machine_BulkCopyOp : Machine_GroupOp<"bulk_copy"> {
   let summary = "Starts to copy the box at `corner`, swizzled, to `bytes` past `address`. Outside the array it is zero";
-  let arguments = (ins I64:$arrivals, I32:$stage, I64:$address, I32:$bytes, I64:$map, Variadic<I32>:$corner);
+  let description = [{ With `to_both`, it goes to the same place in both blocks of a pair, and counts for both. }];
+  let arguments = (ins I64:$arrivals, I32:$stage, I64:$address, I32:$bytes, I64:$map, Variadic<I32>:$corner,
+                       UnitAttr:$to_both);
+}
+
+def Machine_BulkIsPairedOp : Machine_GroupOp<"bulk_is_paired", [Pure]> {
+  let summary = "Whether the launch has clusters of two blocks along x";
+  let results = (outs I1:$result);
+}
+
+def Machine_BulkMeetOp : Machine_GroupOp<"bulk_meet"> {
+  let summary = "Waits for all threads of both blocks of a pair. Each then sees the `arrivals` that the other has opened";
 }
 
 def Machine_BulkAwaitOp : Machine_GroupOp<"bulk_await"> {

@@ -47,6 +47,8 @@ constexpr llvm::StringLiteral unrollMark = "machine.unroll";
 constexpr llvm::StringLiteral unrolledStreamMark = "machine.unrolled_stream";
 /// On an add that need not be atomic if the launch's slot `KC_SLOT_EXCLUSIVE` is set.
 constexpr llvm::StringLiteral sharedAddMark = "machine.shared_add";
+/// On an add that few grid points make, so that it is best left in its branch.
+constexpr llvm::StringLiteral rareAddMark = "machine.rare_add";
 /// On an add: how many scalars from the start of its array are worth a copy in shared memory.
 constexpr llvm::StringLiteral tallyMark = "machine.tally";
 /// On a load or a clamp that is known to be harmless at the last index of any grid point: the constant that it adds to
@@ -64,5 +66,9 @@ constexpr llvm::StringLiteral sharedOffsetMark = "machine.shared_offset";
 constexpr llvm::StringLiteral stagedMark = "machine.staged";
 /// On a kernel and its function: it takes the fast variant's place on sm_90, and uses instructions that only that has.
 constexpr llvm::StringLiteral hopperMark = "machine.hopper";
+/// On a kernel and its function: it runs ahead of the fast variant, and makes adds that the latter no longer has.
+constexpr llvm::StringLiteral gatherMark = "machine.gather";
+/// On a kernel and its function: its programs share copies if they are launched in clusters of two.
+constexpr llvm::StringLiteral pairedMark = "machine.paired";
 
 } // namespace kernelc::machine

@@ -121,6 +121,7 @@ def Machine_LoadOp : Machine_AccessOp<"load", "getResult()", [Machine_Effects]> 
   let summary = "Reads a scalar, or one for each lane";
   let description = [{
     Lanes have a base or an offset each, or else lie `stride` scalars apart. Those outside `mask` touch nothing.
+    A scalar that `mask` leaves out is zero.
   }];
   let arguments = (ins Machine_Base:$base, SignlessIntegerLike:$offset, Optional<BoolLike>:$mask, UnitAttr:$invariant,
                        DefaultValuedAttr<I64Attr, "1">:$stride);

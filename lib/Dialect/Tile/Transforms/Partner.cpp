@@ -1,0 +1,75 @@
+#include "Partner.h"
+
+#include "kernelc/Analysis/Size.h"
+#include "kernelc/Dialect/Machine/IR/BulkCopyOps.h"
+
+using namespace mlir;
+
+namespace kernelc::tile {
+
+/// What the values follow from, besides the loop's counter.
+static Values inputsOf(ValueRange values, scf::ForOp loop) {
+  SetVector<Value> parts(llvm::from_range, llvm::make_filter_range(values, [](Value value) { return bool(value); }));
+  Values inputs;
+  for (size_t next = 0; next < parts.size(); ++next) {
+    if (isDefinedOutside(parts[next], loop))
+      inputs.push_back(parts[next]);
+    else if (Operation *op = parts[next].getDefiningOp())
+      parts.insert_range(op->getOperands());
+  }
+  return inputs;
+}
+
+/// The partner runs these ops too, so even a division or a load is safe.
+static bool areKnownOfPartner(ValueRange integers, array::GridOp grid) {
+  SetVector<Value> parts(llvm::from_range, integers);
+  for (size_t next = 0; next < parts.size(); ++next) {
+    Operation *op = parts[next].getDefiningOp();
+    if (!op || isDefinedOutside(parts[next], grid))
+      continue;
+    if (op->getNumRegions() != 0 || !isMemoryEffectFree(op))
+      return false;
+    parts.insert_range(op->getOperands());
+  }
+  return llvm::all_of(integers.getTypes(), llvm::IsaPred<IntegerType>);
+}
+
+std::optional<Partner> findPartner(TileBuilder &builder, scf::ForOp loop, ArrayRef<Values> corners) {
+  auto grid = dyn_cast<array::GridOp>(loop->getParentOp());
+  if (!grid || grid.getLower().empty() || contains<array::CheckOp, array::NativeCallOp>(grid))
+    return std::nullopt;
+  ValueRange indices = grid.getBody()->getArguments();
+  auto canCompare = [&](ValueRange values) { return areKnownOfPartner(values, grid); };
+  Values bounds = {loop.getLowerBound(), loop.getUpperBound()};
+  auto inputs = llvm::map_to_vector(corners, [&](const Values &corner) { return inputsOf(corner, loop); });
+  if (!canCompare(bounds) || llvm::none_of(inputs, canCompare))
+    return std::nullopt;
+
+  // A fast variant has fewer than 2^31 points along each axis.
+  Value own = indices.back(), lower = grid.getLower().back();
+  auto fromStart = [&](Value index) { return builder.cast(builder.subtract(index, lower), builder.getI32Type()); };
+  Value other = arith::XOrIOp::create(builder, fromStart(own), builder.index(1));
+  Value exists = builder.both(machine::BulkIsPairedOp::create(builder, builder.getI1Type()),
+                              builder.compare(arith::CmpIPredicate::slt, other, fromStart(grid.getUpper().back())));
+  IRMapping theirs;
+  theirs.map(own, builder.add(builder.cast(builder.select(exists, other, fromStart(own)), own.getType()), lower));
+  theirs.map(indices.drop_back(), indices.drop_back());
+  auto andAgreeOn = [&](Value condition, ValueRange values) {
+    for (Value value : values)
+      condition = builder.both(
+          condition, builder.compare(arith::CmpIPredicate::eq, value, cloneSlice(builder, value, grid, theirs)));
+    return condition;
+  };
+
+  Value hasSameTrips = andAgreeOn(exists, bounds);
+  Partner partner{builder.constant(0, builder.getI1Type()), {}, builder.both(other, builder.index(1))};
+  for (const Values &values : inputs) {
+    Value shares = canCompare(values) ? builder.named(andAgreeOn(hasSameTrips, values), "shares_window") : nullptr;
+    partner.sharesWindow.push_back(shares);
+    partner.isInStep = shares ? builder.either(shares, partner.isInStep) : partner.isInStep;
+  }
+  grid->getParentOp()->setAttr(machine::pairedMark, builder.getUnitAttr());
+  return partner;
+}
+
+} // namespace kernelc::tile
