@@ -114,6 +114,7 @@ void addCudaLowering(OpPassManager &passes) {
   function.addPass(machine::createOverlapTrips());
   function.addPass(createTallyAdds());
   function.addPass(machine::createExpandArithmetic());
+  function.addPass(machine::createSteerAssembler());
 }
 
 void addCpuLowering(OpPassManager &passes, unsigned registerBits) {

@@ -121,7 +121,9 @@ bool isLightStencil(array::GridOp grid) {
     ++loads;
     masked += load.getMask() && load.getType().getIntOrFloatBitWidth() == 32;
   });
-  return masked > 0 && loads <= maxLightLoads && costOf(grid) <= maxLightCost && !contains<array::CheckOp>(grid);
+  // Most of a gather's cost is the same for all points of a thread.
+  bool isLight = grid->getParentOp()->hasAttr(machine::gatherMark) || (masked > 0 && costOf(grid) <= maxLightCost);
+  return isLight && loads <= maxLightLoads && !contains<array::CheckOp>(grid);
 }
 
 /// Builds loops in which each thread starts at its own place in the launch, and strides by the size of the launch.

@@ -57,6 +57,7 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/RowCuts.cpp
     Machine/Transforms/SinkAdds.cpp
     Machine/Transforms/StageStreams.cpp
+    Machine/Transforms/SteerAssembler.cpp
     Machine/Transforms/TransposeWalks.cpp
     Machine/Transforms/UnrollStreams.cpp
     Machine/Transforms/Vectorize.cpp

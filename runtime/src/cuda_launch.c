@@ -25,6 +25,14 @@ static bool make_tensor_maps(const kci_call *call, kci_cu_tensor_map *maps) {
   return true;
 }
 
+/* Partners wait for each other, which pays only where the cache has too many requests. */
+static bool gains_from_pairs(const kci_call *call) {
+  for (uint32_t i = 0; i < call->kernel->tensor_map_count; ++i)
+    if (kci_splits_sectors(&call->kernel->tensor_maps[i], call->slots))
+      return true;
+  return false;
+}
+
 /* `parameters` has room for the entry's own. */
 static kci_cu_result enqueue(const kci_cuda_stream *cuda, kci_call *call, const int64_t points[3],
                              const kc_cuda_entry *entry, void *function, void **parameters) {
@@ -36,7 +44,7 @@ static kci_cu_result enqueue(const kci_cuda_stream *cuda, kci_call *call, const 
   memcpy(launch.blocks, geometry.blocks, sizeof launch.blocks);
   memcpy(launch.threads, geometry.threads, sizeof launch.threads);
   static const kci_cu_launch_attribute pairs = {KCI_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, {2, 1, 1}};
-  if (entry->paired && launch.blocks[0] > 1 && launch.blocks[0] < INT32_MAX) {
+  if (entry->paired && launch.blocks[0] > 1 && launch.blocks[0] < INT32_MAX && gains_from_pairs(call)) {
     launch.blocks[0] += launch.blocks[0] % 2;
     launch.attributes = &pairs;
     launch.attribute_count = 1;

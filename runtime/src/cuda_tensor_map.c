@@ -1,6 +1,11 @@
 #include "cuda_tensor_map.h"
 
-enum { HALF_BYTES = 2, ALIGNMENT = 16 };
+enum { HALF_BYTES = 2, ALIGNMENT = 16, SECTOR_BYTES = 32 };
+
+bool kci_splits_sectors(const kc_tensor_map_info *info, const uint64_t *slots) {
+  const uint64_t *array = slots + info->slot, *strides = array + 1 + info->rank;
+  return (array[0] | strides[info->rank - 2] * HALF_BYTES) % SECTOR_BYTES != 0;
+}
 
 bool kci_make_tensor_map(kci_cu_tensor_map *map, const kc_tensor_map_info *info, const uint64_t *slots) {
   const uint64_t *array = slots + info->slot;

@@ -8,7 +8,7 @@ from samples import whole
 
 # Empty, shorter and longer than a ring of stages, ragged with aligned rows and without, and taller than a band.
 SIZES = [(128, 128, 0), (128, 128, 32), (256, 384, 320), (200, 136, 104), (131, 77, 45), (2200, 264, 72)]
-# Neighbouring programs share copies, unless one is left over at the end of a row or a band.
+# With rows off 32 bytes, neighbouring programs share copies, unless one is left over at the end of a row or a band.
 SIZES += [(128, 640, 296), (384, 504, 296), (2424, 376, 264)]
 
 

@@ -66,3 +66,10 @@ def test_indices_clamped_to_other_limits(m):
         expected[1:, x] += 7 * other[np.minimum(x, 9)]
         m.inner(u, other, out)
         assert_array_equal(out, expected)
+
+
+def test_whether_a_clamp_changed_an_index(m):
+    for h, w in PLANES:
+        u, out, x = whole((h, w), "f4"), np.zeros((h, w), "f4"), np.arange(w)
+        m.unclamped(u, out)
+        assert_array_equal(out, np.where(x + 2 < w, moved(u, 0, 2), 100) + np.where(x < 2, 1000, 2 * moved(u, 0, -2)))

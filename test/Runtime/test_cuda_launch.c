@@ -149,25 +149,38 @@ static void test_gathers_run_first_on_large_grids(void) {
   CHECK(runs("general", x) && strcmp(fake_cuda.launched_before, "") == 0);
 }
 
-static void test_paired_blocks(void) {
-  probe.kernel.cuda_fast.paired = 1;
-  probe.kernel.cuda_fast.pinned = 1;
-  probe.kernel.cuda_fast.threads_per_point = probe.kernel.cuda_fast.block[0];
+static void test_blocks_pair_up_where_rows_split_sectors(void) {
+  static void *state;
+  probe.kernel.cuda_hopper =
+      (kc_cuda_entry){"hopper", 4, probe.kernel.cuda_fast.parameter_slots, {128, 1, 1}, 1, 0, 1, 128, 0, 1};
+  probe.kernel.tensor_map_count = 1;
+  probe.kernel.tensor_maps = &(kc_tensor_map_info){PROBE_SLOT_X, 2, 64, 16};
+  probe.parameters[2].use = KC_USE_TOUCHED;
+  probe.module.state = &state;
   probe.kernel.grid_rank = 2;
   probe.grid = SHAPE(3, 5);
-  CHECK(runs("fast", x) && fake_cuda.cluster_width == 2 && fake_cuda.blocks[0] == 6 && fake_cuda.blocks[1] == 3);
+  CHECK(runs("hopper", x) && fake_cuda.cluster_width == 2 && fake_cuda.blocks[0] == 6 && fake_cuda.blocks[1] == 3);
+  kc_array padded = x;
+  padded.strides[0] *= 2;
+  CHECK(runs("hopper", padded) && fake_cuda.cluster_width == 0 && fake_cuda.blocks[0] == 5);
   probe.grid = SHAPE(3, 1);
-  CHECK(runs("fast", x) && fake_cuda.cluster_width == 0 && fake_cuda.blocks[0] == 1);
+  CHECK(runs("hopper", x) && fake_cuda.cluster_width == 0 && fake_cuda.blocks[0] == 1);
 }
 
 int main(void) {
   stream = open_stream("auto");
   x = allocate(stream);
   out = allocate(stream);
-  void (*tests[])(void) = {test_loading,          test_variants,       test_grids,
-                           test_globals,          test_faults,         test_second_gpu,
-                           test_borrowed_streams, test_hopper_entries, test_gathers_run_first_on_large_grids,
-                           test_paired_blocks};
+  void (*tests[])(void) = {test_loading,
+                           test_variants,
+                           test_grids,
+                           test_globals,
+                           test_faults,
+                           test_second_gpu,
+                           test_borrowed_streams,
+                           test_hopper_entries,
+                           test_gathers_run_first_on_large_grids,
+                           test_blocks_pair_up_where_rows_split_sectors};
   for (size_t i = 0; i < sizeof tests / sizeof *tests; ++i) {
     probe_reset();
     tests[i]();

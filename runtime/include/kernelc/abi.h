@@ -150,7 +150,7 @@ typedef struct kc_cuda_entry {
   uint32_t pinned; /* A block has exactly the shape `block`, which may be any size: `@block`, and tile kernels. */
   uint32_t threads_per_point; /* Of a tile kernel, along x; otherwise 0 or 1. */
   uint32_t shared_bytes;      /* Dynamic shared memory of a block. */
-  uint32_t paired;            /* It is faster in clusters of two blocks along x. */
+  uint32_t paired;            /* It may run in clusters of two blocks along x. */
 } kc_cuda_entry;
 
 /* A CUtensorMap of an array of half floats, for swizzled boxes in its last two axes. */

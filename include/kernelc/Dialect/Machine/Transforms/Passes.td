@@ -14,6 +14,10 @@ def ExpandArithmetic : FunctionPass<"expand-arithmetic"> {
   let summary = "Rewrite the arithmetic that C++ lacks: on half floats, on booleans, and double-width products";
 }
 
+def SteerAssembler : FunctionPass<"steer-assembler"> {
+  let summary = "Avoid spellings that ptxas assembles wrongly, or schedules badly";
+}
+
 def Vectorize : FunctionPass<"vectorize"> {
   let summary = "Run neighbouring grid points in the lanes of SIMD registers";
   let options = [Option<"registerBits", "register-bits", "unsigned", "512", "The width of a SIMD register">];
