@@ -7,31 +7,29 @@ using namespace mlir;
 
 namespace kernelc::tile {
 
+/// The values, and all that they follow from as far back as the first outside `scope`.
+static SetVector<Value> partsOf(ValueRange values, Operation *scope) {
+  SetVector<Value> parts(llvm::from_range, llvm::make_filter_range(values, [](Value value) { return bool(value); }));
+  for (size_t next = 0; next < parts.size(); ++next)
+    if (Operation *op = parts[next].getDefiningOp(); op && !isDefinedOutside(parts[next], scope))
+      parts.insert_range(op->getOperands());
+  return parts;
+}
+
 /// What the values follow from, besides the loop's counter.
 static Values inputsOf(ValueRange values, scf::ForOp loop) {
-  SetVector<Value> parts(llvm::from_range, llvm::make_filter_range(values, [](Value value) { return bool(value); }));
-  Values inputs;
-  for (size_t next = 0; next < parts.size(); ++next) {
-    if (isDefinedOutside(parts[next], loop))
-      inputs.push_back(parts[next]);
-    else if (Operation *op = parts[next].getDefiningOp())
-      parts.insert_range(op->getOperands());
-  }
-  return inputs;
+  return Values(
+      llvm::filter_to_vector(partsOf(values, loop), [&](Value part) { return isDefinedOutside(part, loop); }));
 }
 
 /// The partner runs these ops too, so even a division or a load is safe.
 static bool areKnownOfPartner(ValueRange integers, array::GridOp grid) {
-  SetVector<Value> parts(llvm::from_range, integers);
-  for (size_t next = 0; next < parts.size(); ++next) {
-    Operation *op = parts[next].getDefiningOp();
-    if (!op || isDefinedOutside(parts[next], grid))
-      continue;
-    if (op->getNumRegions() != 0 || !isMemoryEffectFree(op))
-      return false;
-    parts.insert_range(op->getOperands());
-  }
-  return llvm::all_of(integers.getTypes(), llvm::IsaPred<IntegerType>);
+  auto isKnown = [&](Value part) {
+    Operation *op = part.getDefiningOp();
+    return !op || isDefinedOutside(part, grid) || (op->getNumRegions() == 0 && isMemoryEffectFree(op));
+  };
+  return llvm::all_of(partsOf(integers, grid), isKnown) &&
+         llvm::all_of(integers.getTypes(), llvm::IsaPred<IntegerType>);
 }
 
 std::optional<Partner> findPartner(TileBuilder &builder, scf::ForOp loop, ArrayRef<Values> corners) {
