@@ -2,6 +2,7 @@
 
 #include "kernelc/Analysis/AffineForms.h"
 #include "kernelc/Analysis/Invariance.h"
+#include "kernelc/Analysis/Shifts.h"
 #include "kernelc/Dialect/Array/IR/Views.h"
 
 using namespace mlir;
@@ -50,6 +51,19 @@ std::optional<unsigned> reachAlongFirstAxis(array::GridOp grid, ArrayRef<array::
     if (std::optional<unsigned> reach = reachByArrayAxis(grid, accesses, axis))
       return reach;
   return std::nullopt;
+}
+
+std::optional<unsigned> innerReachAlongFirstAxis(array::GridOp grid, ArrayRef<array::AccessOpInterface> accesses) {
+  Shifts shifts(grid, 0);
+  int64_t least = 0, greatest = 0;
+  for (array::AccessOpInterface access : accesses) {
+    std::optional<int64_t> shift = access.getIndices().empty() ? std::nullopt : shifts.shiftOf(access.getIndices()[0]);
+    if (!shift)
+      return std::nullopt;
+    least = std::min(least, *shift);
+    greatest = std::max(greatest, *shift);
+  }
+  return greatest - least;
 }
 
 } // namespace kernelc

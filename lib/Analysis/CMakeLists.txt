@@ -12,6 +12,7 @@ kernelc_library(KernelcAnalysis MLIR
     Prover.cpp
     RangeConditions.cpp
     RangeFacts.cpp
+    Shifts.cpp
     Size.cpp
     Uniformity.cpp
   DEPENDS KernelcDialect

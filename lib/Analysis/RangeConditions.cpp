@@ -2,6 +2,8 @@
 
 #include "kernelc/Analysis/RangeFacts.h"
 
+#include "kernelc/Analysis/Shifts.h"
+
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 
@@ -92,6 +94,10 @@ RangeFacts::Facts RangeFacts::factsOf(Value condition, bool holds) {
       addFactsOf(comparison, claim.holds, facts);
     else if (Parts parts = partsOf(claim); parts.needsAll)
       pending.append(parts.claims);
+    if (auto choice = claim.condition.getDefiningOp<arith::SelectOp>())
+      for (bool taken : {false, true})
+        if (proves(choice.getCondition(), taken))
+          pending.push_back({taken ? choice.getTrueValue() : choice.getFalseValue(), claim.holds});
   }
   return facts;
 }
@@ -149,7 +155,7 @@ bool RangeFacts::provesComparison(arith::CmpIOp op, bool expected) {
   return liesWithin(lhs) || (unwrappedForms.contains(comparison.lhs) && liesWithin(unwrappedFormOf(comparison.lhs)));
 }
 
-std::optional<Polynomial> RangeFacts::worstCaseAtLaunch(Polynomial goal) {
+std::optional<Polynomial> RangeFacts::leastInLoops(Polynomial goal) {
   for (auto pivot = goal.latestSymbol(); pivot && *pivot >= firstSymbolOfGrid; pivot = goal.latestSymbol()) {
     auto loop = loopRanges.find(*pivot);
     std::optional<Polynomial> coefficient = goal.coefficientOf(*pivot);
@@ -158,6 +164,21 @@ std::optional<Polynomial> RangeFacts::worstCaseAtLaunch(Polynomial goal) {
       return std::nullopt;
     goal = goal + *coefficient * ((sign > 0 ? loop->second.first : loop->second.last) - Polynomial::of(*pivot));
   }
+  return goal;
+}
+
+std::optional<int64_t> RangeFacts::overshoot(Value value, Value period, int64_t laps, bool isUpward) {
+  Polynomial distance = unwrappedFormOf(value) - formOf(period) * laps;
+  std::optional<Polynomial> room = leastInLoops(isUpward ? -distance - 1 : distance);
+  std::optional<int64_t> steps = room ? asShift(-*room) : std::nullopt;
+  return steps ? std::optional(std::max<int64_t>(*steps, 0)) : std::nullopt;
+}
+
+std::optional<Polynomial> RangeFacts::worstCaseAtLaunch(const Polynomial &form) {
+  std::optional<Polynomial> least = leastInLoops(form);
+  if (!least)
+    return std::nullopt;
+  const Polynomial &goal = *least;
 
   // The plan evaluates it in 128 bits, and a condition that never holds would cost every launch the fast variant.
   Integer limit = Integer(INT64_MAX) * Integer(INT64_MAX);

@@ -98,6 +98,8 @@ void RangeFacts::enterGrid(array::GridOp grid) {
   for (auto shaped : grid->getBlock()->getOps<array::ShapedOp>())
     for (Value extent : shaped.getExtents())
       prover.assume(formOf(extent));
+  for (auto preference : grid->getBlock()->getOps<array::PreferOp>())
+    assume(preference.getCondition(), true);
   for (auto [index, lower, upper] : llvm::zip(grid.getBody()->getArguments(), grid.getLower(), grid.getUpper()))
     defineCounter(index, formOf(lower), formOf(upper));
 }
@@ -217,7 +219,19 @@ void RangeFacts::describeExtreme(Value result, bool isMin, bool isUnsigned) {
 void RangeFacts::describeChoice(Value result, Value condition, Value whenTrue, Value whenFalse) {
   if (std::optional<Symbol> symbol = formOf(result).latestSymbol())
     prover.setCases(*symbol,
-                    {{formOf(whenTrue), factsOf(condition, true)}, {formOf(whenFalse), factsOf(condition, false)}});
+                    {caseOf(whenTrue, factsOf(condition, true)), caseOf(whenFalse, factsOf(condition, false))});
+}
+
+/// Arithmetic that may wrap need not do so where it is chosen, as in `r < 0 ? r + n : r`.
+Prover::Case RangeFacts::caseOf(Value value, const Facts &facts) {
+  size_t factsBefore = prover.factCount();
+  bool mayFit = unwrappedForms.contains(value);
+  if (mayFit)
+    for (const Polynomial &fact : facts)
+      prover.assume(fact);
+  Polynomial form = mayFit && fits(unwrappedFormOf(value), value.getType()) ? unwrappedFormOf(value) : formOf(value);
+  prover.forgetFactsFrom(factsBefore);
+  return {form, facts};
 }
 
 void RangeFacts::describeQuotient(Value result, Value dividend, const Polynomial &divisor) {

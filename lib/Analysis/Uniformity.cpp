@@ -107,6 +107,8 @@ Uniformity::Stride Uniformity::strideOfResult(Operation *op) const {
     stride = first * constant.getSExtValue();
   else if (isa<arith::ShLIOp>(op) && byConstant && constant.ult(32))
     stride = first * (int64_t{1} << constant.getZExtValue());
+  else if (isa<arith::SelectOp>(op) && first == 0 && strideOf(op->getOperand(1)) == last)
+    stride = last;
   // Extending keeps a stride only if the first lane, which may be idle, has not wrapped.
   else if (isa<arith::TruncIOp, machine::WidenOp>(op) || (isa<arith::ExtSIOp>(op) && op->getOperand(0) == index))
     stride = first;
@@ -116,7 +118,7 @@ Uniformity::Stride Uniformity::strideOfResult(Operation *op) const {
 Uniformity alongJammedRow(BlockArgument index) {
   Uniformity::Given clamps;
   index.getOwner()->walk([&](Operation *op) {
-    if (isa<arith::MinSIOp, arith::MaxSIOp>(op) && op->hasAttr(machine::shiftMark))
+    if (op->hasAttr(machine::passedOperandMark))
       clamps[op->getResult(0)] = 1;
   });
   return Uniformity(index, std::move(clamps));

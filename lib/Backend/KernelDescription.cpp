@@ -85,6 +85,10 @@ static void describeSharedAdds(array::KernelOp kernel, GeneratedKernel &descript
     for (Operation *add : llvm::make_filter_range(adds.accesses, gainsFromExclusion))
       add->setAttr(machine::sharedAddMark, UnitAttr::get(add->getContext()));
     std::optional<unsigned> reach = reachAlongFirstAxis(kernel.getGrid(), adds.accesses);
+    if (!reach) {
+      reach = innerReachAlongFirstAxis(kernel.getGrid(), adds.accesses);
+      description.endsReachAnywhere = true;
+    }
     description.addReach = reach && description.addReach ? std::max(reach, description.addReach) : std::nullopt;
   }
 }

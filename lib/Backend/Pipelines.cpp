@@ -61,6 +61,7 @@ static void addVariantOptimization(OpPassManager &passes) {
   passes.addPass(tile::createMergeSteps());
   passes.addPass(createCSEPass());
   passes.addPass(array::createHoistInvariants());
+  passes.addPass(array::createUnwrapRemainders());
   passes.addPass(array::createProveChecks());
   passes.addPass(array::createSimplifyIntegers());
   addCleanup(passes);
@@ -88,6 +89,7 @@ void addCudaLowering(OpPassManager &passes) {
   passes.addPass(array::createGatherAdds());
   passes.addPass(tile::createSpecializeForHopper());
   OpPassManager &kernel = passes.nest<array::KernelOp>();
+  kernel.addPass(array::createWidenRows());
   kernel.addPass(array::createMarkShifts());
   kernel.addPass(array::createSplitBorders());
   kernel.addPass(array::createChooseFilters({.hardware = true}));

@@ -119,14 +119,17 @@ static SmallVector<int64_t> chooseForLoads(array::GridOp grid, int64_t points) {
   return brick;
 }
 
+bool sumsRows(array::GridOp grid) {
+  auto visit = [](machine::AddOp add) {
+    return WalkResult(
+        success(add.getSharing() != array::Sharing::Row && add.getSharing() != array::Sharing::Neighbours));
+  };
+  return grid.walk(visit).wasInterrupted();
+}
+
 SmallVector<int64_t> chooseBrick(array::GridOp grid, int64_t points) {
-  // A sum along a row needs a thread to stay in that row.
-  bool sumsRows = false;
-  grid.walk([&](machine::AddOp add) {
-    sumsRows |= add.getSharing() == array::Sharing::Row || add.getSharing() == array::Sharing::Neighbours;
-  });
   size_t rank = grid.getLower().size();
-  if (rank < 2 || rank > 3 || points == 1 || sumsRows || accessesDiverge(grid))
+  if (rank < 2 || rank > 3 || points == 1 || sumsRows(grid) || accessesDiverge(grid))
     return {};
   SmallVector<int64_t> brick = chooseForAdds(grid, maxJammedSize / (points * sizeOf(grid)));
   return brick.empty() ? chooseForLoads(grid, points) : brick;

@@ -1,5 +1,6 @@
 kernelc_library(KernelcConversion MLIR
   SOURCES
+    BorderRows.cpp
     Bricks.cpp
     ConvertToMachine.cpp
     ConvertToPlans.cpp
@@ -9,7 +10,9 @@ kernelc_library(KernelcConversion MLIR
     MapToThreads.cpp
     Packing.cpp
     SlotFunction.cpp
+    StoreLead.cpp
     Tallies.cpp
     TextureAccesses.cpp
+    ThreadShare.cpp
   DEPENDS KernelcAnalysis
 )

@@ -1,11 +1,10 @@
+#include "BorderRows.h"
 #include "Bricks.h"
 #include "GridLoops.h"
-#include "kernelc/Analysis/AffineForms.h"
+#include "StoreLead.h"
+#include "ThreadShare.h"
 #include "kernelc/Analysis/Size.h"
-#include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Conversion/Passes.h"
-
-#include <numeric>
 
 using namespace mlir;
 
@@ -16,124 +15,14 @@ namespace kernelc {
 
 namespace {
 
-constexpr int64_t maxJammedTrips = 16;
-constexpr int64_t maxJammedGathers = 7;
-constexpr int64_t maxLightLoads = 8;
-constexpr int64_t maxLightCost = 100;
-/// With 40 registers each. All GPUs from sm_80 on can hold so many.
-constexpr uint32_t manyResidentThreads = 1536;
-constexpr std::array<int32_t, 3> lineBlock = {256, 1, 1};
-/// A block holds its place until the longest search of a map ends.
-constexpr std::array<int32_t, 3> shortLineBlock = {128, 1, 1};
-constexpr std::array<int32_t, 3> patchBlock = {32, 8, 1};
-/// For threads that end soon: a smaller block waits less for its slowest load before it makes room.
-constexpr std::array<int32_t, 3> shortPatchBlock = {32, 4, 1};
-/// For a kernel with accesses that are contiguous down the columns, as a transpose has: a warp covers several rows.
-constexpr std::array<int32_t, 3> tallBlock = {8, 32, 1};
-/// Texels lie in small bricks. A thread with several points already covers a stretch of x.
-constexpr std::array<int32_t, 3> brickBlock = {16, 8, 2};
-constexpr std::array<int32_t, 3> squareBlock = {16, 16, 1};
-
-/// The bytes of a texel, if each point stores the one at its own x; else 0. Stores that do not merge are slower when a
-/// thread has several points.
-int64_t bytesOfOwnTexel(machine::SurfaceStoreOp store, BlockArgument x, const Uniformity &alongRow) {
-  AffineForms forms;
-  int64_t channels = alongRow.strideOf(store.getOffset()).value_or(0);
-  std::optional<Integer> channel = (forms.formOf(store.getOffset()) - forms.formOf(x) * channels).asConstant();
-  bool isOwn = channel && *channel >= 0 && *channel < channels && alongRow.areUniform({store.getY(), store.getZ()});
-  return isOwn ? channels * array::byteSize(store.getValues().front().getType()) : 0;
-}
-
-/// How many neighbouring points it takes for the contiguous accesses in `scope` to fill wide ones.
-int64_t pointsToFill(Operation *scope, const Uniformity &alongRow) {
-  int64_t points = 1;
-  scope->walk([&](machine::AccessOpInterface access) {
-    int64_t bytes = alongRow.strideOf(access.getOffset()).value_or(0) * array::byteSize(access.getScalarType());
-    if (isa<machine::LoadOp, machine::StoreOp>(access) && isa<machine::PointerType>(access.getBase().getType()) &&
-        bytes > 0 && bytes < machine::wideBytes)
-      points = std::max(points, machine::wideBytes / std::gcd(bytes, machine::wideBytes));
-  });
-  return points;
-}
-
-int64_t choosePointsPerThread(array::GridOp grid) {
-  if (grid.getLower().empty() || contains<scf::WhileOp, machine::LocalOp, machine::CallOp, array::PrintOp>(grid))
-    return 1;
-
-  // Loops are jammed only if they are short, as those over a filter's taps are, and one gains from it.
-  Uniformity alongRow = alongJammedRow(grid.getBody()->getArguments().back());
-  bool areShort = true, gains = !containsLoop(grid);
-  grid.walk([&](scf::ForOp loop) {
-    areShort &= constantTrips(loop).value_or(INT64_MAX) <= maxJammedTrips;
-    gains |= pointsToFill(loop, alongRow) > 1;
-  });
-  // Several points' worth of gathers would take many registers, to widen the few accesses that are not.
-  int64_t scattered = 0;
-  grid.walk([&](machine::AccessOpInterface access) { scattered += alongRow.isVarying(access.getOffset()); });
-  if (!areShort || !gains || scattered > maxJammedGathers)
-    return 1;
-
-  int64_t points = pointsToFill(grid, alongRow);
-  grid.walk([&](machine::SurfaceStoreOp store) {
-    if (int64_t bytes = bytesOfOwnTexel(store, grid.getBody()->getArguments().back(), alongRow))
-      points = std::max(points, std::min<int64_t>(machine::wideBytes / bytes, 4));
-  });
-  while (points > 1 && points * sizeOf(grid) > maxJammedSize)
-    points /= 2;
-  return points;
-}
-
-/// A block spans rows if they are likely to touch the same cache lines: all but streaming loads suggest it.
-std::array<int32_t, 3> chooseBlockForArrays(array::GridOp grid) {
-  Uniformity alongRow = alongJammedRow(grid.getBody()->getArguments().back());
-  Uniformity alongColumn(grid.getBody()->getArguments().drop_back().back());
-  DenseMap<Value, int64_t> scalarsRead;
-  bool shared = false, isTransposed = false;
-  grid.walk([&](machine::AccessOpInterface access) {
-    int64_t stride = alongRow.strideOf(access.getOffset()).value_or(0);
-    bool isStencil = stride > 0 && isa<machine::LoadOp>(access) && ++scalarsRead[access.getBase()] > stride;
-    isTransposed |= alongRow.isVarying(access.getOffset()) && alongColumn.strideOf(access.getOffset()) > 0;
-    shared |= isStencil || (stride > 0 && alongColumn.isUniform(access.getOffset()) && containsLoop(grid));
-  });
-  return isTransposed && !containsLoop(grid) ? tallBlock : shared || isTransposed ? patchBlock : lineBlock;
-}
-
-bool probesMaps(array::GridOp grid) {
-  auto visit = [](machine::CallOp call) {
-    return call->hasAttr(machine::mapCallMark) ? WalkResult::interrupt() : WalkResult::advance();
-  };
-  return grid.walk(visit).wasInterrupted();
-}
-
-std::array<int32_t, 3> chooseBlock(array::GridOp grid, int64_t pointsPerThread) {
-  // Programs that launch the general variant from the fatbin may count on room for 256 threads.
-  if (grid.getLower().size() < 2)
-    return grid->getParentOfType<machine::FuncOp>().getFast() && probesMaps(grid) ? shortLineBlock : lineBlock;
-  if (contains<machine::FetchOp, machine::SurfaceLoadOp, machine::SurfaceStoreOp>(grid))
-    return grid.getLower().size() == 2 || pointsPerThread > 1 ? squareBlock : brickBlock;
-  return chooseBlockForArrays(grid);
-}
-
-/// Its threads do little but wait for their loads. The CUDA compiler would give them registers that they do not need.
-bool isLightStencil(array::GridOp grid) {
-  int64_t loads = 0, masked = 0;
-  grid.walk([&](machine::LoadOp load) {
-    ++loads;
-    masked += load.getMask() && load.getType().getIntOrFloatBitWidth() == 32;
-  });
-  // Most of a gather's cost is the same for all points of a thread.
-  bool isLight = grid->getParentOp()->hasAttr(machine::gatherMark) || (masked > 0 && costOf(grid) <= maxLightCost);
-  return isLight && loads <= maxLightLoads && !contains<array::CheckOp>(grid);
-}
-
 /// Builds loops in which each thread starts at its own place in the launch, and strides by the size of the launch.
 class ThreadLoops {
 public:
-  ThreadLoops(array::GridOp grid, Type counterType)
-      : grid(grid), builder(grid), counterType(counterType),
+  ThreadLoops(array::GridOp grid, Type counterType, const BorderRows *borderRows = nullptr)
+      : grid(grid), borderRows(borderRows), builder(grid), counterType(counterType),
         threadsPerPoint(grid->getParentOfType<machine::FuncOp>().getThreadsPerPoint().value_or(1)) {}
 
-  void build(int64_t pointsPerThread) {
+  void build(int64_t pointsPerThread, bool alignsStores = false) {
     unsigned rank = grid.getLower().size();
     if (rank < 3)
       keepFirstThreadFrom(rank);
@@ -146,8 +35,10 @@ public:
     }
     if (rank >= 2)
       indices.push_back(enterAxis(rank - 2, 1));
+    if (borderRows)
+      branchOffBorderRows(indices);
     if (rank >= 1)
-      indices.push_back(pointsPerThread == 1 ? enterAxis(rank - 1, 0) : enterGroups(rank - 1, pointsPerThread));
+      indices.push_back(enterRow(indices, pointsPerThread, alignsStores));
     inlineGrid(builder, grid, indices);
   }
 
@@ -174,14 +65,26 @@ public:
     Value size = builder.constant(groupSize, first.getType());
     isWhole = builder.both(builder.compare(arith::CmpIPredicate::eq, builder.subtract(limit, first), size), isWhole);
 
+    if (borderRows) {
+      SmallVector<Value> nearest, furthest;
+      for (auto [axis, length] : llvm::enumerate(lengths)) {
+        nearest.push_back(indexAlong(builder, grid, axis, corner[axis]));
+        furthest.push_back(indexAlong(builder, grid, axis, builder.add(builder.add(corner[axis], length), -1)));
+      }
+      for (ValueRange row : {ValueRange(nearest), ValueRange(furthest)})
+        isWhole = builder.both(borderRows->buildIsInner(builder, row), isWhole);
+    }
+
     auto branch = scf::IfOp::create(builder, isWhole, /*withElseRegion=*/true);
     builder.setInsertionPoint(branch.elseYield());
     SmallVector<Value> indices = enterRows(corner, lengths, /*areJammed=*/false);
-    indices.push_back(enterPoints(first, limit, /*areJammed=*/false));
-    inlineGrid(builder, cast<array::GridOp>(builder.clone(*grid)), indices);
+    indices.push_back(groupSize == 1 ? first : enterPoints(first, limit, /*areJammed=*/false));
+    inlineGrid(builder,
+               borderRows ? borderRows->cloneWithInnerRows(builder) : cast<array::GridOp>(builder.clone(*grid)),
+               indices);
 
     builder.setInsertionPoint(branch.thenYield());
-    Value x = enterPoints(first, builder.add(first, size), /*areJammed=*/true);
+    Value x = groupSize == 1 ? first : enterPoints(first, builder.add(first, size), /*areJammed=*/true);
     indices = enterRows(corner, wholeLengths, /*areJammed=*/true);
     indices.push_back(x);
     inlineGrid(builder, grid, indices);
@@ -191,6 +94,16 @@ private:
   Value counter(int64_t number) { return builder.constant(number, counterType); }
 
   unsigned groupAlong(unsigned dimension) const { return dimension == 0 ? threadsPerPoint : 1; }
+
+  /// They go a point at a time.
+  void branchOffBorderRows(ArrayRef<Value> row) {
+    auto branch = scf::IfOp::create(builder, borderRows->buildIsInner(builder, row), /*withElseRegion=*/true);
+    builder.setInsertionPoint(branch.elseYield());
+    SmallVector<Value> indices(row);
+    indices.push_back(enterAxis(row.size(), 0));
+    inlineGrid(builder, borderRows->cloneGrid(builder), indices);
+    builder.setInsertionPoint(branch.thenYield());
+  }
 
   /// A launch may have several threads along a dimension that the grid lacks.
   void keepFirstThreadFrom(unsigned firstUnused) {
@@ -222,7 +135,7 @@ private:
 
   /// Goes along x through one of `parts` stretches of the groups.
   Value enterShare(Value groups, Value part, int64_t parts) {
-    Value share = builder.quotient(builder.add(groups, parts - 1), counter(parts));
+    Value share = builder.quotient(arith::AddIOp::create(builder, groups, counter(parts - 1)), counter(parts));
     Value first = builder.multiply(part, share);
     Value count = builder.min(builder.max(builder.subtract(groups, first), counter(0)), share);
     return builder.named(builder.add(enterLoop(0, count), first), "group");
@@ -255,13 +168,31 @@ private:
     return builder.cast(builder.add(builder.subtract(last, groupOf(grid.getLower()[axis], size)), 1), counterType);
   }
 
-  Value enterGroups(unsigned axis, int64_t size) {
-    auto [first, limit] = boundsOfGroup(axis, size, builder.named(enterLoop(0, countGroups(axis, size)), "group"));
+  Value enterRow(ArrayRef<Value> row, int64_t groupSize, bool alignsStores) {
+    unsigned axis = row.size();
+    Value count = groupSize == 1 ? countAlong(builder, grid, axis, counterType) : countGroups(axis, groupSize);
+    SmallVector<Value> start(row);
+    start.push_back(builder.roundDown(grid.getLower().back(), groupSize));
+    Value lead = alignsStores ? buildStoreLead(builder, grid, start) : nullptr;
+    if (lead)
+      lead = groupOf(lead, groupSize);
+    Value step = enterLoop(0, count);
+    if (groupSize < grid->getParentOfType<machine::FuncOp>().getPointsPerThread())
+      builder.getBlock()->getParentOp()->setAttr(machine::jammedTripsMark, builder.getUnitAttr());
+    if (lead)
+      step = rotateStep(builder, step, lead, count);
+    if (groupSize == 1)
+      return indexAlong(builder, grid, axis, step);
+    auto [first, limit] = boundsOfGroup(axis, groupSize, builder.named(step, "group"));
     return enterPoints(first, limit, /*areJammed=*/true);
   }
 
   /// Groups start at multiples of their size, wherever the axis starts, so that indexing by it stays aligned.
   std::pair<Value, Value> boundsOfGroup(unsigned axis, int64_t size, Value group) {
+    if (size == 1) {
+      Value index = indexAlong(builder, grid, axis, group);
+      return {index, builder.add(index, 1)};
+    }
     Value lower = grid.getLower()[axis], last = builder.add(grid.getUpper()[axis], -1);
     Value start = builder.multiply(builder.add(builder.cast(group, lower.getType()), groupOf(lower, size)), size);
     Value end = builder.add(builder.min(builder.add(builder.named(start, "group_start"), size - 1), last), 1);
@@ -269,6 +200,7 @@ private:
   }
 
   array::GridOp grid;
+  const BorderRows *borderRows;
   IndexBuilder builder;
   Type counterType;
   unsigned threadsPerPoint;
@@ -279,34 +211,27 @@ struct MapToThreads : impl::MapToThreadsBase<MapToThreads> {
   void runOnOperation() override {
     machine::FuncOp function = getOperation();
     auto grid = cast<array::GridOp>(function.getBody()->back());
-    bool isPinned = function.getBlockShape().has_value();
-    int64_t points = isPinned || !function.getFast() ? 1 : choosePointsPerThread(grid);
-    if (!isPinned)
-      function.setBlockShape(chooseBlock(grid, points));
-    grid.walk([&](machine::AddOp add) {
-      if (add.getSharing() == array::Sharing::Grid && !isPinned)
-        function.setPersistent(true);
-    });
-
+    std::unique_ptr<BorderRows> borderRows = BorderRows::takeFrom(grid);
+    ThreadShare share = shareOutGrid(function, grid);
     IndexBuilder builder(grid);
     if (!function.getFast())
       return ThreadLoops(grid, builder.getI64Type()).build(1);
 
     // Arrays that are packed but not aligned, such as rows of odd length, take a copy without wide accesses.
-    SmallVector<int64_t> brick = chooseBrick(grid, points);
-    function.setPointsPerThread(points * llvm::product_of(brick));
-    if (points > 1 && brick.empty() && isLightStencil(grid)) {
-      function.setResidentThreads(manyResidentThreads);
-      if (function.getBlockShapeAttr().asArrayRef() == ArrayRef(patchBlock))
-        function.setBlockShape(shortPatchBlock);
-    }
     auto branch =
         scf::IfOp::create(builder, machine::AlignedOp::create(builder, builder.getI1Type()), /*withElseRegion=*/true);
     builder.setInsertionPoint(branch.elseYield());
-    ThreadLoops(cast<array::GridOp>(builder.clone(*grid)), builder.getI32Type()).build(1);
+    ThreadLoops unaligned(cast<array::GridOp>(builder.clone(*grid)), builder.getI32Type(), borderRows.get());
     grid->moveBefore(branch.thenYield());
-    ThreadLoops loops(grid, builder.getI32Type());
-    brick.empty() ? loops.build(points) : loops.buildBricks(brick, points);
+    ThreadLoops aligned(grid, builder.getI32Type(), borderRows.get());
+    if (!share.brick.empty()) {
+      unaligned.buildBricks(share.column, 1);
+      return aligned.buildBricks(share.brick, share.points);
+    }
+    // A single row mostly starts on a cache line, and adds are handed on between threads that are neighbours.
+    bool mayStartAnywhere = grid.getLower().size() > 1 && !contains<machine::AddOp>(grid);
+    unaligned.build(1, /*alignsStores=*/share.points > 1 && !sumsRows(grid));
+    aligned.build(share.points, /*alignsStores=*/share.points > 1 && mayStartAnywhere);
   }
 };
 

@@ -26,6 +26,7 @@ kernelc_library(KernelcTransforms MLIR
     Array/Transforms/MarkShifts.cpp
     Array/Transforms/OrderAxes.cpp
     Array/Transforms/ProveChecks.cpp
+    Array/Transforms/Replay.cpp
     Array/Transforms/ResolveViews.cpp
     Array/Transforms/Scatters.cpp
     Array/Transforms/SimplifyIntegers.cpp
@@ -33,6 +34,8 @@ kernelc_library(KernelcTransforms MLIR
     Array/Transforms/Specialize.cpp
     Array/Transforms/SplitBorders.cpp
     Array/Transforms/UnrollShortLoops.cpp
+    Array/Transforms/UnwrapRemainders.cpp
+    Array/Transforms/WidenRows.cpp
     HashMap/Transforms/ClassifyMaps.cpp
     Machine/Transforms/Chunks.cpp
     Machine/Transforms/CombineAccesses.cpp

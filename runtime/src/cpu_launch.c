@@ -79,34 +79,44 @@ static bool run_chunk(void *closure, int64_t index) {
 
 typedef struct slab_run {
   kci_run run;
-  int64_t phase_count; /* Slab i runs in phase i % phase_count. */
+  int64_t first, end;  /* Those outside may add anywhere, and run alone. */
+  int64_t phase_count; /* Slab `first + i` runs in phase i % phase_count. */
   int64_t phase;
 } slab_run;
 
 static slab_run cut_into_slabs(kci_run run) {
   const kci_call *call = run.call;
   int64_t reach = call->kernel->add_reach, step_points = call->point_count / call->grid[0];
-  int64_t thickness = kci_max(kci_divide_up(run.chunk_points, step_points), reach);
-  run.chunk_points = kci_min(thickness, call->grid[0]) * step_points;
-  return (slab_run){.run = run, .phase_count = reach == 0 ? 1 : 2};
+  int64_t thickness = kci_min(kci_max(kci_divide_up(run.chunk_points, step_points), reach), call->grid[0]);
+  run.chunk_points = thickness * step_points;
+  slab_run slabs = {.run = run, .end = kci_chunk_count(&run), .phase_count = reach == 0 ? 1 : 2};
+  if (call->kernel->flags & KC_KERNEL_HAS_INNER_ADD_REACH) {
+    slabs.first = 1;
+    slabs.end = kci_max((call->grid[0] - reach) / thickness, 1);
+  }
+  return slabs;
 }
 
 static bool run_slab(void *closure, int64_t index) {
   slab_run *slabs = closure;
-  return run_chunk(&slabs->run, index * slabs->phase_count + slabs->phase);
+  return run_chunk(&slabs->run, slabs->first + index * slabs->phase_count + slabs->phase);
 }
 
 /* Returns false, having done nothing, unless the slabs keep `thread_count` threads busy. */
 static bool run_in_slabs(const kci_run *run, int64_t thread_count) {
-  if (!(run->call->kernel->flags & KC_KERNEL_HAS_ADD_REACH) || run->call->kernel->grid_rank == 0)
+  const kc_kernel_info *kernel = run->call->kernel;
+  if (!(kernel->flags & (KC_KERNEL_HAS_ADD_REACH | KC_KERNEL_HAS_INNER_ADD_REACH)) || kernel->grid_rank == 0)
     return false;
   slab_run slabs = cut_into_slabs(*run);
-  int64_t count = kci_chunk_count(&slabs.run);
+  int64_t count = slabs.end - slabs.first;
   if (count / slabs.phase_count < kci_min(thread_count, kci_chunk_count(run) / 2))
     return false;
   run->call->slots[KC_SLOT_EXCLUSIVE] = 1;
   for (; slabs.phase < kci_min(slabs.phase_count, count); ++slabs.phase)
     kci_share_out(run->cpu, kci_divide_up(count - slabs.phase, slabs.phase_count), run_slab, &slabs);
+  for (int64_t slab = 0; slab < kci_chunk_count(&slabs.run); ++slab)
+    if (slab < slabs.first || slab >= slabs.end)
+      run_chunk(&slabs.run, slab);
   return true;
 }
 

@@ -3,7 +3,9 @@
 #include <stdbool.h>
 
 enum { X, Y, Z };
-enum { WARP_BITS = 5, MIN_BLOCKS_PER_MULTIPROCESSOR = 3, PERSISTENT_BLOCKS_PER_MULTIPROCESSOR = 16 };
+enum { WARP_BITS = 5, MIN_BLOCKS_PER_MULTIPROCESSOR = 3 };
+/* The most that a persistent launch gives each multiprocessor. */
+enum { PERSISTENT_BLOCKS = 16, PERSISTENT_THREADS = 4096 };
 
 static const int max_bits[3] = {10, 10, 6};
 static const uint64_t max_blocks[3] = {INT32_MAX, UINT16_MAX, UINT16_MAX};
@@ -99,7 +101,10 @@ static kci_geometry pin_geometry(const kc_cuda_entry *entry, const int64_t point
 kci_geometry kci_choose_geometry(const kc_cuda_entry *entry, const int64_t points[3], int multiprocessor_count) {
   kci_geometry geometry =
       entry->pinned ? pin_geometry(entry, points) : fit_geometry(entry, points, multiprocessor_count);
-  if (entry->persistent)
-    limit_blocks(geometry.blocks, (uint32_t)multiprocessor_count * PERSISTENT_BLOCKS_PER_MULTIPROCESSOR);
+  if (entry->persistent) {
+    uint64_t blocks =
+        min(PERSISTENT_BLOCKS, PERSISTENT_THREADS / (entry->block[X] * entry->block[Y] * entry->block[Z]));
+    limit_blocks(geometry.blocks, (uint32_t)(multiprocessor_count * blocks));
+  }
   return geometry;
 }

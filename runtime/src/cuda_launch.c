@@ -7,8 +7,9 @@
 
 #include <string.h>
 
-/* On a smaller grid the general variant's atomics take less time than a second launch. */
-enum { FEWEST_GATHERED_POINTS = 1 << 18 };
+/* On a smaller grid the general variant's atomics take less time than a second launch, for a 7-point stencil on Hopper.
+ */
+enum { FEWEST_GATHERED_POINTS = 1 << 19 };
 
 static void fold_grid(const kci_call *call, int64_t points[3]) {
   points[0] = points[1] = points[2] = 1;

@@ -5,6 +5,7 @@ import differentiable_generator
 import kernelc
 import program_generator
 import pytest
+import stencil_generator
 import tile_generator
 from harness import Kernels, Layout
 
@@ -12,6 +13,7 @@ SKIPPED = 77  # The status that CMakeLists.txt shows as a skipped test.
 GENERATORS = {
     "test_random_derivatives": differentiable_generator,
     "test_random_programs": program_generator,
+    "test_random_stencils": stencil_generator,
     "test_random_tiles": tile_generator,
 }
 

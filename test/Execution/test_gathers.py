@@ -6,10 +6,10 @@ from numpy.testing import assert_array_equal
 from samples import whole
 
 # Only the first is too small to be gathered. Then rows that are aligned, odd and short, and very few of them.
-PLANES = ((7, 9), (520, 528), (531, 523), (70001, 8), (4, 270001))
+PLANES = ((7, 9), (730, 728), (731, 723), (70001, 8), (4, 530001))
 
 
-@pytest.mark.parametrize("shape", ((4, 5, 8), (33, 62, 132), (35, 61, 131), (1, 600, 512), (3, 30001, 3)))
+@pytest.mark.parametrize("shape", ((4, 5, 8), (65, 62, 132), (67, 61, 131), (1, 1100, 512), (3, 60001, 3)))
 def test_the_gradient_of_a_stencil(m, shape):
     seed, du = whole(shape, "f4"), whole(shape, "f4", seed=1)
     inner = np.zeros_like(seed)
@@ -51,7 +51,7 @@ def test_adds_that_leave_the_grid(m, h, w):
     assert_array_equal(out, expected)
 
 
-@pytest.mark.parametrize("h, w", (*PLANES, (1, 270000), (2, 140000)))
+@pytest.mark.parametrize("h, w", (*PLANES, (1, 530000), (2, 270000)))
 def test_adds_of_what_the_kernel_replaces(m, h, w):
     v, out = whole((h, w), "f4"), whole((h, w, 2), "f4", seed=1)
     g = v.copy()
@@ -59,3 +59,26 @@ def test_adds_of_what_the_kernel_replaces(m, h, w):
     m.drain(v, out)
     assert_array_equal(out, expected)
     assert_array_equal(v, g + 100)
+
+
+@pytest.mark.parametrize("h, w", (*PLANES[:4], (1, 530000), (530000, 1)))
+def test_a_periodic_filter(m, h, w):
+    seed, du = whole((h, w), "f4"), whole((h, w), "f4", seed=1)
+    taps = ((j, i) for j in (-1, 0, 1) for i in (-1, 0, 1))
+    expected = du + sum((3 * j + i + 5) * np.roll(seed, (j, i), (0, 1)) for j, i in taps)
+    m.torus.vjp(np.zeros_like(seed), np.zeros_like(seed), adj_u=du, adj_out=seed)
+    assert_array_equal(du, expected)
+    assert not seed.any()
+
+
+@pytest.mark.parametrize("h, w", PLANES[:4])
+def test_a_grid_short_of_the_border_with_sums(m, h, w):
+    u, seed = whole((h, w), "f4", -2, 3), whole((h, w), "f4", -2, 3, seed=1)
+    gain, du, dgain, inside = whole(h, "f4", seed=2), np.zeros((h, w), "f4"), np.zeros(h, "f4"), np.zeros((h, w), "f4")
+    inside[1:-1, 2:-1] = seed[1:-1, 2:-1]
+    border = seed - inside
+    m.inset.vjp(u, gain, np.zeros_like(u), adj_u=du, adj_gain=dgain, adj_out=seed)
+    taps = {1: (-1, 0), 2: (1, 1), 3: (0, -2)}
+    assert_array_equal(du, sum(weight * np.roll(inside, steps, (0, 1)) for weight, steps in taps.items()))
+    assert_array_equal(dgain, inside.sum(1))
+    assert_array_equal(seed, border)

@@ -73,3 +73,37 @@ def test_whether_a_clamp_changed_an_index(m):
         u, out, x = whole((h, w), "f4"), np.zeros((h, w), "f4"), np.arange(w)
         m.unclamped(u, out)
         assert_array_equal(out, np.where(x + 2 < w, moved(u, 0, 2), 100) + np.where(x < 2, 1000, 2 * moved(u, 0, -2)))
+
+
+def test_indices_that_wrap_or_are_mirrored(m):
+    for h, w in (*PLANES, (2, 2), (3, 3), (9, 1), (5, 301)):
+        u, out, x = whole((h, w)), np.zeros((h, w), "i4"), np.arange(w)
+        taps = {1: (1, -1), 2: (-1, 2), 3: (0, -2), 5: (0, -1), 7: (0, 1)}
+        expected = sum(weight * np.roll(u, np.negative(steps), (0, 1)) for weight, steps in taps.items())
+        m.periodic(u, out)
+        assert_array_equal(out, expected + 11 * u[:, np.minimum(abs(x - 1), w - 1)])
+
+
+def test_remainders_near_their_divisor(m):
+    for n in LENGTHS:
+        out, i = np.zeros((n, 4), "i4"), np.arange(n)
+        m.remainders(out)
+        assert_array_equal(out.T, [np.fmod(i - 3, n), (i + 2) % n, (n - i) % n, (i - 1) % -n])
+
+
+def test_a_range_leaves_the_border_alone(m):
+    for shape in (*PLANES, (3, 4), (5, 301)):
+        u, out, inside = whole(shape, "f4"), whole(shape, "f4", seed=1), (slice(1, -1), slice(1, -2))
+        expected = out.copy()
+        expected[inside] = (moved(u, -1, 0) + 2 * moved(u, 1, 0) + 3 * moved(u, 0, -1) + 5 * moved(u, 0, 2))[inside]
+        m.within_range(u, out)
+        assert_array_equal(out, expected)
+
+
+def test_a_return_leaves_the_border_alone(m):
+    for shape in (*PLANES, (5, 301)):
+        u, out = whole(shape, "f4"), whole(shape, "f4", seed=1)
+        expected = out.copy()
+        expected[1:, 2:-1] = (moved(u, -1, 0) + 2 * moved(u, 0, -2) + 3 * moved(u, 0, 1))[1:, 2:-1]
+        m.one_side_stores(u, out)
+        assert_array_equal(out, expected)

@@ -143,9 +143,9 @@ static void test_gathers_run_first_on_large_grids(void) {
   probe.kernel.cuda_gather.symbol = "gather";
   probe.module.state = &state;
   probe.kernel.grid_rank = 2;
-  probe.grid = SHAPE(512, 512);
+  probe.grid = SHAPE(1024, 512);
   CHECK(runs("fast", x) && strcmp(fake_cuda.launched_before, "gather") == 0);
-  probe.grid = SHAPE(512, 511);
+  probe.grid = SHAPE(1024, 511);
   CHECK(runs("general", x) && strcmp(fake_cuda.launched_before, "") == 0);
 }
 

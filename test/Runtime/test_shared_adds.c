@@ -100,8 +100,24 @@ static void claim_rows(const uint64_t *slots, int64_t begin, int64_t end, int32_
     --adders[row];
 }
 
-static void test_slabs(kc_stream *stream, int64_t rows, int64_t columns) {
-  use_entry(claim_rows, KC_KERNEL_HAS_ADD_REACH);
+static pthread_t launcher;
+
+/* The rows at the ends may add to any, so they run alone on the thread that launched them. */
+static void claim_all_from_ends(const uint64_t *slots, int64_t begin, int64_t end, int32_t streams) {
+  int64_t rows = probe.grid[0];
+  if (begin / probe.grid[1] >= REACH && (end - 1) / probe.grid[1] < rows - REACH) {
+    claim_rows(slots, begin, end, streams);
+    return;
+  }
+  for (int64_t row = 0; row < rows; ++row)
+    CHECK(adders[row] == 0);
+  claim_rows(slots, begin, end, streams);
+  CHECK(pthread_equal(pthread_self(), launcher));
+}
+
+static void test_slabs(kc_stream *stream, int64_t rows, int64_t columns, kc_kernel_flag reach) {
+  launcher = pthread_self();
+  use_entry(reach == KC_KERNEL_HAS_ADD_REACH ? claim_rows : claim_all_from_ends, reach);
   probe.kernel.add_reach = REACH;
   float *cells = calloc(rows * columns, sizeof *cells);
   launch(stream, kc_array_of(cells, KC_F32, 2, SHAPE(rows, columns)), rows, columns);
@@ -176,7 +192,8 @@ int main(void) {
     test_structs(stream);
     for (int trial = 0; trial < 20; ++trial) {
       int64_t rows = random_between(32, MAX_ROWS);
-      test_slabs(stream, rows, random_between(1, (1 << 20) / rows));
+      test_slabs(stream, rows, random_between(1, (1 << 20) / rows), KC_KERNEL_HAS_ADD_REACH);
+      test_slabs(stream, rows, random_between(1, (1 << 20) / rows), KC_KERNEL_HAS_INNER_ADD_REACH);
     }
     test_when_atomics_stay(stream);
     CHECK_OK(kc_set_parallel_for(stream, run_in_reverse, NULL));

@@ -51,6 +51,7 @@ BENCHMARKS = [
     Benchmark("blend-odd", workloads.blend, (4001, 4111)),
     Benchmark("stencil-odd", workloads.stencil, (250, 263, 253)),
     Benchmark("stencil-ranges", workloads.relax, (160, 320, 320)),
+    Benchmark("stencil-periodic", workloads.torus, (256, 256, 256)),
     Benchmark("stencil-return", workloads.sharpen, (3500, 4800)),
     Benchmark("vec3-in-place", workloads.advance, (5_000_000,)),
     Benchmark("u8-brighten", workloads.brighten, (4000, 5000)),

@@ -123,6 +123,7 @@ BENCHMARKS = [
     Benchmark("stencil-odd", workloads.stencil, (500, 523, 509)),
     Benchmark("stencil-ranges", workloads.relax, (320, 640, 640)),
     Benchmark("stencil-return", workloads.sharpen, (10000, 13000)),
+    Benchmark("stencil-periodic", workloads.torus, (512, 512, 512)),
     Benchmark("vec3-in-place", workloads.advance, (40_000_000,)),
     Benchmark("u8-brighten", workloads.brighten, (12000, 15000)),
     Benchmark("row-sums", workloads.row_sums, (60000, 4000)),
@@ -145,6 +146,7 @@ GRADIENTS = [
     Benchmark("saxpy-grad", gradients.saxpy, (1 << 27,), _hand_saxpy_grad, Target(1.11, 1.083)),
     Benchmark("stencil-grad", gradients.stencil, (512, 512, 512), _hand_stencil_grad, Target(1.2, 0.68)),
     Benchmark("stencil-odd-grad", gradients.stencil, (500, 523, 509)),
+    Benchmark("stencil-periodic-grad", gradients.torus, (512, 512, 512)),
     Benchmark("nbody-grad", gradients.nbody, (65536,), _hand_nbody_grad, Target(28, 8)),
 ]
 _near_hand = partial(Benchmark, target=Target(1.25, on_ratio=True))

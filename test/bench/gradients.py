@@ -53,6 +53,15 @@ def stencil(device, *shape):
     return GradientCase("stencil", arguments, buffers, seed, lambda: distance(du), traffic=4 * seed.nbytes)
 
 
+def torus(device, *shape):
+    seed = device.normal(*shape)
+    du, dout = device.xp.empty_like(seed), device.xp.empty_like(seed)
+    distance = distance_to(workloads.periodic_laplacian(device, seed))
+    arguments = (device.normal(*shape), device.xp.empty_like(seed))
+    buffers = {"adj_u": du, "adj_out": dout}
+    return GradientCase("torus", arguments, buffers, seed, lambda: distance(du), traffic=4 * seed.nbytes)
+
+
 def nbody(device, n):
     p, m, seed = device.normal(n, 3), abs(device.normal(n)), device.normal(n, 3)
     dp, dm, f, df = (device.xp.empty_like(array) for array in (p, m, p, p))

@@ -49,7 +49,7 @@ class Row:
         return asdict(self) | {"ratio": self.ratio, "verdict": self.verdict}
 
 
-_LINE = "{:20}{:18}{:>11}{:>11}{:>7}{:>7}{:>8}  {:13}{}"
+_LINE = "{:23}{:18}{:>11}{:>11}{:>7}{:>7}{:>8}  {:13}{}"
 
 
 def _print_line(*cells):

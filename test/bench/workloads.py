@@ -146,6 +146,15 @@ def sharpen(device, *shape):
     return streaming("sharpen", (image, device.xp.empty_like(image)), expected)
 
 
+def periodic_laplacian(device, u):
+    return sum(device.xp.roll(u, step, axis) for axis in range(u.ndim) for step in (-1, 1)) - 2 * u.ndim * u
+
+
+def torus(device, *shape):
+    u = device.normal(*shape)
+    return streaming("torus", (u, device.xp.empty_like(u)), periodic_laplacian(device, u))
+
+
 def advance(device, n):
     velocity, start = device.normal(n, 3), device.normal(n, 3)
     arguments = (0.5, velocity, device.xp.empty_like(start))

@@ -9,4 +9,8 @@ namespace kernelc {
 /// which are all of one array. None if no such distance is known.
 std::optional<unsigned> reachAlongFirstAxis(array::GridOp grid, llvm::ArrayRef<array::AccessOpInterface> accesses);
 
+/// The same for a stencil that clamps or wraps its index: it holds but for that many points at either end of the axis,
+/// which may reach anywhere.
+std::optional<unsigned> innerReachAlongFirstAxis(array::GridOp grid, llvm::ArrayRef<array::AccessOpInterface> accesses);
+
 } // namespace kernelc

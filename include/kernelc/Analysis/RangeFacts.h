@@ -25,6 +25,9 @@ public:
   /// For a check of an index against an extent: polynomials of values in the prologue, such that the check holds for
   /// all of the loops around it if none is negative.
   std::optional<llvm::SmallVector<Polynomial>> launchConditions(mlir::Value condition);
+  /// By how many steps a value, if it does not wrap, can fall below `laps * period` in the loops around it, or with
+  /// `isUpward` reach and pass that. Nothing unless that is a small constant.
+  std::optional<int64_t> overshoot(mlir::Value value, mlir::Value period, int64_t laps, bool isUpward);
   /// The `i1` that tells whether one of those is not negative.
   mlir::Value buildLaunchCondition(mlir::OpBuilder &builder, mlir::Location loc, const Polynomial &condition);
 
@@ -46,6 +49,7 @@ private:
   void describe(mlir::Value value);
   void describeExtreme(mlir::Value result, bool isMin, bool isUnsigned);
   void describeChoice(mlir::Value result, mlir::Value condition, mlir::Value whenTrue, mlir::Value whenFalse);
+  Prover::Case caseOf(mlir::Value value, const Facts &facts);
   void describeQuotient(mlir::Value result, mlir::Value dividend, const Polynomial &divisor);
   void describeRemainder(mlir::Value result, mlir::Value dividend, mlir::Value divisor, bool isUnsigned);
   Symbol defineAsSymbol(mlir::Value value, Interval range);
@@ -59,7 +63,8 @@ private:
   void addFactsOf(mlir::arith::CmpIOp comparison, bool holds, Facts &facts);
   bool provesWithin(mlir::Value condition, bool expected, int &partsLeft);
   bool provesComparison(mlir::arith::CmpIOp comparison, bool expected);
-  std::optional<Polynomial> worstCaseAtLaunch(Polynomial goal);
+  std::optional<Polynomial> leastInLoops(Polynomial goal);
+  std::optional<Polynomial> worstCaseAtLaunch(const Polynomial &form);
 
   llvm::function_ref<void(mlir::Operation *)> visit;
   Prover prover;

@@ -80,6 +80,7 @@ struct GeneratedKernel {
   unsigned cost = 1;
   /// As in `kc_kernel_info`; none if there is no such bound.
   std::optional<unsigned> addReach;
+  bool endsReachAnywhere = false;
   /// Whether the plan has a last result with the bytes of residuals.
   bool hasResiduals = false;
   bool writesPointerViews = false;

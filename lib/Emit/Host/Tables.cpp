@@ -57,7 +57,8 @@ std::string kernelFlags(const GeneratedKernel &kernel) {
   return joinFlags({{kernel.hasResiduals, "KC_KERNEL_HAS_RESIDUALS"},
                     {kernel.writesPointerViews, "KC_KERNEL_WRITES_VIEWS"},
                     {std::ranges::any_of(kernel.arrays, &ArrayUse::sharedAdds), "KC_KERNEL_SHARES_ADDS"},
-                    {kernel.addReach.has_value(), "KC_KERNEL_HAS_ADD_REACH"},
+                    {kernel.addReach && !kernel.endsReachAnywhere, "KC_KERNEL_HAS_ADD_REACH"},
+                    {kernel.addReach && kernel.endsReachAnywhere, "KC_KERNEL_HAS_INNER_ADD_REACH"},
                     {kernel.isTileProgram, "KC_KERNEL_IS_TILE_PROGRAM"},
                     {kernel.takesBands, "KC_KERNEL_TAKES_BANDS"}});
 }

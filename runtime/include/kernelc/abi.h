@@ -202,7 +202,8 @@ typedef enum kc_kernel_flag {
   KC_KERNEL_SHARES_ADDS = 4,  /* It has a KC_USE_SHARED_ADDS array. */
   KC_KERNEL_HAS_ADD_REACH = 8,
   KC_KERNEL_IS_TILE_PROGRAM = 16, /* One point fills the SIMD lanes, so a thread may take a single one. */
-  KC_KERNEL_TAKES_BANDS = 32      /* Its fast CPU entries read down columns, so a call should have many rows. */
+  KC_KERNEL_TAKES_BANDS = 32,     /* Its fast CPU entries read down columns, so a call should have many rows. */
+  KC_KERNEL_HAS_INNER_ADD_REACH = 64
 } kc_kernel_flag;
 
 /* The fast variants run if the plan allows it, the launch is separate and every touched array is packed. On CUDA they
@@ -235,7 +236,7 @@ struct kc_kernel_info {
 
   uint32_t flags; /* kc_kernel_flag */
   /* With KC_KERNEL_HAS_ADD_REACH: points further apart than this along the first grid axis never add to one element of
-   * a KC_USE_SHARED_ADDS array. */
+   * a KC_USE_SHARED_ADDS array. With KC_KERNEL_HAS_INNER_ADD_REACH, as many at either end of the axis are exempt. */
   uint32_t add_reach;
   uint32_t role;                /* kc_kernel_role */
   const kc_kernel_info *record; /* Both are null without `@grad`. */

@@ -78,16 +78,12 @@ machine.func @other_loop attributes {kernel = "k", slot_count = 4 : i32, points_
 // CHECK-NEXT: } {machine.row}
 machine.func @unaligned attributes {kernel = "k", slot_count = 4 : i32, points_per_thread = 2 : i32} {
 ^bb0(%p: !floats, %q: !floats, %thread: i32, %count: i32, %threads: i32):
-  %aligned = machine.aligned
-  scf.if %aligned {
-  } else {
-    scf.for unsigned %i = %thread to %count step %threads : i32 {
-      %old = machine.load %p[%i] : !floats, i32, f32
-      %new = arith.negf %old : f32
-      machine.store %new, %p[%i] : !floats, i32, f32
-      machine.add shared_by neighbours %old, %q[%count] : !floats, i32, f32
-    } {machine.row}
-  }
+  scf.for unsigned %i = %thread to %count step %threads : i32 {
+    %old = machine.load %p[%i] : !floats, i32, f32
+    %new = arith.negf %old : f32
+    machine.store %new, %p[%i] : !floats, i32, f32
+    machine.add shared_by neighbours %old, %q[%count] : !floats, i32, f32
+  } {machine.row, machine.jammed_trips}
 }
 
 // Under a branch the second run of a point would come after the first, and undo it.
@@ -95,16 +91,12 @@ machine.func @unaligned attributes {kernel = "k", slot_count = 4 : i32, points_p
 // CHECK-NOT: arith.select
 machine.func @unrepeatable attributes {kernel = "k", slot_count = 4 : i32, points_per_thread = 2 : i32} {
 ^bb0(%p: !floats, %thread: i32, %count: i32, %threads: i32):
-  %aligned = machine.aligned
-  scf.if %aligned {
-  } else {
-    scf.for unsigned %i = %thread to %count step %threads : i32 {
-      %is_inner = arith.cmpi sgt, %i, %thread : i32
-      scf.if %is_inner {
-        %old = machine.load %p[%i] : !floats, i32, f32
-        %new = arith.negf %old : f32
-        machine.store %new, %p[%i] : !floats, i32, f32
-      }
-    } {machine.row}
-  }
+  scf.for unsigned %i = %thread to %count step %threads : i32 {
+    %is_inner = arith.cmpi sgt, %i, %thread : i32
+    scf.if %is_inner {
+      %old = machine.load %p[%i] : !floats, i32, f32
+      %new = arith.negf %old : f32
+      machine.store %new, %p[%i] : !floats, i32, f32
+    }
+  } {machine.row, machine.jammed_trips}
 }

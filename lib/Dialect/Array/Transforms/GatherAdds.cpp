@@ -7,14 +7,13 @@
 //
 // That needs no atomics, but no point may write before its neighbours have read. So the gather is a kernel of its own,
 // which runs first. The fast variant keeps the rest, with the adds that stray: at a border they may leave the grid, or
-// be clamped or wrapped to another element than their shift says.
+// be clamped or wrapped to another element.
 
-#include "Scatters.h"
-#include "kernelc/Analysis/AffineForms.h"
+#include "Replay.h"
+#include "WidenRows.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/MemoryUse.h"
 #include "kernelc/Analysis/Size.h"
-#include "kernelc/Dialect/Array/IR/Cloning.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
@@ -23,6 +22,7 @@
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 
@@ -33,11 +33,11 @@ namespace kernelc::array {
 
 namespace {
 
-using Values = SmallVector<Value>;
 using Predicate = arith::CmpIPredicate;
 
 constexpr int64_t maxBodySize = 1000;
-constexpr int64_t maxGatherCost = 600;
+/// Of its bodies for the inner rows and for the others.
+constexpr int64_t maxGatherCost = 1000;
 
 /// Whether a block cannot fault, and would read the same if it wrote nothing.
 bool readsBeforeItWrites(Block &block, const MemoryUse &memory, DenseSet<const MemoryUse::Memory *> &written) {
@@ -80,216 +80,110 @@ bool readsOnlyNeighbours(GridOp gather) {
   return !gather.walk(visit).wasInterrupted();
 }
 
-/// Builds the two parts of a scatter from copies of a grid's body that write nothing else.
-class Replayer {
-public:
-  Replayer(IndexBuilder &builder, GridOp grid, const Scatter &scatter)
-      : builder(builder), grid(grid), scatter(scatter), array(scatter.array) {}
-
-  void gatherAt(ValueRange point) {
-    OpBuilder::InsertionGuard guard(builder);
-    enterIfPresent();
-    Values totals(scatter.components.size(), nothing());
-    for (const Scatter::Numbers &shift : scatter.shifts)
-      for (auto [total, share] : llvm::zip(totals, sharesFrom(point, shift)))
-        total = sum(total, share);
-    for (auto [total, component] : llvm::zip(totals, scatter.components)) {
-      Values indices(point);
-      for (int64_t number : component)
-        indices.push_back(builder.constant(number, point.front().getType()));
-      AccumulateOp::create(builder, total, array, indices, Sharing::Owned);
-    }
+/// Whether a row is so far inside that not even its neighbours are at a border. Most of their tests are then settled.
+Value buildIsInnerRow(IndexBuilder &builder, GridOp grid, ArrayRef<Scatter> scatters, ValueRange point) {
+  Value isInner = builder.constant(1, builder.getI1Type());
+  for (auto [axis, index] : llvm::enumerate(point.drop_back())) {
+    int64_t margin = 0;
+    for (const Scatter &scatter : scatters)
+      for (const Scatter::Numbers &shift : scatter.shifts)
+        margin = std::max(margin, 2 * std::abs(shift[axis]));
+    Value first = builder.add(grid.getLower()[axis], margin), end = builder.add(grid.getUpper()[axis], -margin);
+    isInner = builder.both(builder.compare(Predicate::sge, index, first), isInner);
+    isInner = builder.both(builder.compare(Predicate::slt, index, end), isInner);
   }
+  return builder.named(isInner, "is_inner_row");
+}
 
-  /// One test comes first, so that the points inside the border load nothing.
-  void addStraysAt(ValueRange point) {
-    OpBuilder::InsertionGuard guard(builder);
-    enterIfPresent();
-    moveTo(point);
-    Value anyStrays = truth(false);
-    for (auto &[add, place] : scatter.places)
-      anyStrays = builder.either(strays(cast<AccumulateOp>(add), place.shift, point), anyStrays);
-    // An index that cannot wrap in its branch may do so out here.
-    for (Operation &op : *builder.getBlock())
-      allowWrapping(&op);
-    enterIf(anyStrays);
-    moveTo(point);
-    Values none;
-    replay(*grid.getBody(), none, [&](AccumulateOp add, const Scatter::Place &place, Values &) {
-      OpBuilder::InsertionGuard inBranch(builder);
-      enterIf(strays(add, place.shift, point));
-      builder.clone(*add, copies)->setAttr(machine::rareAddMark, builder.getUnitAttr());
-    });
-  }
-
-private:
-  using AddVisitor = function_ref<void(AccumulateOp, const Scatter::Place &, Values &sums)>;
-
-  /// Adding this zero folds away.
-  Value nothing() {
-    return arith::ConstantOp::create(builder, builder.getFloatAttr(array.getType().getElementType(), -0.0));
-  }
-  Value truth(bool holds) { return builder.constant(holds ? 1 : 0, builder.getI1Type()); }
-  Value sum(Value a, Value b) { return builder.createOrFold<arith::AddFOp>(a, b); }
-  Value onlyIf(Value condition, Value value) {
-    return builder.createOrFold<arith::SelectOp>(condition, value, nothing());
-  }
-  /// It may wrap.
-  Value shifted(Value index, int64_t distance) {
-    return builder.createOrFold<arith::AddIOp>(index, builder.constant(distance, index.getType()));
-  }
-
-  void enterIf(Value condition) { builder.setInsertionPoint(scf::IfOp::create(builder, condition).thenYield()); }
-  void enterIfPresent() {
-    if (array->hasAttr(optionalMark))
-      enterIf(PresentOp::create(builder, builder.getI1Type(), array));
-  }
-
-  void moveTo(ValueRange point) {
-    copies.clear();
-    copies.map(grid.getBody()->getArguments(), point);
-  }
-
-  Value compute(Value value) { return cloneSlice(builder, value, grid, copies); }
-
-  /// Whether the add is to the element that its shift says.
-  Value keepsToShift(AccumulateOp add, ArrayRef<int64_t> shift, ValueRange point) {
-    Value keeps = truth(true);
-    for (auto [index, distance, own, original] :
-         llvm::zip(add.getIndices(), shift, point, grid.getBody()->getArguments()))
-      if (forms.formOf(index) != forms.formOf(original) + distance)
-        keeps = builder.both(builder.compare(Predicate::eq, compute(index), shifted(own, distance)), keeps);
-    return keeps;
-  }
-
-  Value strays(AccumulateOp add, ArrayRef<int64_t> shift, ValueRange point) {
-    Value result = builder.createOrFold<arith::XOrIOp>(keepsToShift(add, shift, point), truth(true));
-    for (auto [index, distance, lower, upper] : llvm::zip(add.getIndices(), shift, grid.getLower(), grid.getUpper())) {
-      if (distance != 0)
-        result = builder.either(distance < 0 ? builder.compare(Predicate::slt, compute(index), lower)
-                                             : builder.compare(Predicate::sge, compute(index), upper),
-                                result);
-    }
-    return result;
-  }
-
-  /// Where the grid has no neighbour, the body runs for the nearest point, which is safe, and its shares are dropped.
-  Values sharesFrom(ValueRange point, const Scatter::Numbers &shift) {
-    Values neighbour;
-    Value exists = truth(true);
-    for (auto [index, distance, lower, upper] : llvm::zip(point, shift, grid.getLower(), grid.getUpper())) {
-      Value wanted = shifted(index, -distance);
-      Value nearest = distance < 0 ? builder.min(wanted, builder.add(upper, -1)) : wanted;
-      // A step up by more than one can wrap.
-      neighbour.push_back(distance > 0 || distance < -1 ? builder.max(nearest, lower) : nearest);
-      exists = builder.both(builder.compare(Predicate::eq, neighbour.back(), wanted), exists);
-    }
-    moveTo(neighbour);
-    Values shares(scatter.components.size(), nothing());
-    replay(*grid.getBody(), shares, [&](AccumulateOp add, const Scatter::Place &place, Values &sums) {
-      Value &own = sums[std::distance(scatter.components.begin(), scatter.components.find(place.component))];
-      if (place.shift == shift)
-        own = sum(own, onlyIf(keepsToShift(add, shift, neighbour), compute(add.getValue())));
-    });
-    return llvm::map_to_vector(shares, [&](Value share) { return onlyIf(exists, share); });
-  }
-
-  /// Copies all but the writes. Branches pass `sums` out.
-  void replay(Block &block, Values &sums, AddVisitor visit) {
-    for (Operation &op : block) {
-      if (auto test = dyn_cast<PresentOp>(op); test && test.getView() == array.getResult())
-        copies.map(test.getResult(), truth(true));
-      else if (auto branch = dyn_cast<scf::IfOp>(op))
-        replayBranch(branch, sums, visit);
-      else if (scatter.places.contains(&op))
-        visit(cast<AccumulateOp>(op), scatter.places.lookup(&op), sums);
-      else if (!isa<AccumulateOp, StoreOp, scf::YieldOp>(op))
-        builder.clone(op, copies);
-    }
-  }
-
-  void replayBranch(scf::IfOp branch, Values &sums, AddVisitor visit) {
-    auto side = [&](Region &region) {
-      return [&](OpBuilder &, Location) {
-        Values results = sums;
-        for (Block &block : region) {
-          replay(block, results, visit);
-          for (Value result : block.getTerminator()->getOperands())
-            results.push_back(compute(result));
-        }
-        scf::YieldOp::create(builder, results);
-      };
-    };
-    auto copy = scf::IfOp::create(builder, compute(branch.getCondition()), side(branch.getThenRegion()),
-                                  side(branch.getElseRegion()));
-    copies.map(branch.getResults(), copy.getResults().drop_front(sums.size()));
-    sums = copy.getResults().take_front(sums.size());
-  }
-
-  IndexBuilder &builder;
-  GridOp grid;
-  const Scatter &scatter;
-  ShapedOp array;
-  AffineForms forms;
-  IRMapping copies;
-};
-
-/// Replaces a kernel's grid by one of the same points, whose body `fill` builds.
-void rebuild(GridOp grid, function_ref<void(IndexBuilder &, ValueRange point)> fill) {
+/// Replaces a grid by one of the same points. `fill` builds its body, once for the inner rows and once for the others.
+void rebuild(GridOp grid, ArrayRef<Scatter> scatters,
+             function_ref<void(IndexBuilder &, ValueRange point, bool isInnerRow)> fill) {
   IndexBuilder builder(grid);
   auto rebuilt = GridOp::create(builder, grid.getLower(), grid.getUpper());
-  for (auto [index, original] : llvm::zip(rebuilt.getBody()->getArguments(), grid.getBody()->getArguments()))
+  ValueRange point = rebuilt.getBody()->getArguments();
+  for (auto [index, original] : llvm::zip(point, grid.getBody()->getArguments()))
     index.setLoc(original.getLoc());
   builder.setInsertionPointToStart(rebuilt.getBody());
-  fill(builder, rebuilt.getBody()->getArguments());
+  auto rows = scf::IfOp::create(builder, buildIsInnerRow(builder, grid, scatters, point), /*withElseRegion=*/true);
+  rows->setAttr(machine::innerRowsMark, builder.getUnitAttr());
+  for (bool isInnerRow : {true, false}) {
+    builder.setInsertionPoint(isInnerRow ? rows.thenYield() : rows.elseYield());
+    fill(builder, point, isInnerRow);
+  }
   grid.erase();
+}
+
+/// Out of their branches, the loads that neighbours have in common need no masks, and can become one.
+void loadOwnElementsFirst(GridOp grid) {
+  for (LoadOp load : findOwnLoads(grid)) {
+    Operation *op = load;
+    // The load of a buffer that may be absent keeps its test, if that holds nothing else.
+    if (load.getView().getDefiningOp()->hasAttr(optionalMark)) {
+      auto test = dyn_cast<scf::IfOp>(load->getParentOp());
+      auto present = test ? test.getCondition().getDefiningOp<PresentOp>() : nullptr;
+      if (!present || present.getView() != load.getView() || test.thenBlock()->getOperations().size() != 2 ||
+          !test.elseBlock() || !test.elseBlock()->without_terminator().empty())
+        continue;
+      op = test;
+    }
+    SetVector<Value> inputs(llvm::from_range, op->getOperands());
+    getUsedValuesDefinedAbove(op->getRegions(), inputs);
+    Operation *outermost = grid.getBody()->findAncestorOpInBlock(*op);
+    if (op != outermost && areComputableOutside(inputs.getArrayRef(), outermost)) {
+      moveOutside(inputs.getArrayRef(), outermost);
+      op->moveBefore(outermost);
+    }
+  }
 }
 
 void keepOnlyGathers(KernelOp kernel) {
   kernel.walk([](LoadOp load) { load.setInvariant(true); });
   GridOp grid = kernel.getGrid();
+  loadOwnElementsFirst(grid);
   SmallVector<Scatter, 0> scatters = findScatters(kernel);
-  rebuild(grid, [&](IndexBuilder &builder, ValueRange point) {
+  rebuild(grid, scatters, [&](IndexBuilder &builder, ValueRange point, bool isInnerRow) {
     for (const Scatter &scatter : scatters)
-      Replayer(builder, grid, scatter).gatherAt(point);
+      buildGather(builder, grid, scatter, point, isInnerRow);
   });
 }
 
-void keepAllButGathers(GridOp grid, ArrayRef<Scatter> scatters) {
-  rebuild(grid, [&](IndexBuilder &builder, ValueRange point) {
+void keepAllButGathers(KernelOp kernel) {
+  GridOp grid = kernel.getGrid();
+  SmallVector<Scatter, 0> scatters = findScatters(kernel);
+  for (const Scatter &scatter : scatters)
+    for (Operation *add : scatter.places.keys())
+      emitRemark(add->getLoc(), "on a GPU this update is gathered instead, by the grid point that owns its element");
+  rebuild(grid, scatters, [&](IndexBuilder &builder, ValueRange point, bool) {
     for (const Scatter &scatter : scatters)
-      Replayer(builder, grid, scatter).addStraysAt(point);
-    for (const Scatter &scatter : scatters) {
-      for (Operation *add : scatter.places.keys()) {
-        emitRemark(add->getLoc(), "on a GPU this update is gathered instead, by the grid point that owns its element");
-        add->erase();
-      }
-    }
+      buildStrays(builder, grid, scatter, point);
     IRMapping copies;
     copies.map(grid.getBody()->getArguments(), point);
     for (Operation &op : *grid.getBody())
       builder.clone(op, copies);
+    for (const Scatter &scatter : scatters)
+      for (Operation *add : scatter.places.keys())
+        copies.lookup(add)->erase();
   });
 }
 
 struct GatherAdds : impl::GatherAddsBase<GatherAdds> {
   void runOnOperation() override {
     for (KernelOp kernel : llvm::to_vector(getOperation().getOps<KernelOp>()))
-      if (canBeSplit(kernel))
-        split(kernel, findScatters(kernel));
+      if (canBeSplit(kernel) && !findScatters(kernel).empty())
+        split(kernel);
   }
 
-  void split(KernelOp kernel, ArrayRef<Scatter> scatters) {
-    if (scatters.empty())
-      return;
+  void split(KernelOp kernel) {
     auto gather = cast<KernelOp>(OpBuilder(kernel).clone(*kernel));
     gather.setSymName((kernel.getUserName() + ".gather").str());
+    widenRows(gather.getGrid());
     keepOnlyGathers(gather);
     cleanUp(gather);
     if (!readsOnlyNeighbours(gather.getGrid()) || costOf(gather.getGrid()) > maxGatherCost)
       return gather.erase();
 
-    keepAllButGathers(kernel.getGrid(), scatters);
+    widenRows(kernel.getGrid());
+    keepAllButGathers(kernel);
     cleanUp(kernel);
     if (contains<StoreOp, AccumulateOp>(kernel)) {
       gather->setAttr(machine::gatherMark, UnitAttr::get(&getContext()));

@@ -14,7 +14,7 @@ struct Scatter {
   using Numbers = llvm::SmallVector<int64_t>;
 
   struct Place {
-    /// From the grid point to the element. It is only a guess where the index is clamped or wrapped.
+    /// From the grid point to the element, wherever that is within the grid.
     Numbers shift;
     /// The constant indices after those of the grid.
     Numbers component;
@@ -29,5 +29,8 @@ struct Scatter {
 
 /// Those that reach several rows. Within one row, neighbouring threads can combine their adds.
 llvm::SmallVector<Scatter, 0> findScatters(KernelOp kernel);
+
+/// The loads of a point's own element that would be in bounds at any point, outside their branches too.
+llvm::SmallVector<LoadOp> findOwnLoads(GridOp grid);
 
 } // namespace kernelc::array

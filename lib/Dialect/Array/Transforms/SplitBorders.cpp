@@ -1,4 +1,5 @@
 #include "kernelc/Analysis/Invariance.h"
+#include "kernelc/Analysis/Shifts.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
@@ -22,7 +23,8 @@ namespace {
 /// The body is doubled, which a large one would not repay.
 constexpr int64_t maxSplitSize = 1000;
 
-/// The `min` or `max` of something that follows the last grid axis, and of a limit that does not.
+/// The `min` or `max` of something that follows the last grid axis, and of a limit that does not. Or a choice that
+/// passes such a thing on except at a border, and has no limit.
 struct Clamp {
   Value inner;
   Value limit;
@@ -30,13 +32,15 @@ struct Clamp {
 
 class BorderSplitter {
 public:
-  explicit BorderSplitter(GridOp grid) : grid(grid), alongRow(grid.getBody()->getArguments().back()) {}
+  explicit BorderSplitter(GridOp grid)
+      : grid(grid), alongRow(grid.getBody()->getArguments().back()), shifts(grid, grid.getLower().size() - 1) {}
 
   /// Tells whether there was anything to split.
   bool run() {
-    grid.walk([&](LoadOp load) {
-      for (Value index : load.getIndices())
-        followsRow(index);
+    grid.walk([&](AccessOpInterface access) {
+      if (isa<LoadOp, AccumulateOp>(access))
+        for (Value index : access.getIndices())
+          followsRow(index);
     });
     // Jamming takes care of the marked ones.
     if (llvm::all_of(clamps.keys(), [](Value clamp) { return clamp.getDefiningOp()->hasAttr(machine::shiftMark); }))
@@ -47,6 +51,7 @@ public:
     IndexBuilder builder(original.front());
     auto branch = scf::IfOp::create(builder, builder.named(buildIsInterior(builder), "is_interior"),
                                     /*withElseRegion=*/true);
+    branch->setAttr(machine::interiorMark, builder.getUnitAttr());
     builder.setInsertionPoint(branch.thenYield());
     IRMapping copies;
     for (Operation *op : original) {
@@ -65,9 +70,14 @@ private:
     if (alongRow.strideOf(index) == 1 || clamps.contains(index))
       return true;
     Operation *op = index.getDefiningOp();
-    if (!isa_and_nonnull<arith::MinSIOp, arith::MaxSIOp>(op) ||
+    if (!isa_and_nonnull<arith::MinSIOp, arith::MaxSIOp, arith::SelectOp>(op) ||
         !areComputableOutside(index, grid, grid.getBody()->getArguments()))
       return false;
+    if (isa<arith::SelectOp>(op)) {
+      std::optional<Shifts::Border> border = shifts.asBorder(op);
+      Value inner = border ? op->getOperand(border->operand) : nullptr;
+      return inner && followsRow(inner) && clamps.try_emplace(index, Clamp{inner, nullptr}).second;
+    }
     Clamp clamp{op->getOperand(0), op->getOperand(1)};
     if (alongRow.isUniform(clamp.inner))
       std::swap(clamp.inner, clamp.limit);
@@ -78,16 +88,25 @@ private:
     Value isInterior = builder.constant(1, builder.getI1Type());
     for (auto [result, clamp] : clamps) {
       Value inner = cloneSlice(builder, clamp.inner, grid, ahead);
-      Value limit = cloneSlice(builder, clamp.limit, grid, ahead);
-      auto order = result.getDefiningOp<arith::MinSIOp>() ? arith::CmpIPredicate::sle : arith::CmpIPredicate::sge;
-      isInterior = builder.both(builder.compare(order, inner, limit), isInterior);
+      isInterior = builder.both(buildPasses(builder, result, clamp, inner), isInterior);
       ahead.map(result, inner);
     }
     return isInterior;
   }
 
+  Value buildPasses(IndexBuilder &builder, Value result, const Clamp &clamp, Value inner) {
+    if (auto choice = result.getDefiningOp<arith::SelectOp>()) {
+      Value condition = cloneSlice(builder, choice.getCondition(), grid, ahead);
+      return builder.createOrFold<arith::XOrIOp>(
+          condition, builder.constant(clamp.inner == choice.getTrueValue() ? 0 : 1, condition.getType()));
+    }
+    auto order = result.getDefiningOp<arith::MinSIOp>() ? arith::CmpIPredicate::sle : arith::CmpIPredicate::sge;
+    return builder.compare(order, inner, cloneSlice(builder, clamp.limit, grid, ahead));
+  }
+
   GridOp grid;
   Uniformity alongRow;
+  Shifts shifts;
   llvm::MapVector<Value, Clamp> clamps;
   IRMapping ahead;
 };

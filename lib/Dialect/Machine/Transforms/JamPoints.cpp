@@ -19,6 +19,14 @@ namespace kernelc::machine {
 
 namespace {
 
+/// Whether a branch is there only for adds that few points make.
+bool isRare(scf::IfOp branch) {
+  auto visit = [](Operation *op) {
+    return WalkResult(success(op->hasAttr(rareAddMark) || op->getNumRegions() != 0 || isa<LoadOp>(op) || isPure(op)));
+  };
+  return branch.getNumResults() == 0 && !branch.walk(visit).wasInterrupted();
+}
+
 /// Copies each op once for every point before it goes on to the next op, and what is uniform only once.
 class Jammer {
 public:
@@ -93,7 +101,8 @@ private:
       bool isAtPoint =
           shift ? number + shift.getInt() < points.size() : uniformity.areUniform({load.getBase(), load.getOffset()});
       if (isAtPoint && !load) {
-        point.map(op->getResult(0), point.lookupOrDefault(op->getOperand(0)));
+        Value passed = op->getOperand(op->getAttrOfType<IntegerAttr>(passedOperandMark).getInt());
+        point.map(op->getResult(0), point.lookupOrDefault(passed));
         continue;
       }
       Operation *copy = builder.clone(*op, point);
@@ -133,6 +142,8 @@ private:
       return side.walk(stopAtAccess).wasInterrupted();
     };
     auto apart = [&] { return copyForEachPoint(branch); };
+    if (isRare(branch))
+      return choose(anyOf(conditions), apart, [] { return Values(); });
     auto unlessAllTakeThen = [&] {
       if (!hasAccesses(branch.getElseRegion()))
         return apart();
@@ -270,11 +281,22 @@ void repeatPastEnd(scf::ForOp row, Value first) {
   row.walk([&](Operation *op) { TypeSwitch<Operation *>(op).Case<AddOp, IncreaseOp>(countOnce); });
 }
 
+int64_t countUsualLoads(scf::ForOp row) {
+  int64_t loads = 0;
+  row.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    loads += isa<LoadOp>(op);
+    auto branch = dyn_cast<scf::IfOp>(op);
+    return branch && isRare(branch) ? WalkResult::skip() : WalkResult::advance();
+  });
+  return loads;
+}
+
 /// Without wide loads a thread has too few bytes in flight, so it runs several of its trips along a row as one.
 void jamTrips(scf::ForOp row, int64_t points) {
-  constexpr int64_t maxSize = 600, maxTrips = 4;
+  constexpr int64_t maxSize = 600, maxLoadsForFourTrips = 7;
+  int64_t loads = countUsualLoads(row), maxTrips = loads <= maxLoadsForFourTrips ? 4 : 2;
   int64_t trips = std::min<int64_t>({points, maxTrips, int64_t(llvm::bit_floor<uint64_t>(maxSize / sizeOf(row)))});
-  if (trips < 2 || !contains<LoadOp>(row) || !isRepeatable(row))
+  if (trips < 2 || loads == 0 || !isRepeatable(row))
     return;
   sinkAdds(*row.getBody(), [](AddOp) { return true; });
 
@@ -296,24 +318,23 @@ void jamTrips(scf::ForOp row, int64_t points) {
 struct JamPoints : impl::JamPointsBase<JamPoints> {
   void runOnOperation() override {
     int64_t pointsInRow = getOperation().getPointsPerThread();
+    auto isOverRows = [](scf::ForOp loop) { return loop->hasAttr(pointLoopMark) && constantTrips(loop); };
+    getOperation().walk([&](scf::ForOp group) {
+      if (group->hasAttr(pointLoopMark) && !isOverRows(group))
+        group.walk([&](scf::ForOp loop) { pointsInRow /= isOverRows(loop) ? *constantTrips(loop) : 1; });
+    });
     getOperation().walk([&](scf::ForOp loop) {
-      if (std::optional<int64_t> rows = constantTrips(loop); rows && loop->hasAttr(pointLoopMark)) {
-        jamRows(loop, *rows);
-        pointsInRow /= *rows;
-      }
+      if (isOverRows(loop))
+        jamRows(loop, *constantTrips(loop));
     });
     getOperation().walk([&](scf::ForOp loop) {
       if (loop->hasAttr(pointLoopMark))
         jam(loop, pointsInRow);
     });
-    for (AlignedOp aligned : getOperation().getOps<AlignedOp>()) {
-      for (Operation *scope : aligned->getUsers()) {
-        cast<scf::IfOp>(scope).getElseRegion().walk([&](scf::ForOp loop) {
-          if (loop->hasAttr(rowLoopMark) && loop.getInitArgs().empty())
-            jamTrips(loop, pointsInRow);
-        });
-      }
-    }
+    getOperation().walk([&](scf::ForOp loop) {
+      if (loop->removeAttr(jammedTripsMark) && loop.getInitArgs().empty())
+        jamTrips(loop, pointsInRow);
+    });
   }
 };
 

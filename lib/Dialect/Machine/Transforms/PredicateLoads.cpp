@@ -27,6 +27,14 @@ bool testsPresence(scf::IfOp branch) {
   return test && test.getLhs().getDefiningOp<AddressOp>();
 }
 
+/// A store or an add, or a branch that is there only for such.
+bool onlyWrites(Operation *op) {
+  auto visit = [](Operation *part) {
+    return WalkResult(success(isa<StoreOp, AddOp, scf::IfOp>(part) || isPure(part)));
+  };
+  return op->getNumResults() == 0 && !isa<scf::YieldOp>(op) && !op->walk(visit).wasInterrupted();
+}
+
 class Predicator {
 public:
   explicit Predicator(array::GridOp grid) : grid(grid) {}
@@ -48,37 +56,53 @@ private:
     return areComputableOutside({load.getBase(), load.getOffset()}, grid, grid.getBody()->getArguments().drop_back());
   }
 
-  /// Its sides only read along rows, compute, and store to the same elements.
+  bool storeAlike(scf::IfOp branch) {
+    auto writesOf = [](Region &side) {
+      return llvm::make_filter_range(llvm::make_pointer_range(side.getOps()), onlyWrites);
+    };
+    return llvm::equal(writesOf(branch.getThenRegion()), writesOf(branch.getElseRegion()),
+                       [&](Operation *a, Operation *b) {
+                         return isa<StoreOp>(a) && isa<StoreOp>(b) && haveOnePlace(cast<StoreOp>(a), cast<StoreOp>(b));
+                       });
+  }
+
+  /// Its sides only read along rows, compute and write. Unless they store alike, the writes stay in the branch, which
+  /// then has to be one that points nearly always agree on.
   bool suits(scf::IfOp branch) {
-    if (!branch.elseBlock() || branch->getParentOfType<scf::ForOp>() || branch->getParentOfType<scf::WhileOp>() ||
+    if (branch->hasAttr(innerRowsMark) || branch->getParentOfType<scf::ForOp>() ||
+        branch->getParentOfType<scf::WhileOp>() ||
         (areComputableOutside(branch.getCondition(), grid) && !testsPresence(branch)))
       return false;
-    int64_t rowLoads = 0;
-    for (Block *side : {branch.thenBlock(), branch.elseBlock()}) {
-      for (Operation &op : *side) {
+    int64_t rowLoads = 0, cost = 0;
+    for (Region &side : branch->getRegions()) {
+      for (Operation &op : side.getOps()) {
+        if (onlyWrites(&op))
+          continue;
+        cost += costOf(&op);
         auto load = dyn_cast<LoadOp>(op);
         if (load && load.getInvariant() && op.hasAttr(shiftMark))
           ++rowLoads;
-        else if (load ? !load.getInvariant() || !isSameAlongRow(load)
-                      : op.getNumRegions() != 0 || !(isPure(&op) || isa<StoreOp>(op)))
+        else if (load ? !load.getInvariant() || !isSameAlongRow(load) : op.getNumRegions() != 0 || !isPure(&op))
           return false;
       }
     }
-    return rowLoads > 0 && costOf(branch) <= maxCost + maxCostPerLoad * rowLoads &&
-           llvm::equal(branch.thenBlock()->getOps<StoreOp>(), branch.elseBlock()->getOps<StoreOp>(),
-                       [&](StoreOp a, StoreOp b) { return haveOnePlace(a, b); });
+    return rowLoads > 0 && cost <= maxCost + maxCostPerLoad * rowLoads &&
+           (storeAlike(branch) || areComputableOutside(branch.getCondition(), grid, grid.getBody()->getArguments()));
   }
 
   void flatten(scf::IfOp branch) {
     IndexBuilder builder(branch);
     Value condition = branch.getCondition();
     Value otherwise = arith::XOrIOp::create(builder, condition, builder.constant(1, condition.getType()));
-    SmallVector<LoadOp> thenLoads(branch.thenBlock()->getOps<LoadOp>()),
-        elseLoads(branch.elseBlock()->getOps<LoadOp>());
-    SmallVector<StoreOp> thenStores(branch.thenBlock()->getOps<StoreOp>()),
-        elseStores(branch.elseBlock()->getOps<StoreOp>());
-    for (Block *side : {branch.thenBlock(), branch.elseBlock()}) {
-      for (Operation &op : llvm::make_early_inc_range(side->without_terminator())) {
+    SmallVector<LoadOp> thenLoads(branch.getThenRegion().getOps<LoadOp>()),
+        elseLoads(branch.getElseRegion().getOps<LoadOp>());
+    SmallVector<StoreOp> thenStores(branch.getThenRegion().getOps<StoreOp>()),
+        elseStores(branch.getElseRegion().getOps<StoreOp>());
+    bool keepsWrites = !storeAlike(branch);
+    for (Region &side : branch->getRegions()) {
+      for (Operation &op : llvm::make_early_inc_range(side.getOps())) {
+        if (isa<scf::YieldOp>(op) || (keepsWrites && onlyWrites(&op)))
+          continue;
         allowWrapping(&op);
         op.moveBefore(branch);
       }
@@ -87,19 +111,28 @@ private:
     SmallVector<LoadOp> thenOnly = withoutTwins(thenLoads, elseLoads), elseOnly = withoutTwins(elseLoads, thenLoads);
     addMask(thenOnly, condition);
     addMask(elseOnly, otherwise);
+    // The forms may name its results.
+    runs = Runs();
+    chooseResults(branch);
+    if (keepsWrites)
+      return;
     for (auto [first, second] : llvm::zip(thenStores, elseStores)) {
       IndexBuilder here(second);
       second.getValueMutable().assign(arith::SelectOp::create(here, condition, first.getValue(), second.getValue()));
       first.erase();
     }
-    for (auto [result, whenTrue, whenFalse] :
-         llvm::zip(branch.getResults(), branch.thenYield().getOperands(), branch.elseYield().getOperands()))
+    branch.erase();
+  }
+
+  static void chooseResults(scf::IfOp branch) {
+    IndexBuilder builder(branch);
+    for (OpResult result : branch.getResults()) {
+      Value whenTrue = branch.thenYield().getOperand(result.getResultNumber());
+      Value whenFalse = branch.elseYield().getOperand(result.getResultNumber());
       result.replaceAllUsesWith(isZeroIfAbsent(whenTrue, branch) && matchPattern(whenFalse, m_PosZeroFloat())
                                     ? whenTrue
-                                    : arith::SelectOp::create(builder, condition, whenTrue, whenFalse));
-    // The forms may name its results.
-    runs = Runs();
-    branch.erase();
+                                    : arith::SelectOp::create(builder, branch.getCondition(), whenTrue, whenFalse));
+    }
   }
 
   /// Jamming widens only the masks that points differ on.

@@ -1,7 +1,7 @@
 /// Cutting a row of grid points into stretches that run without masks, with one masked step after each.
 ///
 /// A stretch ends where a border test, such as `x < w - 1`, changes its answer, so that all lanes agree on it, and
-/// where a remainder such as `(x + 1) % w` starts again. It starts where the row's first store is aligned.
+/// where a remainder such as `x % n` starts again. It starts where the row's first store is aligned.
 #pragma once
 
 #include "kernelc/Analysis/Uniformity.h"

@@ -219,8 +219,18 @@ private:
   Uniformity uniformity;
 };
 
+/// Without the body for the ends of a row, which is there so that the rest can run in stretches.
+int64_t sizeOfInterior(scf::ForOp points) {
+  int64_t size = sizeOf(points);
+  for (auto branch : points.getOps<scf::IfOp>())
+    if (branch->hasAttr(interiorMark))
+      for (Operation &op : branch.getElseRegion().getOps())
+        size -= sizeOf(&op);
+  return size;
+}
+
 void vectorize(scf::ForOp points, int64_t registerLanes) {
-  bool isSmall = sizeOf(points) <= maxUnmaskedSize;
+  bool isSmall = sizeOfInterior(points) <= maxUnmaskedSize;
   // Its local arrays keep the lanes from being doubled. The hardware could not prefetch for so many rows.
   transposeWalks(points);
   int64_t lanes = chooseLanes(points, registerLanes);

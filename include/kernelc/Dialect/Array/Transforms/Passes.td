@@ -46,16 +46,24 @@ def HoistInvariants : KernelPass<"hoist-invariants"> {
   let description = [{ Runs before checks are proved, while each load still has its own to take along. }];
 }
 
+def UnwrapRemainders : KernelPass<"unwrap-remainders"> {
+  let summary = "Turn a remainder that only wraps the neighbours of a periodic grid into comparisons";
+}
+
 def ProveChecks : KernelPass<"prove-checks"> {
   let summary = "Remove the checks that cannot fail, or that a condition at launch can stand in for";
 }
 
+def WidenRows : KernelPass<"widen-rows"> {
+  let summary = "Run a light stencil over whole rows, under a test of the range that it was written for";
+}
+
 def MarkShifts : KernelPass<"mark-shifts"> {
-  let summary = "Mark the loads and clamps whose index is the last of the grid, plus a constant, within the grid's bounds";
+  let summary = "Mark the loads and choices whose index is the last of the grid, plus a constant, within the grid's bounds";
 }
 
 def SplitBorders : KernelPass<"split-borders"> {
-  let summary = "Give the points whose clamped indices need no clamping a body in which they are contiguous";
+  let summary = "Give the points whose indices need no clamping or wrapping a body in which they are contiguous";
 }
 
 def SimplifyIntegers : KernelPass<"simplify-integers"> {

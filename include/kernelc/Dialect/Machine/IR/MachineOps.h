@@ -37,6 +37,8 @@ constexpr uint32_t fewResidentThreads = 512;
 constexpr llvm::StringLiteral gridLoopMark = "machine.grid";
 /// On the loop that takes a thread along one row.
 constexpr llvm::StringLiteral rowLoopMark = "machine.row";
+/// On such a loop, of a thread that has no wide accesses: several of its trips are to run as one.
+constexpr llvm::StringLiteral jammedTripsMark = "machine.jammed_trips";
 /// On a loop over neighbouring grid points, which may run side by side.
 constexpr llvm::StringLiteral pointLoopMark = "machine.points";
 /// On such a loop: it is to run in two registers' worth of lanes.
@@ -51,9 +53,15 @@ constexpr llvm::StringLiteral sharedAddMark = "machine.shared_add";
 constexpr llvm::StringLiteral rareAddMark = "machine.rare_add";
 /// On an add: how many scalars from the start of its array are worth a copy in shared memory.
 constexpr llvm::StringLiteral tallyMark = "machine.tally";
-/// On a load or a clamp that is known to be harmless at the last index of any grid point: the constant that it adds to
-/// its own point's. The load is then in bounds if it is at any point of the row, and the clamp changes nothing.
+/// On a load, a clamp or a choice that is known to be harmless at the last index of any grid point: the constant that
+/// it adds to its own point's. The load is then in bounds if it is at any point of the row.
 constexpr llvm::StringLiteral shiftMark = "machine.shift";
+/// On such a clamp or choice: the number of the operand that it then passes on.
+constexpr llvm::StringLiteral passedOperandMark = "machine.passed_operand";
+/// On the branch that a grid's body ends in: its first side is for the inner rows, and its second for the few others.
+constexpr llvm::StringLiteral innerRowsMark = "machine.inner_rows";
+/// On the branch that `split-borders` makes: its second side is only for the ends of a row.
+constexpr llvm::StringLiteral interiorMark = "machine.interior";
 /// On a call of the prelude's code for maps.
 constexpr llvm::StringLiteral mapCallMark = "machine.map_call";
 /// On a math op whose operand is never subnormal.

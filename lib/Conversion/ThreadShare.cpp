@@ -1,0 +1,192 @@
+#include "ThreadShare.h"
+
+#include "Bricks.h"
+#include "kernelc/Analysis/AffineForms.h"
+#include "kernelc/Analysis/Size.h"
+#include "kernelc/Analysis/Uniformity.h"
+#include "kernelc/Dialect/Array/IR/Views.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace kernelc {
+namespace {
+
+constexpr int64_t maxJammedTrips = 16;
+constexpr int64_t maxJammedGathers = 7;
+constexpr int64_t rowsInColumn = 4;
+constexpr int64_t maxLightLoads = 8;
+constexpr int64_t maxLightCost = 100;
+constexpr int64_t maxSmallFilterLoads = 10;
+/// With 48 registers each.
+constexpr uint32_t filterResidentThreads = 1280;
+/// With 40 registers each. All GPUs from sm_80 on can hold so many.
+constexpr uint32_t manyResidentThreads = 1536;
+/// With 32 registers each. A GPU that holds fewer ignores the wish.
+constexpr uint32_t mostResidentThreads = 2048;
+constexpr std::array<int32_t, 3> lineBlock = {256, 1, 1};
+/// A block holds its place until the longest search of a map ends.
+constexpr std::array<int32_t, 3> shortLineBlock = {128, 1, 1};
+/// Each block clears and sums its own tallies.
+constexpr std::array<int32_t, 3> longLineBlock = {512, 1, 1};
+constexpr std::array<int32_t, 3> patchBlock = {32, 8, 1};
+/// For threads that end soon: a smaller block waits less for its slowest load before it makes room.
+constexpr std::array<int32_t, 3> shortPatchBlock = {32, 4, 1};
+/// For a kernel with accesses that are contiguous down the columns, as a transpose has: a warp covers several rows.
+constexpr std::array<int32_t, 3> tallBlock = {8, 32, 1};
+/// Texels lie in small bricks. A thread with several points already covers a stretch of x.
+constexpr std::array<int32_t, 3> brickBlock = {16, 8, 2};
+constexpr std::array<int32_t, 3> squareBlock = {16, 16, 1};
+
+/// The bytes of a texel, if each point stores the one at its own x; else 0. Stores that do not merge are slower when a
+/// thread has several points.
+int64_t bytesOfOwnTexel(machine::SurfaceStoreOp store, BlockArgument x, const Uniformity &alongRow) {
+  AffineForms forms;
+  int64_t channels = alongRow.strideOf(store.getOffset()).value_or(0);
+  std::optional<Integer> channel = (forms.formOf(store.getOffset()) - forms.formOf(x) * channels).asConstant();
+  bool isOwn = channel && *channel >= 0 && *channel < channels && alongRow.areUniform({store.getY(), store.getZ()});
+  return isOwn ? channels * array::byteSize(store.getValues().front().getType()) : 0;
+}
+
+/// How many neighbouring points it takes for the contiguous accesses in `scope` to fill wide ones.
+int64_t pointsToFill(Operation *scope, const Uniformity &alongRow) {
+  int64_t points = 1;
+  scope->walk([&](machine::AccessOpInterface access) {
+    int64_t bytes = alongRow.strideOf(access.getOffset()).value_or(0) * array::byteSize(access.getScalarType());
+    if (isa<machine::LoadOp, machine::StoreOp>(access) && isa<machine::PointerType>(access.getBase().getType()) &&
+        bytes > 0 && bytes < machine::wideBytes)
+      points = std::max(points, machine::wideBytes / std::gcd(bytes, machine::wideBytes));
+  });
+  return points;
+}
+
+bool isTalliedLine(array::GridOp grid) {
+  auto visit = [](machine::AddOp add) { return WalkResult(success(!add->hasAttr(machine::tallyMark))); };
+  return grid.getLower().size() == 1 && !containsLoop(grid) && grid.walk(visit).wasInterrupted();
+}
+
+int64_t choosePointsPerThread(array::GridOp grid) {
+  if (grid.getLower().empty() || contains<scf::WhileOp, machine::LocalOp, machine::CallOp, array::PrintOp>(grid))
+    return 1;
+
+  // Loops are jammed only if they are short, as those over a filter's taps are, and one gains from it.
+  Uniformity alongRow = alongJammedRow(grid.getBody()->getArguments().back());
+  bool areShort = true, gains = !containsLoop(grid);
+  grid.walk([&](scf::ForOp loop) {
+    areShort &= constantTrips(loop).value_or(INT64_MAX) <= maxJammedTrips;
+    gains |= pointsToFill(loop, alongRow) > 1;
+  });
+  // Several points' worth of gathers would take many registers, to widen the few accesses that are not.
+  int64_t scattered = 0;
+  grid.walk([&](machine::AccessOpInterface access) { scattered += alongRow.isVarying(access.getOffset()); });
+  if (!areShort || !gains || scattered > maxJammedGathers)
+    return 1;
+
+  int64_t points = pointsToFill(grid, alongRow);
+  grid.walk([&](machine::SurfaceStoreOp store) {
+    if (int64_t bytes = bytesOfOwnTexel(store, grid.getBody()->getArguments().back(), alongRow))
+      points = std::max(points, std::min<int64_t>(machine::wideBytes / bytes, 4));
+  });
+  // Its thread does much between two loads, so one load is too little in flight.
+  if (points > 1 && isTalliedLine(grid))
+    points *= 2;
+  while (points > 1 && points * sizeOf(grid) > maxJammedSize)
+    points /= 2;
+  return points;
+}
+
+/// A block spans rows if they are likely to touch the same cache lines: all but streaming loads suggest it.
+std::array<int32_t, 3> chooseBlockForArrays(array::GridOp grid) {
+  Uniformity alongRow = alongJammedRow(grid.getBody()->getArguments().back());
+  Uniformity alongColumn(grid.getBody()->getArguments().drop_back().back());
+  DenseMap<Value, int64_t> scalarsRead;
+  bool shared = false, isTransposed = false;
+  grid.walk([&](machine::AccessOpInterface access) {
+    int64_t stride = alongRow.strideOf(access.getOffset()).value_or(0);
+    bool isStencil = stride > 0 && isa<machine::LoadOp>(access) && ++scalarsRead[access.getBase()] > stride;
+    isTransposed |= alongRow.isVarying(access.getOffset()) && alongColumn.strideOf(access.getOffset()) > 0;
+    shared |= isStencil || (stride > 0 && alongColumn.isUniform(access.getOffset()) && containsLoop(grid));
+  });
+  return isTransposed && !containsLoop(grid) ? tallBlock : shared || isTransposed ? patchBlock : lineBlock;
+}
+
+bool probesMaps(array::GridOp grid) {
+  auto visit = [](machine::CallOp call) {
+    return call->hasAttr(machine::mapCallMark) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return grid.walk(visit).wasInterrupted();
+}
+
+std::array<int32_t, 3> chooseBlock(array::GridOp grid, int64_t pointsPerThread) {
+  if (isTalliedLine(grid))
+    return longLineBlock;
+  // Programs that launch the general variant from the fatbin may count on room for 256 threads.
+  if (grid.getLower().size() < 2)
+    return grid->getParentOfType<machine::FuncOp>().getFast() && probesMaps(grid) ? shortLineBlock : lineBlock;
+  if (contains<machine::FetchOp, machine::SurfaceLoadOp, machine::SurfaceStoreOp>(grid))
+    return grid.getLower().size() == 2 || pointsPerThread > 1 ? squareBlock : brickBlock;
+  return chooseBlockForArrays(grid);
+}
+
+/// Its threads do little but wait for their loads. The CUDA compiler would give them registers that they do not need.
+bool isLightStencil(array::GridOp grid) {
+  int64_t loads = 0, masked = 0;
+  grid.walk([&](machine::LoadOp load) {
+    ++loads;
+    masked += load.getMask() && load.getType().getIntOrFloatBitWidth() == 32;
+  });
+  // Most of a gather's cost is the same for all points of a thread.
+  bool isLight = grid->getParentOp()->hasAttr(machine::gatherMark) || (masked > 0 && costOf(grid) <= maxLightCost);
+  return isLight && loads <= maxLightLoads && !contains<array::CheckOp>(grid);
+}
+
+/// A light stencil of three rows, as most on a plane are.
+bool fitsFewestRegisters(array::GridOp grid) {
+  int64_t loads = 0, ofWholeRows = 0;
+  grid.walk([&](machine::LoadOp load) {
+    auto shift = load->getAttrOfType<IntegerAttr>(machine::shiftMark);
+    ++loads;
+    ofWholeRows += !shift || shift.getInt() == 0;
+  });
+  return loads <= 5 && ofWholeRows <= 3;
+}
+
+/// Left to itself, the CUDA compiler would save registers by making its loads in several rounds.
+bool isSmallFilter(array::GridOp grid) {
+  int64_t loads = 0;
+  grid.walk([&](machine::LoadOp) { ++loads; });
+  return loads <= maxSmallFilterLoads && !contains<machine::AddOp>(grid) && !containsLoop(grid);
+}
+
+} // namespace
+
+ThreadShare shareOutGrid(machine::FuncOp function, array::GridOp grid) {
+  ThreadShare share;
+  bool isPinned = function.getBlockShape().has_value();
+  if (!isPinned) {
+    share.points = function.getFast() ? choosePointsPerThread(grid) : 1;
+    function.setBlockShape(chooseBlock(grid, share.points));
+    grid.walk([&](machine::AddOp add) {
+      if (add.getSharing() == array::Sharing::Grid)
+        function.setPersistent(true);
+    });
+  }
+  if (!function.getFast())
+    return share;
+
+  share.column = share.brick = chooseBrick(grid, share.points);
+  function.setPointsPerThread(share.points * llvm::product_of(share.brick));
+  if (!share.brick.empty()) {
+    share.column.back() *= rowsInColumn / llvm::product_of(share.brick);
+    if (isSmallFilter(grid))
+      function.setResidentThreads(filterResidentThreads);
+  } else if (share.points > 1 && isLightStencil(grid)) {
+    function.setResidentThreads(fitsFewestRegisters(grid) ? mostResidentThreads : manyResidentThreads);
+    if (function.getBlockShapeAttr().asArrayRef() == ArrayRef(patchBlock))
+      function.setBlockShape(shortPatchBlock);
+  }
+  return share;
+}
+
+} // namespace kernelc

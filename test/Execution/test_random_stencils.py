@@ -1,0 +1,28 @@
+"""Random stencils and their gradients give what NumPy gives, whatever they do at their borders."""
+
+import numpy as np
+from harness import Kernels, Layout
+from numpy.testing import assert_array_equal
+from samples import whole
+from stencil_generator import module_of, stencil
+
+# By rank. The last two are large enough for a GPU to gather the gradient.
+SHAPES = {2: ((5, 5), (6, 140), (733, 724), (730, 731)), 3: ((5, 5, 5), (5, 7, 76), (39, 71, 212), (38, 70, 217))}
+NAMES = ("u", "scale", "out", "adj_u", "adj_scale", "adj_out")
+
+
+def test_stencil(seed):
+    kernel = stencil(seed)
+    print(kernel.text)  # pytest shows it if the test fails.
+    for shape in SHAPES[len(kernel.axes)]:
+        inputs = {
+            name: np.array(2, kernel.dtype) if "scale" in name else whole(shape, kernel.dtype, -2, 3, seed=number)
+            for number, name in enumerate(NAMES)
+        }
+        expected = {name: array.copy() for name, array in inputs.items()}
+        kernel.vjp(**expected)
+        for layout in Layout:
+            results = {name: array.copy() for name, array in inputs.items()}
+            Kernels(*module_of(seed), layout)[kernel.name].vjp(**results)
+            for name in NAMES:
+                assert_array_equal(results[name], expected[name], f"{name} of {shape}, {layout.value}")
