@@ -93,6 +93,7 @@ void addCudaLowering(OpPassManager &passes) {
   kernel.addPass(array::createMarkShifts());
   kernel.addPass(array::createSplitBorders());
   kernel.addPass(array::createChooseFilters({.hardware = true}));
+  kernel.addPass(tile::createBatchPrograms());
   kernel.addPass(tile::createOrderPrograms());
   kernel.addPass(tile::createIsolateEffects());
   kernel.addPass(tile::createFoldTransposes());

@@ -100,6 +100,7 @@ kernelc_library(KernelcDerivatives MLIR
 kernelc_library(KernelcTiles MLIR
   SOURCES
     Tile/Transforms/Barriers.cpp
+    Tile/Transforms/BatchPrograms.cpp
     Tile/Transforms/BufferizeTiles.cpp
     Tile/Transforms/BulkCopies.cpp
     Tile/Transforms/DistributeTiles.cpp
@@ -120,6 +121,7 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/PipelineProducts.cpp
     Tile/Transforms/Placement.cpp
     Tile/Transforms/Products.cpp
+    Tile/Transforms/SharedGathers.cpp
     Tile/Transforms/SpecializeForHopper.cpp
     Tile/Transforms/TensorCores.cpp
     Tile/Transforms/Updates.cpp

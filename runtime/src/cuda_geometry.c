@@ -91,7 +91,7 @@ static kci_geometry fit_geometry(const kc_cuda_entry *entry, const int64_t point
 static kci_geometry pin_geometry(const kc_cuda_entry *entry, const int64_t points[3]) {
   uint32_t points_per_block =
       entry->threads_per_point > 1 ? entry->block[X] / entry->threads_per_point : entry->block[X];
-  uint64_t blocks[3] = {threads_for(points[X], points_per_block), points[Y], points[Z]};
+  uint64_t blocks[3] = {threads_for(points[X], points_per_block * entry->points_per_thread), points[Y], points[Z]};
   kci_geometry geometry = {.threads = {entry->block[X], 1, 1}};
   for (int axis = X; axis <= Z; ++axis)
     geometry.blocks[axis] = (uint32_t)min(blocks[axis], max_blocks[axis]);

@@ -11,6 +11,16 @@
  */
 enum { FEWEST_GATHERED_POINTS = 1 << 19 };
 
+/* Fewer tile programs fill the GPU better one by one, as the general variant runs them. */
+enum { FEWEST_BATCHED_PROGRAMS = 1 << 13 };
+
+static bool repays_fast_variant(const kci_call *call, const kci_cuda_functions *functions) {
+  const kc_cuda_entry *fast = &call->kernel->cuda_fast;
+  if (fast->threads_per_point > 1 && fast->points_per_thread > 1)
+    return call->point_count >= FEWEST_BATCHED_PROGRAMS;
+  return !functions->gather || call->point_count >= FEWEST_GATHERED_POINTS;
+}
+
 static void fold_grid(const kci_call *call, int64_t points[3]) {
   points[0] = points[1] = points[2] = 1;
   uint32_t rank = call->kernel->grid_rank;
@@ -61,7 +71,7 @@ static kci_cu_result enqueue_best(const kci_cuda_stream *cuda, kci_call *call, c
   call->slots[KC_SLOT_FAULT_RECORD] = cuda->fault_record;
   void *parameters[KC_MAX_SLOTS + KC_MAX_TENSOR_MAPS];
   bool fast = functions->fast && call->fast && call->fast_for_cuda && (points[0] | points[1] | points[2]) <= INT32_MAX;
-  if (!fast || (functions->gather && call->point_count < FEWEST_GATHERED_POINTS))
+  if (!fast || !repays_fast_variant(call, functions))
     return enqueue(cuda, call, points, &kernel->cuda_general, functions->general, parameters);
 
   kci_cu_tensor_map maps[KC_MAX_TENSOR_MAPS];

@@ -149,6 +149,16 @@ static void test_gathers_run_first_on_large_grids(void) {
   CHECK(runs("general", x) && strcmp(fake_cuda.launched_before, "") == 0);
 }
 
+static void test_programs_run_in_batches_on_large_grids(void) {
+  probe.kernel.grid_rank = 1;
+  probe.kernel.cuda_fast =
+      (kc_cuda_entry){"fast", 4, probe.kernel.cuda_fast.parameter_slots, {128, 1, 1}, 16, 0, 1, 128, 0, 0};
+  probe.grid = SHAPE(8193);
+  CHECK(runs("fast", x) && fake_cuda.blocks[0] == 513);
+  probe.grid = SHAPE(8191);
+  CHECK(runs("general", x));
+}
+
 static void test_blocks_pair_up_where_rows_split_sectors(void) {
   static void *state;
   probe.kernel.cuda_hopper =
@@ -180,6 +190,7 @@ int main(void) {
                            test_borrowed_streams,
                            test_hopper_entries,
                            test_gathers_run_first_on_large_grids,
+                           test_programs_run_in_batches_on_large_grids,
                            test_blocks_pair_up_where_rows_split_sectors};
   for (size_t i = 0; i < sizeof tests / sizeof *tests; ++i) {
     probe_reset();

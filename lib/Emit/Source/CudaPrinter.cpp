@@ -17,7 +17,8 @@ static CudaEntry describeEntry(machine::FuncOp function, std::string symbol, con
   }
   entry.tensorMaps = printer.getTensorMaps().vec();
   llvm::copy(function.getBlockShapeAttr().asArrayRef(), entry.block.begin());
-  entry.pointsPerThread = function.getPointsPerThread();
+  auto batchSize = function->getAttrOfType<IntegerAttr>(machine::batchSizeMark);
+  entry.pointsPerThread = batchSize ? batchSize.getInt() : function.getPointsPerThread();
   entry.persistent = function.getPersistent();
   entry.paired = function->hasAttr(machine::pairedMark);
   entry.threadsPerPoint = function.getThreadsPerPoint().value_or(1);

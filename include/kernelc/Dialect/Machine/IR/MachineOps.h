@@ -76,6 +76,8 @@ constexpr llvm::StringLiteral stagedMark = "machine.staged";
 constexpr llvm::StringLiteral hopperMark = "machine.hopper";
 /// On a kernel and its function: it runs ahead of the fast variant, and makes adds that the latter no longer has.
 constexpr llvm::StringLiteral gatherMark = "machine.gather";
+/// On a kernel and its function: how many points of the launch's grid each point of its own stands for.
+constexpr llvm::StringLiteral batchSizeMark = "machine.batch_size";
 /// On a kernel and its function: its programs share copies if they are launched in clusters of two.
 constexpr llvm::StringLiteral pairedMark = "machine.paired";
 

@@ -34,6 +34,10 @@ def SpecializeForHopper : Pass<"specialize-for-hopper", "::mlir::ModuleOp"> {
   let dependentDialects = ["::kernelc::tile::TileDialect", "::kernelc::machine::MachineDialect"];
 }
 
+def BatchPrograms : TilePass<"batch-programs"> {
+  let summary = "For the GPU: run the programs that gather by the same indices as one";
+}
+
 def OrderPrograms : TilePass<"order-programs"> {
   let summary = "For the GPU: run the programs of a product's grid in bands, so that their operands meet in the cache";
 }

@@ -1,0 +1,192 @@
+// A gather by indices from memory meets in the banks of shared memory, about three lanes deep. Where all grid points
+// take the same indices, 16 of them run as one program instead. The values of one element then lie side by side, so a
+// thread gathers four points' worth in one load, and the indices are loaded and checked once for all.
+//
+// A tile becomes an array of [4 points, length / 4, 4 groups of points, 4 elements]. In the usual layout each thread
+// then has four neighbouring elements, for its accesses to rows, of four neighbouring points, for its gathers.
+
+#include "SharedGathers.h"
+#include "Updates.h"
+#include "kernelc/Analysis/Size.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+#include "kernelc/Dialect/Tile/Transforms/Passes.h"
+
+using namespace mlir;
+
+namespace kernelc::tile {
+
+#define GEN_PASS_DEF_BATCHPROGRAMS
+#include "kernelc/Dialect/Tile/Transforms/Passes.h.inc"
+
+namespace {
+
+constexpr int64_t quad = 4;
+constexpr int64_t batchSize = quad * quad;
+
+/// Copies values of the old steps into a new one, as far as they are needed, for one element of one grid point.
+class StepCopier {
+public:
+  StepCopier(TileBuilder &builder, const SharedGathers &kernel, Value element)
+      : builder(builder), kernel(kernel), element(element) {}
+
+  void map(Value original, Value copy) { copies.map(original, copy); }
+
+  Value copyOf(Value value) {
+    if (Value copy = copies.lookupOrNull(value))
+      return copy;
+    Operation *op = value.getDefiningOp();
+    bool isOfStep = isa<EachOp>(value.getParentBlock()->getParentOp());
+    if (!op || (!isOfStep && !kernel.varying.contains(value)))
+      return isOfStep ? element : value;
+    if (auto load = dyn_cast<array::LoadOp>(op); load && kernel.constantTiles.contains(load.getView()))
+      return copyOf(kernel.constantTiles.lookup(load.getView()));
+    copy(op);
+    return copies.lookup(value);
+  }
+
+  void copy(Operation *op) {
+    for (Value operand : op->getOperands())
+      copies.map(operand, copyOf(operand));
+    builder.clone(*op, copies);
+  }
+
+private:
+  TileBuilder &builder;
+  const SharedGathers &kernel;
+  Value element;
+  IRMapping copies;
+};
+
+class Batcher {
+public:
+  Batcher(array::GridOp grid, const SharedGathers &kernel)
+      : grid(grid), kernel(kernel), shape{quad, kernel.length / quad, quad, quad} {}
+
+  void run() {
+    SmallVector<Operation *> old;
+    grid.walk<WalkOrder::PreOrder>([&](Operation *op) {
+      auto varies = [&](Value result) { return kernel.varying.contains(result); };
+      if (isa<EachOp, array::LocalOp>(op) || llvm::any_of(op->getResults(), varies))
+        old.push_back(op);
+      return isa<EachOp>(op) ? WalkResult::skip() : WalkResult::advance();
+    });
+    countBatches();
+    for (Operation *op : old) {
+      if (auto each = dyn_cast<EachOp>(op)) {
+        checkOnce(each);
+        rebuild(each);
+      } else if (auto local = dyn_cast<array::LocalOp>(op); local && !kernel.constantTiles.contains(local)) {
+        tiles[local] = TileBuilder(local).local(local.getType().getElementType(), shape);
+        tiles[local].setLoc(local.getLoc());
+      }
+    }
+    for (Operation *op : llvm::reverse(old))
+      op->erase();
+  }
+
+private:
+  /// A fast variant has fewer than 2^31 points.
+  void countBatches() {
+    TileBuilder builder(grid);
+    lower = grid.getLower().front();
+    lastPoint = builder.add(builder.subtract(grid.getUpper().front(), lower), -1);
+    Value batches = builder.add(
+        arith::ShRSIOp::create(builder, lastPoint, builder.constant(llvm::Log2_64(batchSize), lower.getType())), 1);
+    grid.getLowerMutable().assign(builder.constant(0, lower.getType()));
+    grid.getUpperMutable().assign(batches);
+  }
+
+  /// The last batch repeats the last point, which reads nothing that it writes.
+  Value pointAt(TileBuilder &builder, ValueRange place) {
+    Value inBatch = builder.cast(builder.add(builder.multiply(place[2], quad), place[0]), lower.getType());
+    Value point = builder.add(builder.multiply(grid.getBody()->getArgument(0), batchSize), inBatch);
+    return builder.add(builder.min(point, lastPoint), lower);
+  }
+
+  /// Checks would stand between the loads that are to become one.
+  void checkOnce(EachOp each) {
+    if (!contains<array::CheckOp>(each))
+      return;
+    TileBuilder builder(each);
+    builder.forEach(each.getShape(), [&](ValueRange element) {
+      StepCopier copier(builder, kernel, element.front());
+      for (auto check : each.getOps<array::CheckOp>())
+        copier.copy(check);
+    });
+  }
+
+  /// A copy in which the points of an element are neighbours. It is made ahead of the loops that leave the tile alone.
+  Value shareOut(Value tile, Operation *step) {
+    auto staysWithin = [&](Operation *scope) {
+      return !isa<array::GridOp>(scope) && isDefinedOutside(tile, scope) &&
+             llvm::none_of(tile.getUsers(),
+                           [&](Operation *user) { return isa<array::StoreOp>(user) && scope->isAncestor(user); });
+    };
+    while (staysWithin(step->getParentOp()))
+      step = step->getParentOp();
+    Value &shared = sharedCopies[{tile, step}];
+    if (shared)
+      return shared;
+    TileBuilder builder(step);
+    shared = builder.local(cast<array::ViewType>(tile.getType()).getElementType(), shape);
+    shared.setLoc(tile.getLoc());
+    builder.forEach(shape, [&](ValueRange place) {
+      Value value = array::LoadOp::create(builder, tiles[tile], place);
+      array::StoreOp::create(builder, value, shared, ValueRange{place[3], place[1], place[2], place[0]});
+    });
+    return shared;
+  }
+
+  void rebuild(EachOp each) {
+    DenseMap<Value, Value> sources;
+    for (auto load : each.getOps<array::LoadOp>())
+      if (isGather(load))
+        sources[load.getView()] = shareOut(load.getView(), each);
+
+    TileBuilder builder(each);
+    builder.forEach(shape, [&](ValueRange place) {
+      StepCopier copier(builder, kernel, builder.add(builder.multiply(place[1], quad), place[3]));
+      copier.map(grid.getBody()->getArgument(0), pointAt(builder, place));
+      for (auto access : each.getOps<array::AccessOpInterface>()) {
+        Value tile = tiles.lookup(access.getView());
+        auto load = dyn_cast<array::LoadOp>(*access);
+        if (tile && load && isGather(load)) {
+          Value index = builder.cast(copier.copyOf(load.getIndices().front()), builder.getI32Type());
+          Values from = {builder.remainder(index, builder.index(quad)), builder.quotient(index, builder.index(quad)),
+                         place[2], place[0]};
+          copier.map(load, array::LoadOp::create(builder, load.getLoc(), sources[load.getView()], from));
+        } else if (tile && load) {
+          copier.map(load, array::LoadOp::create(builder, load.getLoc(), tile, place));
+        } else if (tile) {
+          array::StoreOp::create(builder, copier.copyOf(cast<array::StoreOp>(access).getValue()), tile, place);
+        } else if (!load && !kernel.constantTiles.contains(access.getView())) {
+          copier.copy(access);
+        }
+      }
+    });
+  }
+
+  array::GridOp grid;
+  const SharedGathers &kernel;
+  SmallVector<int64_t> shape;
+  Value lower;
+  /// Counted from `lower`.
+  Value lastPoint;
+  DenseMap<Value, Value> tiles;
+  DenseMap<std::pair<Value, Operation *>, Value> sharedCopies;
+};
+
+struct BatchPrograms : impl::BatchProgramsBase<BatchPrograms> {
+  void runOnOperation() override {
+    array::KernelOp kernel = getOperation();
+    if (!kernel.getFast() || !kernel->hasAttr(programMark) || kernel->hasAttr(warpsMark))
+      return;
+    if (std::optional<SharedGathers> gathers = findSharedGathers(kernel)) {
+      Batcher(kernel.getGrid(), *gathers).run();
+      kernel->setAttr(machine::batchSizeMark, Builder(kernel).getI32IntegerAttr(batchSize));
+    }
+  }
+};
+
+} // namespace
+} // namespace kernelc::tile

@@ -1,0 +1,48 @@
+"""Programs that run as one keep their own results, however many there are."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from samples import whole
+
+# The first is too few for batches.
+ROWS = (17, 8192, 8193, 8207)
+
+
+@pytest.mark.parametrize("steps", (0, 1, 7))
+def test_gathers_in_a_loop(m, steps):
+    for rows in ROWS:
+        a, b = whole((rows, 128), "f4", -1, 2), whole((rows, 128), "f4", seed=1)
+        parent, out = whole((steps, 128), low=0, high=128), np.zeros((rows, 128), "f4")
+        m.jump(a, b, parent, out)
+        for k in parent:
+            a, b = a * a[:, k], a * b[:, k] + b
+        assert_array_equal(out, b)
+
+
+def test_an_index_out_of_range_is_a_fault(m):
+    a, parent = whole((8200, 128), "f4"), whole((3, 128), low=0, high=128)
+    parent[2, 77] = 128
+    with m.faulting("total[k]", "index 128 is out of bounds"):
+        m.jump(a, a.copy(), parent, np.zeros_like(a))
+
+
+def test_a_table_a_branch_and_scalars(m):
+    for rows in ROWS:
+        v, table, gain = whole((rows, 32)), whole((rows, 32), seed=1), whole(rows, seed=2)
+        order, out = whole((5, 32), low=0, high=32), np.zeros((rows, 32), "i4")
+        m.rounds(v, table, order, gain, out)
+        for r, j in enumerate(order):
+            v = v[:, 31 - j] + np.arange(rows)[:, None] if r % 3 == 2 else v[:, j] * gain[:, None] + table[:, j] - j
+        v[0] = 0
+        assert_array_equal(out, v)
+
+
+def test_programs_that_cannot_run_as_one(m):
+    for rows in ROWS:
+        x, order, out = whole((rows, 64)), whole((rows, 64), low=0, high=64), np.zeros((rows, 64), "i4")
+        m.own_order(x, order, 2, out)
+        assert_array_equal(out, np.take_along_axis(np.take_along_axis(x, order, 1), order, 1) + 1)
+        expected = x[:, order[0]] + 1
+        m.in_place(order[:1], x)
+        assert_array_equal(x, expected)
