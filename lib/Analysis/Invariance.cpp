@@ -1,5 +1,7 @@
 #include "kernelc/Analysis/Invariance.h"
 
+#include "kernelc/Dialect/Array/IR/Cloning.h"
+
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "llvm/ADT/SetVector.h"
@@ -42,6 +44,14 @@ Value cloneSlice(OpBuilder &builder, Value value, Operation *scope, IRMapping &c
     builder.clone(*op, copies);
   }
   return copies.lookupOrDefault(value);
+}
+
+Value cloneSliceAt(OpBuilder &builder, Value value, Operation *scope, ValueRange indices, ValueRange point) {
+  IRMapping copies;
+  copies.map(indices, point);
+  Value copy = cloneSlice(builder, value, scope, copies);
+  llvm::for_each(llvm::make_second_range(copies.getOperationMap()), allowWrapping);
+  return copy;
 }
 
 } // namespace kernelc

@@ -2,7 +2,6 @@
 
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Uniformity.h"
-#include "kernelc/Dialect/Array/IR/Cloning.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
 
 using namespace mlir;
@@ -37,12 +36,9 @@ Value buildStoreLead(IndexBuilder &builder, array::GridOp grid, ValueRange point
   machine::StoreOp store = findStore(grid);
   if (!store || !isHeldUpBy(store, grid))
     return nullptr;
-  IRMapping copies;
-  copies.map(grid.getBody()->getArguments(), point);
   Type type = builder.getI32Type();
-  Value offset = builder.cast(cloneSlice(builder, store.getOffset(), grid, copies), type);
-  for (Operation *copy : llvm::make_second_range(copies.getOperationMap()))
-    allowWrapping(copy);
+  Value offset =
+      builder.cast(cloneSliceAt(builder, store.getOffset(), grid, grid.getBody()->getArguments(), point), type);
 
   Value address = machine::AddressOp::create(builder, builder.getI64Type(), store.getBase(), /*only_tested=*/true);
   Value size = builder.constant(array::byteSize(store.getScalarType()), type);

@@ -114,9 +114,10 @@ static bool run_in_slabs(const kci_run *run, int64_t thread_count) {
   run->call->slots[KC_SLOT_EXCLUSIVE] = 1;
   for (; slabs.phase < kci_min(slabs.phase_count, count); ++slabs.phase)
     kci_share_out(run->cpu, kci_divide_up(count - slabs.phase, slabs.phase_count), run_slab, &slabs);
-  for (int64_t slab = 0; slab < kci_chunk_count(&slabs.run); ++slab)
-    if (slab < slabs.first || slab >= slabs.end)
-      run_chunk(&slabs.run, slab);
+  for (int64_t slab = 0; slab < slabs.first; ++slab)
+    run_chunk(&slabs.run, slab);
+  for (int64_t slab = slabs.end; slab < kci_chunk_count(&slabs.run); ++slab)
+    run_chunk(&slabs.run, slab);
   return true;
 }
 

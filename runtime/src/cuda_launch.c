@@ -7,8 +7,8 @@
 
 #include <string.h>
 
-/* On a smaller grid the general variant's atomics take less time than a second launch, for a 7-point stencil on Hopper.
- */
+/* On a smaller grid the general variant's atomics take less time than a second launch. That is the crossover of a
+ * 7-point stencil on Hopper. */
 enum { FEWEST_GATHERED_POINTS = 1 << 19 };
 
 /* Fewer tile programs fill the GPU better one by one, as the general variant runs them. */

@@ -16,4 +16,8 @@ void moveOutside(mlir::ValueRange values, mlir::Operation *scope);
 /// Copies the ops in `scope` that a value follows from, unless `copies` has them, and returns the value's copy.
 mlir::Value cloneSlice(mlir::OpBuilder &builder, mlir::Value value, mlir::Operation *scope, mlir::IRMapping &copies);
 
+/// The value as it would be with `point` in place of `indices`. Its arithmetic may wrap there.
+mlir::Value cloneSliceAt(mlir::OpBuilder &builder, mlir::Value value, mlir::Operation *scope, mlir::ValueRange indices,
+                         mlir::ValueRange point);
+
 } // namespace kernelc

@@ -25,11 +25,12 @@ public:
   /// For a check of an index against an extent: polynomials of values in the prologue, such that the check holds for
   /// all of the loops around it if none is negative.
   std::optional<llvm::SmallVector<Polynomial>> launchConditions(mlir::Value condition);
+  /// The `i1` that tells whether one of those is not negative.
+  mlir::Value buildLaunchCondition(mlir::OpBuilder &builder, mlir::Location loc, const Polynomial &condition);
+
   /// By how many steps a value, if it does not wrap, can fall below `laps * period` in the loops around it, or with
   /// `isUpward` reach and pass that. Nothing unless that is a small constant.
   std::optional<int64_t> overshoot(mlir::Value value, mlir::Value period, int64_t laps, bool isUpward);
-  /// The `i1` that tells whether one of those is not negative.
-  mlir::Value buildLaunchCondition(mlir::OpBuilder &builder, mlir::Location loc, const Polynomial &condition);
 
 private:
   using Facts = llvm::SmallVector<Polynomial, 0>;

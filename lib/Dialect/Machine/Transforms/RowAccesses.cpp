@@ -1,6 +1,5 @@
 #include "RowAccesses.h"
 
-#include "LaneMapper.h"
 #include "kernelc/Analysis/AffineForms.h"
 #include "kernelc/Analysis/Invariance.h"
 
@@ -71,19 +70,8 @@ SmallVector<RowAccesses> findRows(scf::ForOp points, const Uniformity &uniformit
   });
 }
 
-static void cloneInto(IndexBuilder &builder, Value value, Operation *scope, IRMapping &copies) {
-  if (copies.contains(value) || isDefinedOutside(value, scope))
-    return;
-  for (Value operand : value.getDefiningOp()->getOperands())
-    cloneInto(builder, operand, scope, copies);
-  allowWrapping(builder.clone(*value.getDefiningOp(), copies));
-}
-
 Value computeAt(IndexBuilder &builder, Value value, scf::ForOp points, Value point) {
-  IRMapping copies;
-  copies.map(points.getInductionVar(), point);
-  cloneInto(builder, value, points, copies);
-  return copies.lookupOrDefault(value);
+  return cloneSliceAt(builder, value, points, points.getInductionVar(), point);
 }
 
 } // namespace kernelc::machine

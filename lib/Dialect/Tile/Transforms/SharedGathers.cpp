@@ -18,8 +18,8 @@ constexpr int64_t maxSize = 300;
 constexpr int64_t elementBytes = 4;
 
 bool isOwn(array::AccessOpInterface access) {
-  auto each = dyn_cast<EachOp>(access->getParentOp());
-  return each && llvm::equal(access.getIndices(), each.getBody()->getArguments());
+  return isOwnElement(dyn_cast<EachOp>(access->getParentOp()), programLocalOf(access.getView()).getShape(),
+                      access.getIndices());
 }
 
 bool isArithmetic(Operation *op) {
@@ -86,7 +86,7 @@ private:
       return suitsTile(load);
     if (isa<array::CheckOp>(op))
       return areConstant(op->getOperands());
-    if (isArithmetic(op) && !varies(op) && areConstant(op->getOperands()))
+    if (isArithmetic(op) && areConstant(op->getOperands()))
       addConstant(op, /*isLoaded=*/bool(access));
     return isArithmetic(op) || isa<YieldOp>(op);
   }
