@@ -5,6 +5,7 @@ kernelc_library(KernelcAnalysis MLIR
     Alignment.cpp
     FloatBounds.cpp
     Invariance.cpp
+    JoinableAxes.cpp
     Locations.cpp
     MemoryUse.cpp
     Ownership.cpp

@@ -1,6 +1,7 @@
 #include "KernelDescription.h"
 
 #include "kernelc/Analysis/AddReach.h"
+#include "kernelc/Analysis/JoinableAxes.h"
 #include "kernelc/Analysis/Locations.h"
 #include "kernelc/Analysis/MemoryUse.h"
 #include "kernelc/Analysis/Size.h"
@@ -114,6 +115,18 @@ static bool gainsFromBands(array::KernelOp kernel) {
   return isTransposed && !sums;
 }
 
+/// Either variant may get the joined slots. The CPU's private copies for shared adds are made from the arguments.
+static void describeJoinableAxes(array::KernelOp fast, array::KernelOp general, GeneratedKernel &description) {
+  JoinableAxes axes = findJoinableAxes(fast, arraysOf(fast));
+  auto sharesAdds = [](auto pair) { return std::get<0>(pair).sharedAdds && std::get<1>(pair) > 0; };
+  if (axes != findJoinableAxes(general, arraysOf(general)) ||
+      llvm::any_of(llvm::zip(description.arrays, axes.ends), sharesAdds))
+    return;
+  description.joinableAxes = axes.count;
+  for (auto [use, end] : llvm::zip(description.arrays, axes.ends))
+    use.joinableEnd = end;
+}
+
 GeneratedCode describeKernels(ModuleOp module) {
   GeneratedCode code;
   for (auto storage : module.getOps<array::StorageOp>())
@@ -135,6 +148,7 @@ GeneratedCode describeKernels(ModuleOp module) {
       continue;
     GeneratedKernel &description = code.kernels.at(kernel.getUserName().str());
     describeSharedAdds(kernel, description);
+    describeJoinableAxes(kernel, cast<array::KernelOp>(kernel->getNextNode()), description);
     description.takesBands = gainsFromBands(kernel);
     if (description.takesBands)
       kernel->setAttr(machine::bandsMark, UnitAttr::get(module.getContext()));

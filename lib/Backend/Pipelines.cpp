@@ -87,6 +87,7 @@ void addPlanLowering(OpPassManager &passes) {
 
 void addCudaLowering(OpPassManager &passes) {
   passes.addPass(array::createGatherAdds());
+  passes.addPass(tile::createSplitPrograms());
   passes.addPass(tile::createSpecializeForHopper());
   OpPassManager &kernel = passes.nest<array::KernelOp>();
   kernel.addPass(array::createWidenRows());
@@ -116,6 +117,7 @@ void addCudaLowering(OpPassManager &passes) {
   addCleanup(function);
   function.addPass(machine::createOverlapTrips());
   function.addPass(createTallyAdds());
+  function.addPass(machine::createLoadFirst());
   function.addPass(machine::createExpandArithmetic());
   function.addPass(machine::createSteerAssembler());
 }

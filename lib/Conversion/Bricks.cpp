@@ -35,7 +35,7 @@ static bool addsMeetAlong(BlockArgument index, ArrayRef<machine::AddOp> adds) {
   });
 }
 
-static bool isOnlyAddedTo(Value base) {
+bool isOnlyAddedTo(Value base) {
   return isa<BlockArgument>(base) && isa<machine::PointerType>(base.getType()) &&
          llvm::all_of(base.getUsers(), llvm::IsaPred<machine::AddOp, machine::AddressOp>);
 }

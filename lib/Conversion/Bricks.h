@@ -16,6 +16,9 @@ constexpr int64_t maxJammedSize = 2400;
 /// good. Where there are several points, all loops have a few constant trips.
 llvm::SmallVector<int64_t> chooseBrick(array::GridOp grid, int64_t points);
 
+/// Of an argument.
+bool isOnlyAddedTo(mlir::Value base);
+
 /// Whether it has a sum along a row, which needs a thread to stay in that row.
 bool sumsRows(array::GridOp grid);
 

@@ -70,6 +70,8 @@ void replaceByStored(IndexBuilder &builder, Operation *op, Value stored) {
 }
 
 StringRef variantSuffix(array::KernelOp kernel) {
+  if (kernel->hasAttr(machine::partsMark))
+    return "_split";
   if (kernel->hasAttr(machine::hopperMark))
     return "_hopper";
   if (kernel->hasAttr(machine::gatherMark))
@@ -289,7 +291,10 @@ private:
         return;
       }
       Value old = machine::LoadOp::create(builder, value.getType(), place.base, place.offset, Value());
-      machine::StoreOp::create(builder, machine::buildSum(builder, old, value), place.base, place.offset, Value());
+      auto store =
+          machine::StoreOp::create(builder, machine::buildSum(builder, old, value), place.base, place.offset, Value());
+      if (slots.function->hasAttr(machine::gatherMark) && value.getType().isF32())
+        store->setAttr(machine::gatheredMark, builder.getUnitAttr());
     };
     if (slots.function.getFast() || add.getSharing() == Sharing::Unknown ||
         place.base.getDefiningOp<machine::LocalOp>())

@@ -32,6 +32,10 @@ static bool isHeldUpBy(machine::StoreOp store, array::GridOp grid) {
   return updates || loads <= maxLoads;
 }
 
+int64_t lanesInRow(array::GridOp grid) {
+  return std::min<int64_t>(grid->getParentOfType<machine::FuncOp>().getBlockShapeAttr()[0], machine::warpSize);
+}
+
 Value buildStoreLead(IndexBuilder &builder, array::GridOp grid, ValueRange point) {
   machine::StoreOp store = findStore(grid);
   if (!store || !isHeldUpBy(store, grid))
@@ -44,7 +48,7 @@ Value buildStoreLead(IndexBuilder &builder, array::GridOp grid, ValueRange point
   Value size = builder.constant(array::byteSize(store.getScalarType()), type);
   Value place = arith::AddIOp::create(builder, builder.quotient(builder.cast(address, type), size), offset);
   Value missing = arith::SubIOp::create(builder, builder.constant(0, type), place);
-  return builder.named(builder.both(missing, builder.constant(machine::warpSize - 1, type)), "lead");
+  return builder.named(builder.both(missing, builder.constant(lanesInRow(grid) - 1, type)), "lead");
 }
 
 Value rotateStep(IndexBuilder &builder, Value step, Value lead, Value count) {
@@ -53,6 +57,20 @@ Value rotateStep(IndexBuilder &builder, Value step, Value lead, Value count) {
   Value moved = arith::AddIOp::create(
       builder, step, arith::SelectOp::create(builder, isLong, lead, builder.constant(0, lead.getType())));
   return arith::MinUIOp::create(builder, moved, arith::SubIOp::create(builder, moved, count));
+}
+
+void addInCache(array::GridOp grid) {
+  grid.walk([](machine::StoreOp store) {
+    auto sum = store.getValue().getDefiningOp<arith::AddFOp>();
+    if (!store->hasAttr(machine::gatheredMark) || !sum)
+      return;
+    IndexBuilder builder(store);
+    machine::AddOp::create(builder, sum.getRhs(), store.getBase(), store.getOffset(), array::Sharing::Unknown);
+    Operation *old = sum.getLhs().getDefiningOp();
+    store.erase();
+    sum.erase();
+    old->erase();
+  });
 }
 
 } // namespace kernelc

@@ -2,6 +2,7 @@
 
 #include "Bricks.h"
 #include "kernelc/Analysis/AffineForms.h"
+#include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Dialect/Array/IR/Views.h"
@@ -16,6 +17,8 @@ namespace {
 constexpr int64_t maxJammedTrips = 16;
 constexpr int64_t maxJammedGathers = 7;
 constexpr int64_t rowsInColumn = 4;
+constexpr int64_t maxSpacedSize = 600;
+constexpr int64_t maxSpacedLoads = 32;
 constexpr int64_t maxLightLoads = 8;
 constexpr int64_t maxLightCost = 100;
 constexpr int64_t maxSmallFilterLoads = 10;
@@ -129,39 +132,77 @@ std::array<int32_t, 3> chooseBlock(array::GridOp grid, int64_t pointsPerThread) 
   return chooseBlockForArrays(grid);
 }
 
-/// Its threads do little but wait for their loads. The CUDA compiler would give them registers that they do not need.
-bool isLightStencil(array::GridOp grid) {
-  int64_t loads = 0, masked = 0;
-  grid.walk([&](machine::LoadOp load) {
-    ++loads;
-    masked += load.getMask() && load.getType().getIntOrFloatBitWidth() == 32;
-  });
-  // Most of a gather's cost is the same for all points of a thread.
-  bool isLight = grid->getParentOp()->hasAttr(machine::gatherMark) || (masked > 0 && costOf(grid) <= maxLightCost);
-  return isLight && loads <= maxLightLoads && !contains<array::CheckOp>(grid);
-}
+struct Loads {
+  int64_t all = 0;
+  /// Masked ones, of 32 bits.
+  int64_t masked = 0;
+  /// Those that are not shifted along the row.
+  int64_t ofWholeRows = 0;
+};
 
-/// A light stencil of three rows, as most on a plane are.
-bool fitsFewestRegisters(array::GridOp grid) {
-  int64_t loads = 0, ofWholeRows = 0;
+Loads countLoads(array::GridOp grid) {
+  Loads loads;
   grid.walk([&](machine::LoadOp load) {
     auto shift = load->getAttrOfType<IntegerAttr>(machine::shiftMark);
-    ++loads;
-    ofWholeRows += !shift || shift.getInt() == 0;
+    ++loads.all;
+    loads.masked += load.getMask() && load.getType().getIntOrFloatBitWidth() == 32;
+    loads.ofWholeRows += !shift || shift.getInt() == 0;
   });
-  return loads <= 5 && ofWholeRows <= 3;
+  return loads;
+}
+
+/// Given for a stencil whose threads do little but wait for their loads. The CUDA compiler would give them registers
+/// that they do not need.
+std::optional<uint32_t> residentThreadsIfLight(array::GridOp grid, Loads loads, bool sharesLines) {
+  if (loads.all > maxLightLoads || contains<array::CheckOp>(grid))
+    return std::nullopt;
+  // Most of a gather's cost is the same for all points of a thread.
+  if (grid->getParentOp()->hasAttr(machine::gatherMark))
+    return filterResidentThreads;
+  if ((loads.masked == 0 && !(sharesLines && loads.all > 2)) || costOf(grid) > maxLightCost)
+    return std::nullopt;
+  // Most on a plane have three rows.
+  return loads.all <= 5 && loads.ofWholeRows <= 3 ? mostResidentThreads : manyResidentThreads;
 }
 
 /// Left to itself, the CUDA compiler would save registers by making its loads in several rounds.
-bool isSmallFilter(array::GridOp grid) {
-  int64_t loads = 0;
-  grid.walk([&](machine::LoadOp) { ++loads; });
-  return loads <= maxSmallFilterLoads && !contains<machine::AddOp>(grid) && !containsLoop(grid);
+bool isSmallFilter(array::GridOp grid, Loads loads) {
+  return loads.all <= maxSmallFilterLoads && !contains<machine::AddOp>(grid) && !containsLoop(grid);
+}
+
+int64_t chooseSpacedPoints(array::GridOp grid, Loads loads, int64_t points) {
+  if (grid.getLower().size() < 2 || sumsRows(grid) || containsLoop(grid))
+    return 1;
+  Uniformity alongRow = alongJammedRow(grid.getBody()->getArguments().back());
+  auto visit = [&](machine::AccessOpInterface access) {
+    return WalkResult(success(!alongRow.isVarying(access.getOffset())));
+  };
+  if (grid.walk(visit).wasInterrupted() && chooseBlock(grid, points) != tallBlock)
+    return 1;
+  while (points > 1 && (points * sizeOf(grid) > maxSpacedSize || points * loads.all > maxSpacedLoads))
+    points /= 2;
+  return points;
+}
+
+/// Tells whether there are any.
+bool markColumnSums(array::GridOp grid) {
+  ValueRange indices = grid.getBody()->getArguments();
+  if (indices.size() < 2 || sumsRows(grid) || containsLoop(grid) || contains<machine::CallOp, machine::LocalOp>(grid))
+    return false;
+  bool found = false;
+  grid.walk([&](machine::AddOp add) {
+    if (add.getSharing() == array::Sharing::Unknown && isOnlyAddedTo(add.getBase()) &&
+        areComputableOutside(add.getOffset(), grid, indices.back())) {
+      add->setAttr(machine::columnAddMark, UnitAttr::get(add.getContext()));
+      found = true;
+    }
+  });
+  return found;
 }
 
 } // namespace
 
-ThreadShare shareOutGrid(machine::FuncOp function, array::GridOp grid) {
+ThreadShare shareOutGrid(machine::FuncOp function, array::GridOp grid, bool hasBorderRows) {
   ThreadShare share;
   bool isPinned = function.getBlockShape().has_value();
   if (!isPinned) {
@@ -170,20 +211,35 @@ ThreadShare shareOutGrid(machine::FuncOp function, array::GridOp grid) {
     grid.walk([&](machine::AddOp add) {
       if (add.getSharing() == array::Sharing::Grid)
         function.setPersistent(true);
+      else if (add.getSharing() == array::Sharing::Row)
+        function->setAttr(machine::sumsRowsMark, UnitAttr::get(function.getContext()));
     });
   }
   if (!function.getFast())
     return share;
 
+  share.sumsColumns = !isPinned && !hasBorderRows && markColumnSums(grid);
+  if (share.sumsColumns) {
+    function.setPersistent(true);
+    function.setPointsPerThread(share.points);
+    return share;
+  }
+  Loads loads = countLoads(grid);
   share.column = share.brick = chooseBrick(grid, share.points);
+  share.spacedPoints = chooseSpacedPoints(grid, loads, share.points);
   function.setPointsPerThread(share.points * llvm::product_of(share.brick));
+  bool isPatch = function.getBlockShapeAttr().asArrayRef() == ArrayRef(patchBlock);
   if (!share.brick.empty()) {
     share.column.back() *= rowsInColumn / llvm::product_of(share.brick);
-    if (isSmallFilter(grid))
+    // A warp's loads of narrow elements then fill a cache line, as those of floats do.
+    share.pointsInColumn = contains<machine::AddOp>(grid) ? 1 : std::max<int64_t>(share.points / 4, 1);
+    if (isSmallFilter(grid, loads))
       function.setResidentThreads(filterResidentThreads);
-  } else if (share.points > 1 && isLightStencil(grid)) {
-    function.setResidentThreads(fitsFewestRegisters(grid) ? mostResidentThreads : manyResidentThreads);
-    if (function.getBlockShapeAttr().asArrayRef() == ArrayRef(patchBlock))
+  } else if (std::optional<uint32_t> threads = residentThreadsIfLight(grid, loads, isPatch);
+             threads && share.points > 1) {
+    function.setResidentThreads(threads);
+    function->setAttr(machine::lightStencilMark, UnitAttr::get(function.getContext()));
+    if (isPatch)
       function.setBlockShape(shortPatchBlock);
   }
   return share;

@@ -10,11 +10,16 @@ struct ThreadShare {
   int64_t points = 1;
   /// The rows along each axis but the last. Empty for a single row.
   llvm::SmallVector<int64_t> brick;
-  /// What takes the brick's place, at one point a row, where the arrays are not aligned.
+  /// What takes the brick's place where the arrays are not aligned, and its neighbours along the row.
   llvm::SmallVector<int64_t> column;
+  int64_t pointsInColumn = 1;
+  /// What takes the place of `points` there, in a single row: so many, a warp apart.
+  int64_t spacedPoints = 1;
+  /// All rows add to the same elements, as for the gradient of a bias.
+  bool sumsColumns = false;
 };
 
 /// Also gives the function its block, and what else its launch is to know.
-ThreadShare shareOutGrid(machine::FuncOp function, array::GridOp grid);
+ThreadShare shareOutGrid(machine::FuncOp function, array::GridOp grid, bool hasBorderRows);
 
 } // namespace kernelc

@@ -47,7 +47,8 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/JamPoints.cpp
     Machine/Transforms/LaneControlFlow.cpp
     Machine/Transforms/LaneMapper.cpp
-    Machine/Transforms/OverlapTrips.cpp
+    Machine/Transforms/LoadFirst.cpp
+  Machine/Transforms/OverlapTrips.cpp
     Machine/Transforms/PredicateLoads.cpp
     Machine/Transforms/PrefetchAhead.cpp
     Machine/Transforms/PrefetchRows.cpp
@@ -58,7 +59,8 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/RowAccesses.cpp
     Machine/Transforms/RowAdds.cpp
     Machine/Transforms/RowCuts.cpp
-    Machine/Transforms/SinkAdds.cpp
+    Machine/Transforms/ShareAddresses.cpp
+  Machine/Transforms/SinkAdds.cpp
     Machine/Transforms/StageStreams.cpp
     Machine/Transforms/SteerAssembler.cpp
     Machine/Transforms/TransposeWalks.cpp
@@ -121,9 +123,11 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/PipelineProducts.cpp
     Tile/Transforms/Placement.cpp
     Tile/Transforms/Products.cpp
-    Tile/Transforms/SharedGathers.cpp
+    Tile/Transforms/SeparableAxes.cpp
+  Tile/Transforms/SharedGathers.cpp
     Tile/Transforms/SpecializeForHopper.cpp
-    Tile/Transforms/TensorCores.cpp
+    Tile/Transforms/SplitPrograms.cpp
+  Tile/Transforms/TensorCores.cpp
     Tile/Transforms/Updates.cpp
     Tile/Transforms/WarpgroupLayouts.cpp
     Tile/Transforms/WarpgroupProducts.cpp

@@ -92,7 +92,7 @@ static uint32_t find_packed_from(const kc_parameter_info *parameter, const kc_ar
 
 static bool suits_fast_cuda(const kc_parameter_info *parameter, kci_range range) {
   uint64_t offset_unit = parameter->dtype == KC_STRUCT ? 1 : parameter->element_size;
-  return range.end - range.begin < offset_unit << 31;
+  return range.end - range.begin < offset_unit * ((1U << 31) - KC_CUDA_OFFSET_MARGIN);
 }
 
 static bool conflicts(const binding *binding, access next) {

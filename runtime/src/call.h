@@ -38,6 +38,12 @@ static inline bool kci_takes_texture(const kc_parameter_info *parameter) {
   return parameter->kind == KC_PARAMETER_TEXTURE || parameter->kind == KC_PARAMETER_SURFACE;
 }
 
+static inline size_t kci_slot_count(const kc_parameter_info *parameter) {
+  if (parameter->kind == KC_PARAMETER_VALUE)
+    return parameter->scalar_count;
+  return 1 + 2 * parameter->rank + kci_takes_texture(parameter);
+}
+
 static inline const kc_texture *kci_texture_at(const void *argument) { return *(const kc_texture *const *)argument; }
 
 /* The memory of a checked argument with axes, as an array. */
@@ -62,9 +68,16 @@ kc_status kci_check_overlap(const kc_kernel_info *kernel, const void *const *arg
 kc_status kci_count_residual_bytes(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments,
                                    size_t *bytes);
 
+/* Makes one row of as many of the kernel's `joinable_axes` as the arrays allow. The grid is not empty. */
+void kci_join_axes(kci_call *call);
+
 /* All that comes before a launch. */
 static inline kc_status kci_prepare_call(kci_call *call, kc_stream *stream, const kc_kernel_info *kernel,
                                          const void *const *arguments, const uintptr_t *global_addresses) {
   KCI_TRY(kci_plan_call(call, stream, kernel, arguments, global_addresses));
-  return kernel->role == KC_ROLE_PRIMAL ? KC_OK : kci_check_derivative(call, stream, arguments);
+  if (kernel->role != KC_ROLE_PRIMAL)
+    KCI_TRY(kci_check_derivative(call, stream, arguments));
+  if (kernel->joinable_axes > 0 && call->fast && call->point_count > 0)
+    kci_join_axes(call);
+  return KC_OK;
 }

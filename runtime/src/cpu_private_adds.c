@@ -51,12 +51,6 @@ static bool add_array(private_run *job, const kc_parameter_info *parameter, cons
   return true;
 }
 
-static size_t slot_count_of(const kc_parameter_info *parameter) {
-  if (parameter->kind == KC_PARAMETER_VALUE)
-    return parameter->scalar_count;
-  return 1 + 2 * parameter->rank + kci_takes_texture(parameter);
-}
-
 static bool find_arrays(private_run *job, const void *const *arguments) {
   const kc_kernel_info *kernel = job->run->call->kernel;
   job->slot_count = KC_SLOT_FIRST_PARAMETER;
@@ -64,7 +58,7 @@ static bool find_arrays(private_run *job, const void *const *arguments) {
     const kc_parameter_info *parameter = &kernel->parameters[i];
     if ((parameter->use & KC_USE_SHARED_ADDS) && !add_array(job, parameter, arguments[i]))
       return false;
-    job->slot_count += slot_count_of(parameter);
+    job->slot_count += kci_slot_count(parameter);
   }
   return true;
 }

@@ -101,10 +101,14 @@ static kci_geometry pin_geometry(const kc_cuda_entry *entry, const int64_t point
 kci_geometry kci_choose_geometry(const kc_cuda_entry *entry, const int64_t points[3], int multiprocessor_count) {
   kci_geometry geometry =
       entry->pinned ? pin_geometry(entry, points) : fit_geometry(entry, points, multiprocessor_count);
-  if (entry->persistent) {
-    uint64_t blocks =
-        min(PERSISTENT_BLOCKS, PERSISTENT_THREADS / (entry->block[X] * entry->block[Y] * entry->block[Z]));
-    limit_blocks(geometry.blocks, (uint32_t)(multiprocessor_count * blocks));
-  }
+  if (!entry->persistent && !entry->sums_rows)
+    return geometry;
+  uint32_t limit = multiprocessor_count *
+                   min(PERSISTENT_BLOCKS, PERSISTENT_THREADS / (entry->block[X] * entry->block[Y] * entry->block[Z]));
+  uint32_t *blocks = geometry.blocks;
+  if (entry->sums_rows)
+    blocks[X] = (uint32_t)min(blocks[X], 1 + limit / (blocks[Y] * blocks[Z]));
+  if (entry->persistent)
+    limit_blocks(blocks, limit);
   return geometry;
 }

@@ -28,18 +28,21 @@ static void fold_grid(const kci_call *call, int64_t points[3]) {
     points[from_last < 2 ? from_last : 2] *= call->grid[rank - 1 - from_last];
 }
 
-static bool make_tensor_maps(const kci_call *call, kci_cu_tensor_map *maps) {
-  for (uint32_t i = 0; i < call->kernel->tensor_map_count; ++i) {
-    if (!kci_make_tensor_map(&maps[i], &call->kernel->tensor_maps[i], call->slots))
+/* Puts them among the entry's parameters, if the arrays allow them all. */
+static bool make_tensor_maps(const kci_call *call, const kc_cuda_entry *entry, kci_cu_tensor_map *maps,
+                             void **parameters) {
+  for (uint32_t i = 0; i < entry->tensor_map_count; ++i) {
+    parameters[entry->parameter_count + i] = &maps[i];
+    if (!kci_make_tensor_map(&maps[i], &entry->tensor_maps[i], call->slots))
       return false;
   }
   return true;
 }
 
 /* Partners wait for each other, which pays only where the cache has too many requests. */
-static bool gains_from_pairs(const kci_call *call) {
-  for (uint32_t i = 0; i < call->kernel->tensor_map_count; ++i)
-    if (kci_splits_sectors(&call->kernel->tensor_maps[i], call->slots))
+static bool gains_from_pairs(const kci_call *call, const kc_cuda_entry *entry) {
+  for (uint32_t i = 0; i < entry->tensor_map_count; ++i)
+    if (kci_splits_sectors(&entry->tensor_maps[i], call->slots))
       return true;
   return false;
 }
@@ -55,7 +58,7 @@ static kci_cu_result enqueue(const kci_cuda_stream *cuda, kci_call *call, const 
   memcpy(launch.blocks, geometry.blocks, sizeof launch.blocks);
   memcpy(launch.threads, geometry.threads, sizeof launch.threads);
   static const kci_cu_launch_attribute pairs = {KCI_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, {2, 1, 1}};
-  if (entry->paired && launch.blocks[0] > 1 && launch.blocks[0] < INT32_MAX && gains_from_pairs(call)) {
+  if (entry->paired && launch.blocks[0] > 1 && launch.blocks[0] < INT32_MAX && gains_from_pairs(call, entry)) {
     launch.blocks[0] += launch.blocks[0] % 2;
     launch.attributes = &pairs;
     launch.attribute_count = 1;
@@ -75,11 +78,14 @@ static kci_cu_result enqueue_best(const kci_cuda_stream *cuda, kci_call *call, c
     return enqueue(cuda, call, points, &kernel->cuda_general, functions->general, parameters);
 
   kci_cu_tensor_map maps[KC_MAX_TENSOR_MAPS];
-  if (functions->hopper && make_tensor_maps(call, maps)) {
-    for (uint32_t i = 0; i < kernel->tensor_map_count; ++i)
-      parameters[kernel->cuda_hopper.parameter_count + i] = &maps[i];
-    return enqueue(cuda, call, points, &kernel->cuda_hopper, functions->hopper, parameters);
+  /* The parts read more than the whole, so they pay only if half of the GPU would be idle. */
+  if (functions->split && call->point_count <= cuda->multiprocessor_count / 2 &&
+      make_tensor_maps(call, &kernel->cuda_split, maps, parameters)) {
+    points[0] *= kernel->cuda_split.parts;
+    return enqueue(cuda, call, points, &kernel->cuda_split, functions->split, parameters);
   }
+  if (functions->hopper && make_tensor_maps(call, &kernel->cuda_hopper, maps, parameters))
+    return enqueue(cuda, call, points, &kernel->cuda_hopper, functions->hopper, parameters);
   if (functions->gather)
     KCI_CUDA_TRY(enqueue(cuda, call, points, &kernel->cuda_gather, functions->gather, parameters));
   return enqueue(cuda, call, points, &kernel->cuda_fast, functions->fast, parameters);

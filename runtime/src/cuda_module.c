@@ -22,9 +22,7 @@ static const kci_cuda_module *find(const kci_cuda_stream *cuda, const kc_module_
 }
 
 /* Asking for the function makes the driver load it now, even if it is set to load lazily. */
-static kci_cu_result get_function(void *library, const kc_cuda_entry *entry, void **function) {
-  if (!entry->symbol)
-    return KCI_CUDA_SUCCESS;
+static kci_cu_result load_function(void *library, const kc_cuda_entry *entry, void **function) {
   void *kernel;
   KCI_CUDA_TRY(kci_driver.cuLibraryGetKernel(&kernel, library, entry->symbol));
   KCI_CUDA_TRY(kci_driver.cuKernelGetFunction(function, kernel));
@@ -34,14 +32,16 @@ static kci_cu_result get_function(void *library, const kc_cuda_entry *entry, voi
                                        (int)entry->shared_bytes);
 }
 
-/* Even on Hopper the Hopper entry is missing if the driver was told to compile the PTX. */
-static kci_cu_result get_hopper_function(void *library, const kc_cuda_entry *entry, void **function) {
-  int device, major = 0;
-  if (entry->symbol) {
-    KCI_CUDA_TRY(kci_driver.cuCtxGetDevice(&device));
-    KCI_CUDA_TRY(kci_driver.cuDeviceGetAttribute(&major, KCI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
-  }
-  kci_cu_result result = major == HOPPER_MAJOR_VERSION ? get_function(library, entry, function) : KCI_CUDA_SUCCESS;
+/* Even on Hopper an entry for it is missing if the driver was told to compile the PTX. */
+static kci_cu_result get_function(void *library, const kc_cuda_entry *entry, void **function) {
+  if (!entry->symbol)
+    return KCI_CUDA_SUCCESS;
+  if (!entry->for_hopper)
+    return load_function(library, entry, function);
+  int device, major;
+  KCI_CUDA_TRY(kci_driver.cuCtxGetDevice(&device));
+  KCI_CUDA_TRY(kci_driver.cuDeviceGetAttribute(&major, KCI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
+  kci_cu_result result = major == HOPPER_MAJOR_VERSION ? load_function(library, entry, function) : KCI_CUDA_SUCCESS;
   return result == KCI_CUDA_ERROR_NOT_FOUND ? KCI_CUDA_SUCCESS : result;
 }
 
@@ -49,7 +49,8 @@ static kci_cu_result get_handles(const kc_module_info *module, kci_cuda_module *
   for (uint32_t i = 0; i < module->kernel_count; ++i) {
     KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_fast, &loaded->kernels[i].fast));
     KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_gather, &loaded->kernels[i].gather));
-    KCI_CUDA_TRY(get_hopper_function(loaded->library, &module->kernels[i].cuda_hopper, &loaded->kernels[i].hopper));
+    KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_hopper, &loaded->kernels[i].hopper));
+    KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_split, &loaded->kernels[i].split));
     KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_general, &loaded->kernels[i].general));
   }
   for (uint32_t i = 0; i < module->global_count; ++i) {

@@ -8,6 +8,7 @@ typedef struct kci_cuda_functions {
   void *general;
   void *gather;
   void *hopper;
+  void *split;
 } kci_cuda_functions;
 
 /* A module's `state` heads a list of these, one for each context. They never change, so launches need no lock. */

@@ -29,11 +29,11 @@ def test_an_index_out_of_range_is_a_fault(m):
 
 def test_a_table_a_branch_and_scalars(m):
     for rows in ROWS:
-        v, table, gain = whole((rows, 32)), whole((rows, 32), seed=1), whole(rows, seed=2)
-        order, out = whole((5, 32), low=0, high=32), np.zeros((rows, 32), "i4")
+        v, table, gain = whole((rows, 44)), whole((rows, 44), seed=1), whole(rows, seed=2)
+        order, out = whole((5, 44), low=0, high=44), np.zeros((rows, 44), "i4")
         m.rounds(v, table, order, gain, out)
         for r, j in enumerate(order):
-            v = v[:, 31 - j] + np.arange(rows)[:, None] if r % 3 == 2 else v[:, j] * gain[:, None] + table[:, j] - j
+            v = v[:, 43 - j] + np.arange(rows)[:, None] if r % 3 == 2 else v[:, j] * gain[:, None] + table[:, j] - j
         v[0] = 0
         assert_array_equal(out, v)
 

@@ -10,6 +10,8 @@ from samples import whole
 SIZES = [(128, 128, 0), (128, 128, 32), (256, 384, 320), (200, 136, 104), (131, 77, 45), (2200, 264, 72)]
 # With rows off 32 bytes, neighbouring programs share copies, unless one is left over at the end of a row or a band.
 SIZES += [(128, 640, 296), (384, 504, 296), (2424, 376, 264)]
+# So many programs that none is split.
+SIZES += [(2200, 528, 80), (2424, 632, 264)]
 
 
 def halves(*shape, seed=0):

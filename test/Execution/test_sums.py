@@ -153,3 +153,26 @@ def test_every_point_reads_the_same_arrays_in_order(m):
         m.weigh(v, pairs, small, out)
         expected = ((pairs[:, 0] ^ v[:, None]) * pairs[:, 1]).sum(1) + (small[16:] & v[:, None]).sum(1)
         assert_array_equal(out, np.where(v < 0, 0, expected))
+
+
+@pytest.mark.parametrize("h, w", [(1, 1), (3, 4), (70_001, 7), (2_100, 132), (600, 1_030), (2, 70_000)])
+def test_sums_down_columns(m, h, w):
+    v, seen = whole((h, w)), np.zeros((h, w), "u1")
+    ahead, halves, pairs = np.zeros(w + 1, "i4"), np.zeros(w, "f2"), np.zeros((w, 2), "f4")
+    m.down_columns(v, 2, ahead, halves, pairs, seen)
+    assert_array_equal(ahead, np.pad(v.sum(0), (0, 1)) + np.pad(np.full(w, h // 2), (1, 0)))
+    assert_array_equal(halves, v[:100].sum(0))
+    assert_array_equal(pairs.T, [(v > 2).sum(0), (v * (v > 2)).sum(0)])
+    assert (seen == 1).all()
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 2), (3, 5, 7), (70, 300, 36), (9, 40, 259)])
+def test_the_gradient_of_a_factor_for_each_column(m, shape):
+    v, bias, seed = whole(shape, "f4"), whole(shape[2], "f4", seed=1), whole(shape, "f4", seed=2)
+    seed[..., 0] = 0
+    expected = (seed * v).sum((0, 1)), seed * bias
+    adj_v, adj_bias = np.zeros_like(v), np.zeros_like(bias)
+    m.biased.vjp(v, bias, np.zeros_like(v), adj_v=adj_v, adj_bias=adj_bias, adj_out=seed)
+    assert_array_equal(adj_bias, expected[0])
+    assert_array_equal(adj_v, expected[1])
+    assert not seed.any()

@@ -47,7 +47,7 @@ static void test_variants(void) {
   far.strides[0] = 1LL << 32;
   probe.parameters[2].use = KC_USE_TOUCHED;
   CHECK(runs("fast", shifted) && runs("fast", padded) && runs("general", far));
-  far.strides[0] -= 32;
+  far.strides[0] -= 32 + 2 * KC_CUDA_OFFSET_MARGIN;
   CHECK(runs("fast", far));
 }
 
@@ -115,15 +115,25 @@ static void test_borrowed_streams(void) {
   CHECK(fake_cuda.allocation_count == allocation_count);
 }
 
+static kc_cuda_entry tile_entry(const char *symbol, uint32_t threads) {
+  return (kc_cuda_entry){symbol,
+                         4,
+                         probe.kernel.cuda_fast.parameter_slots,
+                         {threads, 1, 1},
+                         .points_per_thread = 1,
+                         .pinned = true,
+                         .threads_per_point = threads};
+}
+
 static void test_hopper_entries(void) {
   static void *states[2];
-  probe.kernel.cuda_hopper =
-      (kc_cuda_entry){"hopper", 4, probe.kernel.cuda_fast.parameter_slots, {384, 1, 1}, 1, 0, 1, 384, 0, 0};
+  probe.kernel.cuda_hopper = tile_entry("hopper", 384);
+  probe.kernel.cuda_hopper.for_hopper = true;
   probe.module.state = &states[0];
   CHECK(runs("hopper", x) && fake_cuda.threads[0] == 384);
 
-  probe.kernel.tensor_map_count = 1;
-  probe.kernel.tensor_maps = &(kc_tensor_map_info){PROBE_SLOT_X, 2, 64, 16};
+  probe.kernel.cuda_hopper.tensor_map_count = 1;
+  probe.kernel.cuda_hopper.tensor_maps = &(kc_tensor_map_info){PROBE_SLOT_X, 2, 64, 16};
   CHECK(runs("hopper", x));
   CHECK(fake_cuda.map_extents[0] == 8 && fake_cuda.map_extents[1] == 3 && fake_cuda.map_stride == 16);
   kc_array shifted = x, padded = x;
@@ -151,20 +161,32 @@ static void test_gathers_run_first_on_large_grids(void) {
 
 static void test_programs_run_in_batches_on_large_grids(void) {
   probe.kernel.grid_rank = 1;
-  probe.kernel.cuda_fast =
-      (kc_cuda_entry){"fast", 4, probe.kernel.cuda_fast.parameter_slots, {128, 1, 1}, 16, 0, 1, 128, 0, 0};
+  probe.kernel.cuda_fast = tile_entry("fast", 128);
+  probe.kernel.cuda_fast.points_per_thread = 16;
   probe.grid = SHAPE(8193);
   CHECK(runs("fast", x) && fake_cuda.blocks[0] == 513);
   probe.grid = SHAPE(8191);
   CHECK(runs("general", x));
 }
 
+static void test_few_programs_run_in_parts(void) {
+  static void *state;
+  probe.kernel.cuda_fast = tile_entry("fast", 256);
+  probe.kernel.cuda_split = tile_entry("split", 128);
+  probe.kernel.cuda_split.parts = 4;
+  probe.module.state = &state;
+  probe.grid = SHAPE(2, 3);
+  CHECK(runs("split", x) && fake_cuda.blocks[0] == 12 && fake_cuda.blocks[1] == 2);
+  probe.grid = SHAPE(20, 30);
+  CHECK(runs("fast", x) && fake_cuda.blocks[0] == 30);
+}
+
 static void test_blocks_pair_up_where_rows_split_sectors(void) {
   static void *state;
-  probe.kernel.cuda_hopper =
-      (kc_cuda_entry){"hopper", 4, probe.kernel.cuda_fast.parameter_slots, {128, 1, 1}, 1, 0, 1, 128, 0, 1};
-  probe.kernel.tensor_map_count = 1;
-  probe.kernel.tensor_maps = &(kc_tensor_map_info){PROBE_SLOT_X, 2, 64, 16};
+  probe.kernel.cuda_hopper = tile_entry("hopper", 128);
+  probe.kernel.cuda_hopper.paired = true;
+  probe.kernel.cuda_hopper.tensor_map_count = 1;
+  probe.kernel.cuda_hopper.tensor_maps = &(kc_tensor_map_info){PROBE_SLOT_X, 2, 64, 16};
   probe.parameters[2].use = KC_USE_TOUCHED;
   probe.module.state = &state;
   probe.kernel.grid_rank = 2;
@@ -191,6 +213,7 @@ int main(void) {
                            test_hopper_entries,
                            test_gathers_run_first_on_large_grids,
                            test_programs_run_in_batches_on_large_grids,
+                           test_few_programs_run_in_parts,
                            test_blocks_pair_up_where_rows_split_sectors};
   for (size_t i = 0; i < sizeof tests / sizeof *tests; ++i) {
     probe_reset();

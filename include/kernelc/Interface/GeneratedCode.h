@@ -31,6 +31,7 @@ struct ArrayUse {
   /// As `KC_USE_SHARED_ADDS`.
   bool sharedAdds = false;
   unsigned packedFrom = 0;
+  unsigned joinableEnd = 0;
 };
 
 struct CpuEntry {
@@ -60,10 +61,14 @@ struct CudaEntry {
   std::array<unsigned, 3> block = {1, 1, 1};
   unsigned pointsPerThread = 1;
   bool persistent = false;
+  bool sumsRows = false;
   /// More than one for a tile kernel, whose block is then pinned.
   unsigned threadsPerPoint = 1;
   unsigned sharedBytes = 0;
   bool paired = false;
+  unsigned parts = 1;
+  /// It exists only where the source is compiled for sm_90a.
+  bool isForHopper = false;
 };
 
 struct GeneratedKernel {
@@ -78,6 +83,7 @@ struct GeneratedKernel {
   std::vector<FaultSite> faultSites;
   /// As in `kc_kernel_info`.
   unsigned cost = 1;
+  unsigned joinableAxes = 0;
   /// As in `kc_kernel_info`; none if there is no such bound.
   std::optional<unsigned> addReach;
   bool endsReachAnywhere = false;
@@ -95,8 +101,9 @@ struct GeneratedKernel {
   std::optional<CudaEntry> cudaGeneral;
   /// Runs ahead of `cudaFast`, where there is one.
   std::optional<CudaEntry> cudaGather;
-  /// Exists only where the source is compiled for sm_90a.
   std::optional<CudaEntry> cudaHopper;
+  /// For grids of few tile programs.
+  std::optional<CudaEntry> cudaSplit;
 };
 
 struct GeneratedGlobal {

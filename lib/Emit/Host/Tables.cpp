@@ -175,6 +175,7 @@ private:
         .add("parameters", writeParameters(kernel, generated))
         .add("index64", kernel.index64)
         .add("grid_rank", generated.axisOrder.size())
+        .add("joinable_axes", generated.joinableAxes)
         .add("cost", generated.cost)
         .add("global_use_count", generated.globals.size())
         .add("global_uses", writeGlobalUses(generated))
@@ -182,16 +183,15 @@ private:
         .add("plan", generated.plan)
         .add("cpu_fast", cpuEntries(generated.cpuFast))
         .add("cpu_general", cpuEntries(generated.cpuGeneral));
-    if (generated.cudaFast)
-      fields.add("cuda_fast", describeCudaEntry(kernel, *generated.cudaFast, "fastSlots"));
-    if (generated.cudaGeneral)
-      fields.add("cuda_general", describeCudaEntry(kernel, *generated.cudaGeneral, "generalSlots"));
-    if (generated.cudaGather)
-      fields.add("cuda_gather", describeCudaEntry(kernel, *generated.cudaGather, "gatherSlots"));
-    if (generated.cudaHopper && llvm::is_contained(module.targets.cudaArchs, hopperArch))
-      fields.add("cuda_hopper", describeCudaEntry(kernel, *generated.cudaHopper, "hopperSlots"))
-          .add("tensor_map_count", generated.cudaHopper->tensorMaps.size())
-          .add("tensor_maps", writeTensorMaps(*generated.cudaHopper));
+    auto addEntry = [&](const std::string &role, const std::optional<CudaEntry> &entry) {
+      if (entry && (!entry->isForHopper || llvm::is_contained(module.targets.cudaArchs, hopperArch)))
+        fields.add("cuda_" + role, describeCudaEntry(kernel, *entry, role));
+    };
+    addEntry("fast", generated.cudaFast);
+    addEntry("general", generated.cudaGeneral);
+    addEntry("gather", generated.cudaGather);
+    addEntry("hopper", generated.cudaHopper);
+    addEntry("split", generated.cudaSplit);
     fields.add("flags", kernelFlags(generated))
         .add("add_reach", generated.addReach.value_or(0))
         .add("role", roleNames[static_cast<int>(kernel.role)]);
@@ -239,6 +239,7 @@ private:
         .add("element_alignment", alignmentOf(type, interface))
         .add("use", useFlags(parameter, use))
         .add("packed_from", use.packedFrom)
+        .add("joinable_end", use.joinableEnd)
         .add("axes", writeArray("kc_axis_info", "axes_of_" + parameter.name, axes));
     if (parameter.derivativeOf)
       fields.add("derivative_of", *parameter.derivativeOf);
@@ -276,28 +277,33 @@ private:
     return writeArray("kc_fault_site", "faultSites", sites);
   }
 
-  std::string writeTensorMaps(const CudaEntry &entry) {
+  std::string writeTensorMaps(const CudaEntry &entry, const std::string &name) {
     std::vector<std::string> maps;
     for (const CudaEntry::TensorMap &map : entry.tensorMaps)
       maps.push_back(fmt::format("{{{}, {}, {}, {}}}", map.slot, map.rank, map.rows, map.columns));
-    return writeArray("kc_tensor_map_info", "tensorMaps", maps);
+    return writeArray("kc_tensor_map_info", name, maps);
   }
 
-  std::string describeCudaEntry(const KernelInterface &kernel, const CudaEntry &entry, const std::string &slotsName) {
+  std::string describeCudaEntry(const KernelInterface &kernel, const CudaEntry &entry, const std::string &role) {
     std::vector<std::string> slots;
     for (const CudaEntry::Parameter &parameter : entry.parameters)
       slots.push_back(std::to_string(parameter.slot));
     return Fields()
         .add("symbol", stringLiteral(entry.symbol))
         .add("parameter_count", slots.size())
-        .add("parameter_slots", writeArray("uint16_t", slotsName, slots))
+        .add("parameter_slots", writeArray("uint16_t", role + "Slots", slots))
         .add("block", fmt::format("{{{}}}", fmt::join(blockOf(kernel, entry), ", ")))
         .add("points_per_thread", entry.pointsPerThread)
         .add("persistent", entry.persistent)
+        .add("sums_rows", entry.sumsRows)
         .add("pinned", isPinned(kernel, entry))
         .add("threads_per_point", entry.threadsPerPoint)
         .add("shared_bytes", entry.sharedBytes)
         .add("paired", entry.paired)
+        .add("parts", entry.parts)
+        .add("for_hopper", entry.isForHopper)
+        .add("tensor_map_count", entry.tensorMaps.size())
+        .add("tensor_maps", writeTensorMaps(entry, role + "TensorMaps"))
         .onOneLine();
   }
 

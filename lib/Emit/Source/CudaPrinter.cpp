@@ -20,7 +20,11 @@ static CudaEntry describeEntry(machine::FuncOp function, std::string symbol, con
   auto batchSize = function->getAttrOfType<IntegerAttr>(machine::batchSizeMark);
   entry.pointsPerThread = batchSize ? batchSize.getInt() : function.getPointsPerThread();
   entry.persistent = function.getPersistent();
+  entry.sumsRows = function->hasAttr(machine::sumsRowsMark);
   entry.paired = function->hasAttr(machine::pairedMark);
+  entry.isForHopper = function->hasAttr(machine::hopperMark);
+  if (auto parts = function->getAttrOfType<IntegerAttr>(machine::partsMark))
+    entry.parts = parts.getInt();
   entry.threadsPerPoint = function.getThreadsPerPoint().value_or(1);
   entry.sharedBytes = function.getSharedBytes() * (entry.block[0] / entry.threadsPerPoint);
   return entry;
@@ -36,6 +40,16 @@ static std::string launchBounds(machine::FuncOp function, const CudaEntry &entry
 }
 
 static bool isForHopper(machine::FuncOp function) { return function->hasAttr(machine::hopperMark); }
+
+static std::optional<CudaEntry> GeneratedKernel::*roleOf(machine::FuncOp function) {
+  if (function->hasAttr(machine::partsMark))
+    return &GeneratedKernel::cudaSplit;
+  if (isForHopper(function))
+    return &GeneratedKernel::cudaHopper;
+  if (function->hasAttr(machine::gatherMark))
+    return &GeneratedKernel::cudaGather;
+  return function.getFast() ? &GeneratedKernel::cudaFast : &GeneratedKernel::cudaGeneral;
+}
 
 static std::string preludeFor(ModuleOp module) {
   std::string text = std::string(prelude::types) + prelude::cuda + prelude::common;
@@ -70,15 +84,8 @@ void printCuda(ModuleOp module, bool debugInfo, GeneratedCode &code) {
     FunctionPrinter printer(function, file);
     CudaEntry entry = describeEntry(function, symbol, printer);
     std::string text = printer.print(fmt::format("__global__ void {} {}", launchBounds(function, entry), symbol));
-    GeneratedKernel &kernel = code.kernels.at(function.getKernel().str());
-    if (isForHopper(function)) {
-      code.cuda += "\n#ifdef __CUDA_ARCH_FEAT_SM90_ALL\n" + text + "#endif\n";
-      kernel.cudaHopper = std::move(entry);
-    } else {
-      code.cuda += "\n" + text;
-      std::optional<CudaEntry> &variant = function.getFast() ? kernel.cudaFast : kernel.cudaGeneral;
-      (function->hasAttr(machine::gatherMark) ? kernel.cudaGather : variant) = std::move(entry);
-    }
+    code.cuda += entry.isForHopper ? "\n#ifdef __CUDA_ARCH_FEAT_SM90_ALL\n" + text + "#endif\n" : "\n" + text;
+    code.kernels.at(function.getKernel().str()).*roleOf(function) = std::move(entry);
   }
   code.cuda += "\n} // extern \"C\"\n";
 }

@@ -207,9 +207,10 @@ private:
 
   std::optional<Expression> spellOther() const {
     auto ofThreads = [&](StringRef what, auto query) {
-      bool isGroup = query.getGroup() > 1;
-      return Expression{fmt::format("kc::{}_{}<{}>({})", isGroup ? "program" : "thread", what.str(), spellType(type),
-                                    isGroup ? query.getGroup() : query.getDimension())};
+      if (query.getGroup() == 1)
+        return Expression{fmt::format("kc::thread_{}<{}>({})", what.str(), spellType(type), query.getDimension())};
+      return Expression{fmt::format("kc::program_{}<{}>({}, {})", what.str(), spellType(type), query.getGroup(),
+                                    query.getDimension())};
     };
     return Switch(op)
         .Case([&](arith::ConstantOp constant) {

@@ -79,6 +79,7 @@ bool FunctionPrinter::printGroupOp(Operation *op) {
       .Case([&](machine::MmaOp mma) {
         definePack(mma.getSums(), "sums", fmt::format("kc::mma{}({})", halfSuffix(mma.getHalf()).str(), operands()));
       })
+      .Case([&](machine::WarpInProgramOp warp) { define(warp, "kc::warp_in_program()", "warp"); })
       .Case([&](machine::DescribeMatrixOp matrix) {
         define(matrix,
                fmt::format("kc::describe_matrix<{}, {}, {}>({})", matrix.getFurtherBytes(), matrix.getRowBytes(),

@@ -32,6 +32,8 @@ static std::string addFunction(machine::AddOp add) {
 static std::string addFunction(machine::WideAddOp add) {
   if (add.getScattered())
     return "kc::accumulate_scattered";
+  if (add.getSliding())
+    return "kc::accumulate_sliding";
   return add.getSharing() == array::Sharing::Unknown ? fmt::format("kc::accumulate_row<{}>", int64_t(add.getLead()))
                                                      : "kc::accumulate_together";
 }
@@ -65,6 +67,8 @@ std::string FunctionPrinter::spellLoad(machine::LoadOp load) const {
     std::string stride = load.getStride() == 1 ? "" : fmt::format(", {}", int64_t(load.getStride()));
     return fmt::format("simd::load<{}{}>({}{})", vector.getNumElements(), stride, addressOf(load), mask);
   }
+  if (auto further = load->getAttrOfType<IntegerAttr>(machine::furtherMark))
+    return fmt::format("kc::load_further_if<{}>({}{})", further.getInt(), placeOfLanes(load), mask);
   if (load.getMask())
     return fmt::format("kc::load_invariant_if({}, {}{})", pointerOf(load), textOf(load.getOffset()), mask);
   // The CUDA compiler works this out for parameters, but knows nothing of an address.
@@ -138,6 +142,7 @@ bool FunctionPrinter::printMemoryOp(Operation *op) {
       .Case([&](machine::WideAddOp add) {
         line("{}({}, {});", addFunction(add), addressOf(add), listOf(add.getValues()));
       })
+      .Case([&](machine::SchedulingFenceOp) { line("kc::scheduling_fence();"); })
       .Case([&](machine::PrefetchOp prefetch) { line("kc::prefetch({});", addressOf(prefetch)); })
       .Case([&](machine::AtomicOp atomic) {
         std::string function = atomicFunction(atomic.getKind(), atomic.getType());
@@ -153,6 +158,9 @@ bool FunctionPrinter::printMemoryOp(Operation *op) {
       .Case([&](machine::IncreaseOp increase) {
         Value sum = increase.getSum(), value = increase.getValue();
         line("{} = {};", textOf(sum), spellSum(expressions.at(sum), expressions.at(value), value.getType()).text);
+      })
+      .Case([&](machine::PoolRowsOp pool) {
+        define(pool, fmt::format("kc::pool_rows({})", listOf(pool->getOperands())), "pooled");
       })
       .Case([&](machine::TotalOp total) { define(total, textOf(total.getSum()), "total"); })
       .Default([&](Operation *) { printed = false; });

@@ -23,11 +23,12 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define KC_ABI_VERSION 2
+#define KC_ABI_VERSION 3
 #define KC_MAX_SLOTS 500
 #define KC_MAX_GRID_RANK 6
 #define KC_MAX_TENSOR_MAPS 8
 #define KC_MAX_TENSOR_MAP_RANK 5
+#define KC_CUDA_OFFSET_MARGIN 4096
 
 typedef enum kc_slot {
   KC_SLOT_FAULT_RECORD, /* A kc_fault_record on the device that runs the kernel. If null, faults go unreported. */
@@ -114,6 +115,8 @@ typedef struct kc_parameter_info {
   uint32_t element_alignment;
   uint32_t use;         /* kc_array_use flags */
   uint32_t packed_from; /* The fast variants take this axis and the later ones to be row-major, with no gaps. */
+  /* The number of its axes up to and with the last of the kernel's `joinable_axes`, or 0 if it has none of those. */
+  uint32_t joinable_end;
   const kc_axis_info *axes;
   uint32_t derivative_of; /* With KC_USE_DERIVATIVE: the number of the parameter that it belongs to. */
   uint32_t field_count;   /* Of a struct, with those of the structs in it. */
@@ -137,6 +140,14 @@ typedef void kc_cpu_entry(const uint64_t *slots, int64_t begin, int64_t end, int
 
 typedef enum kc_cpu_arch { KC_CPU_V2, KC_CPU_V3, KC_CPU_V4, KC_CPU_ARCH_COUNT } kc_cpu_arch;
 
+/* A CUtensorMap of an array of half floats, for swizzled boxes in its last two axes. */
+typedef struct kc_tensor_map_info {
+  uint32_t slot; /* The array's first. */
+  uint32_t rank;
+  uint32_t rows;
+  uint32_t columns; /* 16, 32 or 64 */
+} kc_tensor_map_info;
+
 /* The last grid axis goes to x, the one before to y and the product of the others to z. An entry strides over what one
  * launch does not cover, so any geometry is correct whose blocks hold whole warps and no more threads than `block`, and
  * that has at most one block more along an axis than cover it. */
@@ -147,19 +158,16 @@ typedef struct kc_cuda_entry {
   uint32_t block[3];          /* The best shape for a grid that is large along every axis; powers of two. */
   uint32_t points_per_thread; /* Along x. */
   uint32_t persistent;        /* Threads sum privately: launch only enough blocks to fill the GPU a few times. */
+  uint32_t sums_rows;         /* They do so along a row: cut rows only as far as that takes. */
   uint32_t pinned; /* A block has exactly the shape `block`, which may be any size: `@block`, and tile kernels. */
   uint32_t threads_per_point; /* Of a tile kernel, along x; otherwise 0 or 1. */
   uint32_t shared_bytes;      /* Dynamic shared memory of a block. */
   uint32_t paired;            /* It may run in clusters of two blocks along x. */
+  uint32_t parts;             /* If more than 1, it has so many points for each along the grid's last axis. */
+  uint32_t for_hopper;        /* Only the machine code for sm_90 has it. */
+  uint32_t tensor_map_count;  /* They are its last parameters. It runs only if the arrays allow them. */
+  const kc_tensor_map_info *tensor_maps;
 } kc_cuda_entry;
-
-/* A CUtensorMap of an array of half floats, for swizzled boxes in its last two axes. */
-typedef struct kc_tensor_map_info {
-  uint32_t slot; /* The array's first. */
-  uint32_t rank;
-  uint32_t rows;
-  uint32_t columns; /* 16, 32 or 64 */
-} kc_tensor_map_info;
 
 typedef struct kc_global_info {
   const char *name;
@@ -208,7 +216,7 @@ typedef enum kc_kernel_flag {
 
 /* The fast variants run if the plan allows it, the launch is separate and every touched array is packed. On CUDA they
  * use 32-bit offsets as well, so they need fewer than 2^31 points along each axis and in z, and every
- * touched array to span fewer than 2^31 scalars (bytes, for structs). */
+ * touched array to span fewer than 2^31 - KC_CUDA_OFFSET_MARGIN scalars (bytes, for structs). */
 struct kc_kernel_info {
   const kc_module_info *module; /* Stays first. */
   const char *name;
@@ -216,6 +224,9 @@ struct kc_kernel_info {
   const kc_parameter_info *parameters;
   uint32_t index64;
   uint32_t grid_rank;
+  /* So many of the last grid axes only index arrays of those extents, side by side. Where no array has gaps between
+   * them, the slots may describe them as one long row. */
+  uint32_t joinable_axes;
   uint32_t cost; /* Roughly the scalar operations of one grid point, taking a loop of unknown length for 256 trips. */
   uint32_t global_use_count;
   const kc_global_use *global_uses;
@@ -228,11 +239,9 @@ struct kc_kernel_info {
   kc_cuda_entry cuda_general;
   /* Where there is this entry, it has a part of the work of `cuda_fast`, and runs ahead of it. */
   kc_cuda_entry cuda_gather;
-  /* Only the machine code for sm_90 has this entry. It runs in place of `cuda_fast` if the arrays allow the tensor
-   * maps, which are its last parameters. */
+  /* These run in place of `cuda_fast`, the second where the grid has too few tile programs for the GPU. */
   kc_cuda_entry cuda_hopper;
-  uint32_t tensor_map_count;
-  const kc_tensor_map_info *tensor_maps;
+  kc_cuda_entry cuda_split;
 
   uint32_t flags; /* kc_kernel_flag */
   /* With KC_KERNEL_HAS_ADD_REACH: points further apart than this along the first grid axis never add to one element of

@@ -70,11 +70,10 @@ array.kernel @writable attributes {tile.program} {
 // CHECK: array.local [6, 64, 64]
 // CHECK: machine.bulk_map {{.*}}columns = 64 : i64, rank = 3 : i64, rows = 64
 // CHECK: machine.bulk_open
+// CHECK: machine.barrier
 // CHECK: scf.for %{{.*}} to %c5_i32
 // CHECK: machine.bulk_copy
-// CHECK: machine.barrier
-// CHECK: } else {
-// CHECK-NEXT: scf.for
+// CHECK: scf.for
 // CHECK: machine.bulk_await
 // CHECK-NOT: machine.barrier
 // CHECK: tile.product {{.*}}tile.in_flight

@@ -10,6 +10,8 @@
 
 #include "Runs.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
 namespace kernelc::machine {
 
 /// Whether nothing can tell if the add is made later, as part of a greater sum, and whether that could pay.
@@ -23,6 +25,9 @@ void combineAdds(mlir::Block &block, Runs &runs, llvm::function_ref<bool(const R
 
 /// Combines adds to a few neighbouring scalars, where each thread has them at a place of its own.
 void combineScatteredAdds(mlir::Block &block, Runs &runs, llvm::function_ref<bool(AddOp)> isScattered);
+
+/// Combines adds to neighbouring scalars, where the threads of a row have them one after another.
+void combineSlidingAdds(mlir::scf::ForOp row, Runs &runs);
 
 /// Whether its offset is made from something that the thread has read, and no tally is to take it.
 bool isScatteredByData(AddOp add);

@@ -1,5 +1,6 @@
 #include "Adds.h"
 #include "Reordering.h"
+#include "ShareAddresses.h"
 #include "StageStreams.h"
 #include "kernelc/Analysis/Alignment.h"
 #include "kernelc/Analysis/Invariance.h"
@@ -27,7 +28,9 @@ public:
 
   /// Returns the pointers and strides that the wide accesses rely on, each with the multiple that it has to be.
   llvm::MapVector<Value, int64_t> run() {
-    reuseLoads(*scope.thenBlock());
+    for (Region &side : scope->getRegions())
+      for (Block &block : side)
+        reuseLoads(block);
     scope.getThenRegion().walk([&](Block *block) {
       combineIn(*block);
       combineAdds(*block, runs, [&](const Run &run) { return align(run, wideBytes / array::byteSize(run.type)); });
@@ -195,6 +198,7 @@ struct CombineAccesses : impl::CombineAccessesBase<CombineAccesses> {
   void runOnOperation() override {
     // The threads of a tile program wait for each other, which staging loads knows nothing of.
     bool threadsAreIndependent = !getOperation().getThreadsPerPoint();
+    SmallVector<Region *> unaligned;
     for (AlignedOp placeholder : llvm::to_vector(getOperation().getOps<AlignedOp>())) {
       // The branch of a kernel that does nothing has been removed.
       if (placeholder.use_empty()) {
@@ -205,8 +209,10 @@ struct CombineAccesses : impl::CombineAccessesBase<CombineAccesses> {
       Runs places;
       scope.walk([&](Block *block) { delayZeroing(*block, places); });
       settle(placeholder, Combiner(scope).run());
-      if (threadsAreIndependent)
+      if (threadsAreIndependent) {
         stageStreams(scope.getThenRegion());
+        unaligned.push_back(&scope.getElseRegion());
+      }
     }
     Runs runs;
     getOperation().walk([&](Block *block) {
@@ -214,6 +220,13 @@ struct CombineAccesses : impl::CombineAccessesBase<CombineAccesses> {
       if (threadsAreIndependent)
         combineScatteredAdds(*block, runs, isScatteredByData);
     });
+    for (Region *region : unaligned) {
+      region->walk([&](scf::ForOp loop) {
+        if (loop->hasAttr(rowLoopMark))
+          combineSlidingAdds(loop, runs);
+      });
+      shareAddresses(*region);
+    }
   }
 };
 

@@ -1,5 +1,6 @@
 #include "Adds.h"
 #include "kernelc/Analysis/Invariance.h"
+#include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -71,6 +72,23 @@ WideAddOp combine(ArrayRef<AddOp> parts, int64_t lead) {
   return wide;
 }
 
+/// Combines those that are neighbours, whatever their alignment.
+SmallVector<WideAddOp> combineAtomics(Block &block, Runs &runs, size_t maxLength, function_ref<bool(AddOp)> suits) {
+  llvm::MapVector<unsigned, Group> groups;
+  for (AddOp add : block.getOps<AddOp>()) {
+    if (add.getSharing() == array::Sharing::Unknown && canBeDelayed(add) && suits(add)) {
+      auto [run, position] = runs.placeOf(add);
+      groups[run][position] = add;
+    }
+  }
+  SmallVector<WideAddOp> combined;
+  for (auto &[run, group] : groups)
+    for (auto &[first, parts] : findNeighbours(group, maxLength))
+      if (parts.size() > 1)
+        combined.push_back(combine(parts, /*lead=*/0));
+  return combined;
+}
+
 class AddCombiner {
 public:
   AddCombiner(Runs &runs, function_ref<bool(const Run &)> align) : runs(runs), align(align) {}
@@ -133,18 +151,18 @@ void combineAdds(Block &block, Runs &runs, function_ref<bool(const Run &)> align
 }
 
 void combineScatteredAdds(Block &block, Runs &runs, function_ref<bool(AddOp)> isScattered) {
-  llvm::MapVector<unsigned, Group> groups;
-  for (AddOp add : block.getOps<AddOp>()) {
-    if (add.getSharing() == array::Sharing::Unknown && array::byteSize(add.getScalarType()) >= 4 && canBeDelayed(add) &&
-        isScattered(add)) {
-      auto [run, position] = runs.placeOf(add);
-      groups[run][position] = add;
-    }
-  }
-  for (auto &[run, group] : groups)
-    for (auto &[first, parts] : findNeighbours(group, maxScatteredValues))
-      if (parts.size() > 1)
-        combine(parts, /*lead=*/0).setScattered(true);
+  auto suits = [&](AddOp add) { return array::byteSize(add.getScalarType()) >= 4 && isScattered(add); };
+  for (WideAddOp add : combineAtomics(block, runs, maxScatteredValues, suits))
+    add.setScattered(true);
+}
+
+void combineSlidingAdds(scf::ForOp row, Runs &runs) {
+  Uniformity alongRow(cast<BlockArgument>(row.getInductionVar()));
+  auto suits = [&](AddOp add) { return add.getScalarType().isF32() && alongRow.strideOf(add.getOffset()) == 1; };
+  row.walk([&](Block *block) {
+    for (WideAddOp add : combineAtomics(*block, runs, maxValues, suits))
+      add.setSliding(true);
+  });
 }
 
 bool isScatteredByData(AddOp add) {

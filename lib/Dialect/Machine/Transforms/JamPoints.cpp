@@ -30,9 +30,10 @@ bool isRare(scf::IfOp branch) {
 /// Copies each op once for every point before it goes on to the next op, and what is uniform only once.
 class Jammer {
 public:
-  Jammer(IndexBuilder &builder, scf::ForOp loop, ValueRange indices, bool isAlongRow)
+  /// `spacing` is how far apart the points lie along their row, if that is a constant.
+  Jammer(IndexBuilder &builder, scf::ForOp loop, ValueRange indices, std::optional<int64_t> spacing)
       : builder(builder), uniformity(cast<BlockArgument>(loop.getInductionVar())), points(indices.size()),
-        isAlongRow(isAlongRow) {
+        spacing(spacing) {
     for (auto [index, point] : llvm::zip(indices, points))
       point.map(loop.getInductionVar(), index);
   }
@@ -58,7 +59,7 @@ private:
         jamLoop(loop);
       else if (uniformity.areUniform(op.getOperands()) && !countsEachRun(&op))
         copyOnce(&op);
-      else if (isAlongRow && (op.hasAttr(shiftMark) || isa<LoadOp>(op)))
+      else if (spacing && (op.hasAttr(shiftMark) || isa<LoadOp>(op)))
         copyShifted(&op);
       else
         copyForEachPoint(&op);
@@ -75,7 +76,7 @@ private:
                            [&](Value a, Value b) { return builder.either(a, b); });
   }
 
-  static bool countsEachRun(Operation *op) { return isa<AddOp, IncreaseOp, AtomicOp, CompareAndSwapOp>(op); }
+  static bool countsEachRun(Operation *op) { return isa<AddOp, SumOp, IncreaseOp, AtomicOp, CompareAndSwapOp>(op); }
 
   void copyOnce(Operation *op) {
     Operation *copy = builder.clone(*op, points.front());
@@ -91,15 +92,15 @@ private:
     return results;
   }
 
-  /// Where the index is that of another of the points, a clamp has nothing to do. And a load may then as well be made
+  /// Where the index lies between those of the points, a clamp has nothing to do. And a load may then as well be made
   /// if any point wants to, which gives neighbours one mask.
   void copyShifted(Operation *op) {
     auto load = dyn_cast<LoadOp>(op);
     Value wanted = load && load.getMask() ? anyOf(forEachPoint(load.getMask())) : nullptr;
     auto shift = op->getAttrOfType<IntegerAttr>(shiftMark);
     for (auto [number, point] : llvm::enumerate(points)) {
-      bool isAtPoint =
-          shift ? number + shift.getInt() < points.size() : uniformity.areUniform({load.getBase(), load.getOffset()});
+      bool isAtPoint = shift ? number * *spacing + shift.getInt() <= (points.size() - 1) * *spacing
+                             : uniformity.areUniform({load.getBase(), load.getOffset()});
       if (isAtPoint && !load) {
         Value passed = op->getOperand(op->getAttrOfType<IntegerAttr>(passedOperandMark).getInt());
         point.map(op->getResult(0), point.lookupOrDefault(passed));
@@ -164,7 +165,7 @@ private:
     shareOut(branch.getResults(), results);
   }
 
-  /// Its bounds are constants.
+  /// Its bounds are the same for all points.
   void jamLoop(scf::ForOp loop) {
     auto body = [&](OpBuilder &, Location, Value counter, ValueRange carried) {
       for (IRMapping &point : points)
@@ -175,6 +176,8 @@ private:
     Values bounds = forEachPoint({loop.getLowerBound(), loop.getUpperBound(), loop.getStep()});
     auto copy = scf::ForOp::create(builder, bounds[0], bounds[1], bounds[2], forEachPoint(loop.getInitArgs()), body,
                                    loop.getUnsignedCmp());
+    if (loop->hasAttr(columnLoopMark) || enclosingLoop(loop, columnLoopMark))
+      copy->setAttrs(loop->getAttrs());
     shareOut(loop.getResults(), copy.getResults());
     // A later copy of the whole loop would take a mapped argument to be given from outside.
     for (IRMapping &point : points)
@@ -191,7 +194,7 @@ private:
   IndexBuilder &builder;
   Uniformity uniformity;
   SmallVector<IRMapping> points;
-  bool isAlongRow;
+  std::optional<int64_t> spacing;
 };
 
 SmallVector<Value> countFrom(IndexBuilder &builder, Value start, int64_t count) {
@@ -226,7 +229,7 @@ void jam(scf::ForOp loop, int64_t count) {
   // A whole group starts at a multiple of its size, and rounding down says so.
   Value start = builder.roundDown(loop.getLowerBound(), count);
   start.setLoc(loop.getInductionVar().getLoc());
-  Jammer jammer(builder, loop, countFrom(builder, start, count), /*isAlongRow=*/true);
+  Jammer jammer(builder, loop, countFrom(builder, start, count), /*spacing=*/1);
   if (scf::IfOp guard = largeGuardOf(loop, count))
     jammer.jamGuarded(loop, guard);
   else
@@ -241,7 +244,14 @@ void jamRows(scf::ForOp loop, int64_t count) {
   loop.getBody()->walk([](scf::ForOp inner) { unrollFully(inner, constantTrips(inner).value_or(0)); });
   sinkAdds(*loop.getBody(), [](AddOp) { return true; });
   IndexBuilder builder(loop);
-  Jammer(builder, loop, countFrom(builder, loop.getLowerBound(), count), /*isAlongRow=*/false).jam(*loop.getBody());
+  Jammer(builder, loop, countFrom(builder, loop.getLowerBound(), count), /*spacing=*/std::nullopt).jam(*loop.getBody());
+  loop.erase();
+}
+
+void jamSpaced(scf::ForOp loop, int64_t count, int64_t spacing) {
+  sinkAdds(*loop.getBody(), [](AddOp) { return true; });
+  IndexBuilder builder(loop);
+  Jammer(builder, loop, countFrom(builder, loop.getLowerBound(), count), spacing).jam(*loop.getBody());
   loop.erase();
 }
 
@@ -257,8 +267,9 @@ bool isRepeatable(scf::ForOp row) {
     if (auto branch = dyn_cast<scf::IfOp>(op))
       return WalkResult(success(alongRow.isUniform(branch.getCondition()) || !contains<StoreOp>(op) ||
                                 !op->walk(dependsOnMemory).wasInterrupted()));
-    return WalkResult(success(isa<LoadOp, StoreOp, AddOp, IncreaseOp, array::CheckOp, scf::ForOp>(op) ||
-                              (op->getNumRegions() == 0 && isPure(op))));
+    return WalkResult(
+        success(isa<LoadOp, StoreOp, AddOp, SumOp, IncreaseOp, TotalOp, PoolRowsOp, array::CheckOp, scf::ForOp>(op) ||
+                (op->getNumRegions() == 0 && isPure(op))));
   };
   return !row.getBody()->walk(visit).wasInterrupted();
 }
@@ -278,7 +289,12 @@ void repeatPastEnd(scf::ForOp row, Value first) {
     Value zero = arith::ConstantOp::create(builder, builder.getZeroAttr(add.getValue().getType()));
     add.getValueMutable().assign(arith::SelectOp::create(builder, exists, add.getValue(), zero));
   };
-  row.walk([&](Operation *op) { TypeSwitch<Operation *>(op).Case<AddOp, IncreaseOp>(countOnce); });
+  // The totals of a column may hold those of other threads.
+  bool sumsColumns = contains<PoolRowsOp>(row);
+  row.walk([&](Operation *op) {
+    if (!sumsColumns || enclosingLoop(op, columnLoopMark))
+      TypeSwitch<Operation *>(op).Case<AddOp, IncreaseOp>(countOnce);
+  });
 }
 
 int64_t countUsualLoads(scf::ForOp row) {
@@ -293,7 +309,7 @@ int64_t countUsualLoads(scf::ForOp row) {
 
 /// Without wide loads a thread has too few bytes in flight, so it runs several of its trips along a row as one.
 void jamTrips(scf::ForOp row, int64_t points) {
-  constexpr int64_t maxSize = 600, maxLoadsForFourTrips = 7;
+  constexpr int64_t maxSize = 600, maxLoadsForFourTrips = 4;
   int64_t loads = countUsualLoads(row), maxTrips = loads <= maxLoadsForFourTrips ? 4 : 2;
   int64_t trips = std::min<int64_t>({points, maxTrips, int64_t(llvm::bit_floor<uint64_t>(maxSize / sizeOf(row)))});
   if (trips < 2 || loads == 0 || !isRepeatable(row))
@@ -311,29 +327,27 @@ void jamTrips(scf::ForOp row, int64_t points) {
   while (std::ssize(indices) < trips)
     indices.push_back(arith::AddIOp::create(builder, indices.back(), row.getStep()));
   repeatPastEnd(row, indices.front());
-  Jammer(builder, row, indices, /*isAlongRow=*/false).jam(*row.getBody());
+  Jammer(builder, row, indices, /*spacing=*/std::nullopt).jam(*row.getBody());
   row.erase();
 }
 
 struct JamPoints : impl::JamPointsBase<JamPoints> {
   void runOnOperation() override {
-    int64_t pointsInRow = getOperation().getPointsPerThread();
+    int64_t points = getOperation().getPointsPerThread();
     auto isOverRows = [](scf::ForOp loop) { return loop->hasAttr(pointLoopMark) && constantTrips(loop); };
-    getOperation().walk([&](scf::ForOp group) {
-      if (group->hasAttr(pointLoopMark) && !isOverRows(group))
-        group.walk([&](scf::ForOp loop) { pointsInRow /= isOverRows(loop) ? *constantTrips(loop) : 1; });
-    });
     getOperation().walk([&](scf::ForOp loop) {
       if (isOverRows(loop))
         jamRows(loop, *constantTrips(loop));
     });
     getOperation().walk([&](scf::ForOp loop) {
-      if (loop->hasAttr(pointLoopMark))
-        jam(loop, pointsInRow);
+      if (Attribute mark = loop->getAttr(pointLoopMark))
+        jam(loop, isa<IntegerAttr>(mark) ? cast<IntegerAttr>(mark).getInt() : points);
     });
     getOperation().walk([&](scf::ForOp loop) {
-      if (loop->removeAttr(jammedTripsMark) && loop.getInitArgs().empty())
-        jamTrips(loop, pointsInRow);
+      if (auto spacing = loop->getAttrOfType<IntegerAttr>(spacedPointsMark))
+        jamSpaced(loop, *constantTrips(loop), spacing.getInt());
+      else if (loop->removeAttr(jammedTripsMark) && loop.getInitArgs().empty())
+        jamTrips(loop, points);
     });
   }
 };

@@ -46,6 +46,8 @@ private:
     Value sum = builder.named(SumOp::create(builder, SumType::get(isHalf(type) ? builder.getF32Type() : type)), "sum");
     builder.setInsertionPointAfter(loop);
     Value total = TotalOp::create(builder, sum);
+    if (loop->hasAttr(columnLoopMark))
+      total = PoolRowsOp::create(builder, total, add.getOffset());
     if (isHalf(type)) {
       Value zero = arith::ConstantOp::create(builder, builder.getF32FloatAttr(0));
       Value isSomething = arith::CmpFOp::create(builder, arith::CmpFPredicate::UNE, total, zero);
@@ -104,6 +106,8 @@ struct PrivatizeSums : impl::PrivatizeSumsBase<PrivatizeSums> {
       if (sharing == Sharing::Grid || sharing == Sharing::Row)
         privatizer.privatize(add, enclosingLoop(add, sharing == Sharing::Grid ? gridLoopMark : rowLoopMark),
                              Sharing::Neighbours);
+      else if (add->hasAttr(columnAddMark))
+        privatizer.privatize(add, enclosingLoop(add, columnLoopMark), Sharing::Unknown);
       else if (isHalf(add.getScalarType()))
         add.setSharing(Sharing::Unknown);
     }

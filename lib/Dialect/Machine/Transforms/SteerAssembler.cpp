@@ -1,4 +1,4 @@
-// Spells two things in the way that `ptxas` of CUDA 13.0 handles well. Neither changes what a kernel means.
+// Spells two things in the way that the tools of CUDA 13.0 handle well. Neither changes what a kernel means.
 
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
@@ -39,40 +39,22 @@ void expandTestOfClamp(arith::CmpIOp test) {
   test.erase();
 }
 
-/// Moves a pure op or a masked load up, with the arithmetic that it needs. Tells whether that was possible.
-bool hoist(Operation *op, Operation *place) {
-  if (op->getBlock() != place->getBlock() || op->isBeforeInBlock(place))
-    return true;
-  auto isReady = [&](Value operand) {
-    Operation *source = operand.getDefiningOp();
-    return !source || source->getBlock() != place->getBlock() || source->isBeforeInBlock(place) ||
-           (source->getNumRegions() == 0 && isPure(source) && hoist(source, place));
-  };
-  if (!llvm::all_of(op->getOperands(), isReady))
-    return false;
-  op->moveBefore(place);
-  return true;
-}
-
-/// Short of registers, it starts to add before a stencil's last wide load, and so waits for memory twice. It does not
-/// if the single elements beside the row come first.
-void loadNarrowFirst(Block &block) {
-  Operation *firstWide = nullptr;
-  for (Operation &op : llvm::make_early_inc_range(block)) {
-    if (auto wide = dyn_cast<WideLoadOp>(op); wide && wide.getMask() && !firstWide)
-      firstWide = wide;
-    else if (auto load = dyn_cast<LoadOp>(op); load && load.getMask() && load.getInvariant() && firstWide)
-      hoist(load, firstWide);
-    else if (!isa<LoadOp, WideLoadOp>(op) && !isPure(&op))
-      firstWide = nullptr;
-  }
+/// A masked load is inline assembly. NVRTC would add the constant to the array's start, and lose the shared address.
+void moveConstantIntoLoad(LoadOp load) {
+  auto sum = load.getOffset().getDefiningOp<arith::AddIOp>();
+  std::optional<int64_t> further = sum ? getConstantIntValue(sum.getRhs()) : std::nullopt;
+  if (!load.getMask() || !further || !sum.getType().isInteger(64) || !llvm::isUInt<16>(*further))
+    return;
+  load.getOffsetMutable().assign(sum.getLhs());
+  load->setAttr(furtherMark, Builder(load).getI64IntegerAttr(*further));
+  if (sum.use_empty())
+    sum.erase();
 }
 
 struct SteerAssembler : impl::SteerAssemblerBase<SteerAssembler> {
   void runOnOperation() override {
     getOperation().walk(expandTestOfClamp);
-    if (getOperation().getResidentThreads())
-      getOperation().walk([](Block *block) { loadNarrowFirst(*block); });
+    getOperation().walk(moveConstantIntoLoad);
   }
 };
 

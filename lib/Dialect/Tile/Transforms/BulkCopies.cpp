@@ -1,6 +1,7 @@
 #include "BulkCopies.h"
 
 #include "Operands.h"
+#include "WarpgroupLayouts.h"
 #include "kernelc/Analysis/Alignment.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Machine/IR/BulkCopyOps.h"
@@ -101,6 +102,7 @@ BulkCopier::BulkCopier(TileBuilder &builder, scf::ForOp loop, ArrayRef<BulkWindo
   int64_t warps = loop->getParentOfType<array::KernelOp>()->getAttrOfType<IntegerAttr>(warpsMark).getInt();
   Value inLaunch = machine::ThreadIndexOp::create(builder, builder.getI32Type(), 0);
   isFirstThread = builder.isZero(builder.both(inLaunch, builder.index(warps * machine::warpSize - 1)));
+  warp = machine::WarpInProgramOp::create(builder, builder.getI32Type());
 
   partner =
       findPartner(builder, loop, llvm::map_to_vector(windows, [](const BulkWindow &window) { return window.corner; }));
@@ -109,6 +111,7 @@ BulkCopier::BulkCopier(TileBuilder &builder, scf::ForOp loop, ArrayRef<BulkWindo
   machine::PublishOperandsOp::create(builder);
   machine::BarrierOp::create(builder, /*threads=*/0);
   builder.when(isFirstThread, [&] { machine::BulkOpenOp::create(builder, addressOf(arrivals), stages); });
+  machine::BarrierOp::create(builder, /*threads=*/0);
   meetPartner();
 }
 
@@ -117,27 +120,33 @@ void BulkCopier::meetPartner() {
     builder.when(partner->isInStep, [&] { machine::BulkMeetOp::create(builder); });
 }
 
+/// A trip is as slow as its slowest warp, so the warps of the first warpgroup share the work. Bytes may arrive before
+/// they are expected.
 void BulkCopier::fill(Value stage, IRMapping &trip) {
-  builder.when(isFirstThread, [&] {
-    int64_t bytes = 0;
-    for (Value ring : rings)
-      bytes += llvm::product_of(ring.getDefiningOp<array::LocalOp>().getShape().drop_front()) * halfBytes;
-    machine::BulkExpectOp::create(builder, addressOf(arrivals), stage, bytes);
+  auto onWarp = [&](size_t task, function_ref<void()> body) {
+    Value number = builder.index(int64_t(task) % (warpgroupSize / machine::warpSize));
+    builder.when(builder.compare(arith::CmpIPredicate::eq, warp, number), body);
+  };
+  int64_t bytes = 0;
+  for (Value ring : rings)
+    bytes += llvm::product_of(ring.getDefiningOp<array::LocalOp>().getShape().drop_front()) * halfBytes;
+  onWarp(0, [&] { machine::BulkExpectOp::create(builder, addressOf(arrivals), stage, bytes); });
 
-    for (auto [number, window] : llvm::enumerate(windows)) {
-      Values corner = llvm::map_to_vector(window.corner, [&](Value index) {
-        return index ? builder.cast(cloneSlice(builder, index, loop, trip), builder.getI32Type()) : builder.index(0);
-      });
-      auto copy = [&](bool isShared) {
-        copyBoxes(number, stage, corner, isShared);
-        return Values();
-      };
+  for (auto [number, window] : llvm::enumerate(windows)) {
+    Values corner = llvm::map_to_vector(window.corner, [&](Value index) {
+      return index ? builder.cast(cloneSlice(builder, index, loop, trip), builder.getI32Type()) : builder.index(0);
+    });
+    auto copy = [&](bool isShared) {
+      copyBoxes(number, stage, corner, isShared);
+      return Values();
+    };
+    onWarp(number + 1, [&] {
       if (Value shares = partner ? partner->sharesWindow[number] : nullptr)
         builder.branch(shares, [&] { return copy(true); }, [&] { return copy(false); });
       else
         copy(false);
-    }
-  });
+    });
+  }
 }
 
 void BulkCopier::copyBoxes(size_t number, Value stage, ValueRange corner, bool isShared) {
@@ -151,7 +160,7 @@ void BulkCopier::copyBoxes(size_t number, Value stage, ValueRange corner, bool i
         index = builder.createOrFold<arith::AddIOp>(index, builder.index(further));
       Value to = builder.add(start, (column * operand.rows + row * operand.panelWidth()) * halfBytes);
       Value isMine = builder.constant(1, builder.getI1Type());
-      if (partner && isShared)
+      if (isShared)
         isMine = builder.compare(arith::CmpIPredicate::eq,
                                  builder.both(builder.add(stage, boxes++ % 2), builder.index(1)), partner->side);
       builder.when(isMine, [&] {

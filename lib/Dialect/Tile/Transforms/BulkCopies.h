@@ -21,7 +21,7 @@ bool canCopyInBulk(mlir::scf::ForOp loop, size_t windows);
 /// Builds wherever its builder stands.
 class BulkCopier {
 public:
-  /// Before the loop, with one ring for each window. A barrier must come between this and the first `await`.
+  /// Before the loop, with one ring for each window.
   BulkCopier(TileBuilder &builder, mlir::scf::ForOp loop, llvm::ArrayRef<BulkWindow> windows, mlir::ValueRange rings);
 
   /// After the barrier that frees a stage, and before that is filled again.
@@ -44,6 +44,7 @@ private:
   Values maps;
   array::LocalOp arrivals;
   mlir::Value isFirstThread;
+  mlir::Value warp;
   std::optional<Partner> partner;
 };
 

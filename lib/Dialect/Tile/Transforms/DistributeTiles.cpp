@@ -54,7 +54,7 @@ void distribute(ProductOp product, const Program &program) {
   if (!program.placement.warpgroups.of(shape))
     return lowerToTensorCores(product, program.layoutOf(shape), program.thread, registers);
   Value lhs = program.placement.of(product.getLhs())->isOperand ? nullptr : program.registers.at(product.getLhs());
-  lowerToWarpgroups(product, program.layoutOf(shape), program.thread, registers, lhs);
+  lowerToWarpgroups(product, program.layoutOf(shape), registers, lhs);
 }
 
 /// The last index becomes the whole offset.

@@ -146,11 +146,14 @@ private:
     OpBuilder::InsertionGuard guard(builder);
     if (contains<array::CheckOp>(each))
       builder.createBlock(&machine::TogetherOp::create(builder, program.threads).getRegion());
-    auto emitElement = [&](Value number) {
-      Values arguments = layout.coordinates(builder, program.thread, number);
-      Value exists = layout.exists(builder, isCopied ? builder.index(0) : program.thread, arguments);
-      arguments.push_back(number);
-      builder.when(exists, [&] { cloneBlock(builder, *each.getBody(), arguments); });
+    auto whereExists = [&](Value number, function_ref<void()> body) {
+      builder.when(layout.exists(builder, program.thread, number, /*withCopies=*/isCopied), body);
+    };
+    auto emitElement = [&](Value number) { whereExists(number, [&] { emitPiece(number, 1); }); };
+    // Under one test, their accesses can be combined.
+    auto emitTogether = [&](int64_t first) {
+      for (int64_t piece = 0; piece < layout.registersExistingTogether(); piece += layout.pieceLength())
+        emitPiece(builder.index(first + piece), layout.pieceLength());
     };
     // A copy that branches, as at the edge of an array, gains nothing from unrolling but addresses that hold on to
     // registers.
@@ -161,8 +164,24 @@ private:
     if (mayBranch && count > 2 * loadsInFlight)
       builder.repeat(builder.index(count), emitElement)
           ->setAttr(machine::unrollMark, builder.getI32IntegerAttr(loadsInFlight));
-    else
+    else if (count * sizeOf(each) > maxUnrolledSize)
       forEachRegister(count, count * sizeOf(each), emitElement);
+    else
+      for (int64_t first = 0; first < count; first += layout.registersExistingTogether())
+        whereExists(builder.index(first), [&] { emitTogether(first); });
+  }
+
+  void emitPiece(Value first, int64_t length) {
+    SmallVector<Values> elements;
+    for (int64_t position = 0; position < length; ++position) {
+      Value number = builder.add(first, position);
+      elements.push_back(layout.coordinates(builder, program.thread, number));
+      elements.back().push_back(number);
+    }
+    bool isSmall = 2 * layout.registerCount() * sizeOf(each) <= maxUnrolledSize;
+    if (!isSmall || !distributeEdgePiece(builder, each, elements))
+      for (const Values &element : elements)
+        cloneBlock(builder, *each.getBody(), element);
   }
 
   /// Across the lanes of a warp by shuffles, and then across warps by atomics.
@@ -186,7 +205,7 @@ private:
         updatePlainly(builder, reduction.kind, partial, reduction.registers, number);
       if (program.placement.of(reduction.view)->sharedBytes == 0)
         return;
-      builder.when(builder.both(areClear(builder, laneBits), kept.exists(builder, program.thread, coordinates)), [&] {
+      builder.when(builder.both(areClear(builder, laneBits), kept.exists(builder, program.thread, number)), [&] {
         Values place =
             llvm::map_to_vector(reduction.indices, [&](Value index) { return indices.lookupOrDefault(index); });
         if (reduction.registers)

@@ -9,4 +9,7 @@ namespace kernelc::tile {
 /// the array, or all outside, go without the test, so that they can be combined. The step's last argument is ignored.
 bool distributeEdgeCopy(TileBuilder &builder, EachOp each, const LinearLayout &layout, const Program &program);
 
+/// The same for one piece of a step that is unrolled, given the arguments of its body for each element.
+bool distributeEdgePiece(TileBuilder &builder, EachOp each, llvm::ArrayRef<Values> elements);
+
 } // namespace kernelc::tile

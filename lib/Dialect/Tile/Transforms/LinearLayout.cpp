@@ -1,5 +1,7 @@
 #include "LinearLayout.h"
 
+#include <numeric>
+
 using namespace mlir;
 
 namespace kernelc::tile {
@@ -10,6 +12,9 @@ LinearLayout LinearLayout::blocked(ArrayRef<int64_t> shape, int64_t threads, int
     for (int64_t weight = 1; weight < shape[axis]; weight *= 2)
       rowMajor.push_back({axis, weight});
 
+  // A thread's neighbours are all padding or none. Rows of such a length are no better aligned than that anyway.
+  if (!shape.empty() && !llvm::isPowerOf2_64(shape.back()))
+    neighbours = std::gcd(neighbours, shape.back());
   size_t threadBitCount = llvm::Log2_64(threads);
   size_t low = std::min<size_t>(llvm::Log2_64(neighbours), rowMajor.size() - std::min(threadBitCount, rowMajor.size()));
   LinearLayout layout{SmallVector<int64_t>(shape), {}, Bits(threadBitCount)};
@@ -60,14 +65,38 @@ Values LinearLayout::coordinates(TileBuilder &builder, Value thread, Value numbe
   });
 }
 
-Value LinearLayout::exists(TileBuilder &builder, Value thread, ValueRange coordinates) const {
+int64_t LinearLayout::pieceLength() const {
+  int64_t length = 1;
+  for (Bit bit : registerBits) {
+    if (bit.axis != shape.size() - 1 || bit.weight != length || shape.back() % (2 * length) != 0)
+      break;
+    length *= 2;
+  }
+  return length;
+}
+
+int64_t LinearLayout::registersExistingTogether() const {
+  auto further = ArrayRef(registerBits).drop_front(llvm::Log2_64(pieceLength()));
+  auto isUnpadded = [&](Bit bit) { return bit.axis && llvm::isPowerOf2_64(shape[*bit.axis]); };
+  return pieceLength() << further.take_while(isUnpadded).size();
+}
+
+Value LinearLayout::exists(TileBuilder &builder, Value thread, Value number, bool withCopies) const {
   int64_t unused = 0;
   for (auto [position, bit] : llvm::enumerate(threadBits))
-    unused |= bit.axis ? 0 : int64_t{1} << position;
+    unused |= bit.axis || withCopies ? 0 : int64_t{1} << position;
   Value holds = builder.isZero(builder.both(thread, builder.index(unused)));
-  for (auto [coordinate, extent] : llvm::zip(coordinates, shape))
-    if (!llvm::isPowerOf2_64(extent))
-      holds = builder.both(builder.compare(arith::CmpIPredicate::slt, coordinate, builder.index(extent)), holds);
+  for (auto [axis, extent] : llvm::enumerate(shape)) {
+    if (llvm::isPowerOf2_64(extent))
+      continue;
+    SmallVector<int64_t> ofThreads = weightsAlong(threadBits, axis);
+    Value room = builder.subtract(builder.index(extent), weigh(builder, number, weightsAlong(registerBits, axis)));
+    std::optional<int64_t> known = getConstantIntValue(room);
+    if (known && *known <= 0)
+      return builder.constant(0, builder.getI1Type());
+    if (!known || *known <= llvm::sum_of(ofThreads))
+      holds = builder.both(builder.compare(arith::CmpIPredicate::slt, weigh(builder, thread, ofThreads), room), holds);
+  }
   return holds;
 }
 

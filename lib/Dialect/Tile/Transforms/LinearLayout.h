@@ -27,6 +27,10 @@ public:
   static LinearLayout blocked(llvm::ArrayRef<int64_t> shape, int64_t threads, int64_t neighbours);
 
   int64_t registerCount() const { return int64_t{1} << registerBits.size(); }
+  /// A piece is so many registers in a row that hold neighbours along the last axis.
+  int64_t pieceLength() const;
+  /// So many in a row, which are whole pieces, are all padding or none.
+  int64_t registersExistingTogether() const;
 
   /// The same threads with one register for all the elements that differ only along some axes.
   LinearLayout without(llvm::ArrayRef<unsigned> axes) const;
@@ -34,8 +38,9 @@ public:
   mlir::Value registerWithout(TileBuilder &builder, mlir::Value number, llvm::ArrayRef<unsigned> axes) const;
 
   Values coordinates(TileBuilder &builder, mlir::Value thread, mlir::Value number) const;
-  /// Whether there is such an element, rather than padding.
-  mlir::Value exists(TileBuilder &builder, mlir::Value thread, mlir::ValueRange coordinates) const;
+  /// Whether there is such an element, rather than padding. A constant where the register alone decides.
+  /// `withCopies`, the threads that the layout has no use for take part too.
+  mlir::Value exists(TileBuilder &builder, mlir::Value thread, mlir::Value number, bool withCopies = false) const;
 
   llvm::SmallVector<int64_t> shape;
   Bits registerBits;

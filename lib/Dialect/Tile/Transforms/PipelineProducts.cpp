@@ -148,8 +148,6 @@ private:
       Value trip = builder.cast(early, trips.getType());
       fill(trip, builder.compare(arith::CmpIPredicate::ult, trip, trips), /*isOrdered=*/false);
     });
-    if (bulk)
-      machine::BarrierOp::create(builder, /*threads=*/0);
   }
 
   void buildTrip() {

@@ -29,7 +29,6 @@ void lowerToTensorCores(ProductOp product, const LinearLayout &layout, mlir::Val
 constexpr llvm::StringLiteral inFlightMark = "tile.in_flight";
 
 /// The same for `wgmma`. `lhs` holds this thread's part of the left operand, or is null if that is in shared memory.
-void lowerToWarpgroups(ProductOp product, const LinearLayout &layout, mlir::Value thread, mlir::Value sums,
-                       mlir::Value lhs);
+void lowerToWarpgroups(ProductOp product, const LinearLayout &layout, mlir::Value sums, mlir::Value lhs);
 
 } // namespace kernelc::tile

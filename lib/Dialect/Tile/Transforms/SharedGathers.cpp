@@ -2,6 +2,7 @@
 
 #include "Updates.h"
 #include "kernelc/Analysis/Size.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
 
 using namespace mlir;
 
@@ -33,8 +34,8 @@ public:
 
   std::optional<SharedGathers> run() {
     grid.walk([&](EachOp each) { found.length = each.getShape().empty() ? 0 : each.getShape().front(); });
-    if (found.length < minLength || found.length > maxLength || !llvm::isPowerOf2_64(found.length) ||
-        sizeOf(grid) > maxSize)
+    if (found.length < minLength || found.length > maxLength ||
+        found.length % (machine::wideBytes / elementBytes) != 0 || sizeOf(grid) > maxSize)
       return std::nullopt;
     findVarying();
     auto visit = [&](Operation *op) {

@@ -37,8 +37,12 @@ struct SpecializeForHopper : impl::SpecializeForHopperBase<SpecializeForHopper> 
       if (!threads)
         continue;
       OpBuilder builder(kernel);
-      auto variant = cast<array::KernelOp>(builder.clone(*kernel));
-      variant.setSymName((kernel.getUserName() + ".hopper").str());
+      // Other GPUs do without the split variant, which spares compiling it twice.
+      array::KernelOp variant = kernel;
+      if (!kernel->hasAttr(machine::partsMark)) {
+        variant = cast<array::KernelOp>(builder.clone(*kernel));
+        variant.setSymName((kernel.getUserName() + ".hopper").str());
+      }
       variant->setAttr(machine::hopperMark, builder.getUnitAttr());
       variant->setAttr(warpsMark, builder.getI32IntegerAttr(int32_t(*threads / machine::warpSize)));
     }

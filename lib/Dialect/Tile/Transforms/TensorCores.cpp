@@ -79,7 +79,7 @@ void lowerToTensorCores(ProductOp product, const LinearLayout &layout, Value thr
   };
   Type half = product.getLhs().getType().getElementType();
 
-  builder.when(layout.exists(builder, thread, corner), [&] {
+  builder.when(layout.exists(builder, thread, builder.index(0)), [&] {
     BlockReader lhs(builder, Operand::lhsOf(product), thread, corner[0], builder.index(0), /*byColumns=*/false);
     BlockReader rhs(builder, Operand::rhsOf(product), thread, builder.index(0), corner[1], /*byColumns=*/true);
     Values registers = llvm::map_to_vector(llvm::seq(layout.registerCount()), [&](int64_t number) -> Value {

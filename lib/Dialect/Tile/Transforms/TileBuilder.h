@@ -45,6 +45,8 @@ public:
   void when(Value condition, llvm::function_ref<void()> body) {
     if (mlir::matchPattern(condition, mlir::m_One()))
       return body();
+    if (mlir::matchPattern(condition, mlir::m_Zero()))
+      return;
     InsertionGuard guard(*this);
     setInsertionPoint(mlir::scf::IfOp::create(*this, condition).thenYield());
     body();

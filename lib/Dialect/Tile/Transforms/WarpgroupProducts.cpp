@@ -45,9 +45,10 @@ Value pin(TileBuilder &builder, Value registers) {
 
 } // namespace
 
-void lowerToWarpgroups(ProductOp product, const LinearLayout &layout, Value thread, Value sums, Value lhs) {
+void lowerToWarpgroups(ProductOp product, const LinearLayout &layout, Value sums, Value lhs) {
   TileBuilder builder(product);
   Operand left = Operand::lhsOf(product), right = Operand::rhsOf(product);
+  Value thread = builder.multiply(machine::WarpInProgramOp::create(builder, builder.getI32Type()), machine::warpSize);
   Values corner = layout.coordinates(builder, builder.roundDown(thread, warpgroupSize), builder.index(0));
   Describer rightParts(builder, right, builder.index(0), corner[1]);
   std::optional<Describer> leftParts;

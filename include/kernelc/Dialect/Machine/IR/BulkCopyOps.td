@@ -1,5 +1,5 @@
-// Hopper's bulk tensor copies, by which one thread fills a whole stage of a ring. `arrivals` is the address of an
-// `mbarrier` for each stage, in shared memory.
+// Hopper's bulk tensor copies, by which one instruction fills a box in a stage of a ring. A whole warp takes part in `bulk_expect`
+// and `bulk_copy`. `arrivals` is the address of an `mbarrier` for each stage, in shared memory.
 
 include "kernelc/Dialect/Machine/IR/MachineOps.td"
 

@@ -46,6 +46,11 @@ def Machine_MmaOp : Machine_GroupOp<"mma"> {
   let results = (outs Variadic<F32>:$sums);
 }
 
+def Machine_WarpInProgramOp : Machine_GroupOp<"warp_in_program", [Pure]> {
+  let summary = "The number of this warp in a program that has a whole block";
+  let results = (outs I32:$result);
+}
+
 def Machine_DescribeMatrixOp : Machine_GroupOp<"describe_matrix", [Pure]> {
   let summary = "The descriptor by which `wgmma` reads a swizzled matrix in shared memory";
   let description = [{ The matrix lies in panels of `panel_bytes`, whose rows have `row_bytes`: 32, 64 or 128. }];

@@ -39,7 +39,11 @@ constexpr llvm::StringLiteral gridLoopMark = "machine.grid";
 constexpr llvm::StringLiteral rowLoopMark = "machine.row";
 /// On such a loop, of a thread that has no wide accesses: several of its trips are to run as one.
 constexpr llvm::StringLiteral jammedTripsMark = "machine.jammed_trips";
-/// On a loop over neighbouring grid points, which may run side by side.
+/// On the outermost of the loops that take a thread down one column.
+constexpr llvm::StringLiteral columnLoopMark = "machine.column";
+/// On a loop of constant length over grid points that are to run as one: how far apart they lie in their row.
+constexpr llvm::StringLiteral spacedPointsMark = "machine.spaced_points";
+/// On a loop over neighbouring grid points, which may run side by side. It may tell how many there are at most.
 constexpr llvm::StringLiteral pointLoopMark = "machine.points";
 /// On such a loop: it is to run in two registers' worth of lanes.
 constexpr llvm::StringLiteral doubleLanesMark = "machine.double_lanes";
@@ -49,6 +53,10 @@ constexpr llvm::StringLiteral unrollMark = "machine.unroll";
 constexpr llvm::StringLiteral unrolledStreamMark = "machine.unrolled_stream";
 /// On an add that need not be atomic if the launch's slot `KC_SLOT_EXCLUSIVE` is set.
 constexpr llvm::StringLiteral sharedAddMark = "machine.shared_add";
+/// On the store that ends a gather's add: its value is the sum of a load of the same element, and what is added.
+constexpr llvm::StringLiteral gatheredMark = "machine.gathered";
+/// On an add to the same element in every row.
+constexpr llvm::StringLiteral columnAddMark = "machine.column_add";
 /// On an add that few grid points make, so that it is best left in its branch.
 constexpr llvm::StringLiteral rareAddMark = "machine.rare_add";
 /// On an add: how many scalars from the start of its array are worth a copy in shared memory.
@@ -58,6 +66,8 @@ constexpr llvm::StringLiteral tallyMark = "machine.tally";
 constexpr llvm::StringLiteral shiftMark = "machine.shift";
 /// On such a clamp or choice: the number of the operand that it then passes on.
 constexpr llvm::StringLiteral passedOperandMark = "machine.passed_operand";
+/// On a masked load, once no pass looks at offsets any more: how many scalars past its offset it reads.
+constexpr llvm::StringLiteral furtherMark = "machine.further";
 /// On the branch that a grid's body ends in: its first side is for the inner rows, and its second for the few others.
 constexpr llvm::StringLiteral innerRowsMark = "machine.inner_rows";
 /// On the branch that `split-borders` makes: its second side is only for the ends of a row.
@@ -72,12 +82,18 @@ constexpr llvm::StringLiteral threadsPerPointMark = "machine.threads_per_point";
 constexpr llvm::StringLiteral sharedBytesMark = "machine.shared_bytes";
 constexpr llvm::StringLiteral sharedOffsetMark = "machine.shared_offset";
 constexpr llvm::StringLiteral stagedMark = "machine.staged";
+/// On a function whose threads each make an atomic for their part of a row.
+constexpr llvm::StringLiteral sumsRowsMark = "machine.sums_rows";
+/// On a function with `resident_threads`, whose threads do little but wait for their loads.
+constexpr llvm::StringLiteral lightStencilMark = "machine.light_stencil";
 /// On a kernel and its function: it takes the fast variant's place on sm_90, and uses instructions that only that has.
 constexpr llvm::StringLiteral hopperMark = "machine.hopper";
 /// On a kernel and its function: it runs ahead of the fast variant, and makes adds that the latter no longer has.
 constexpr llvm::StringLiteral gatherMark = "machine.gather";
 /// On a kernel and its function: how many points of the launch's grid each point of its own stands for.
 constexpr llvm::StringLiteral batchSizeMark = "machine.batch_size";
+/// On a kernel and its function: how many points of its own stand for each point of the launch's grid.
+constexpr llvm::StringLiteral partsMark = "machine.parts";
 /// On a kernel and its function: its programs share copies if they are launched in clusters of two.
 constexpr llvm::StringLiteral pairedMark = "machine.paired";
 

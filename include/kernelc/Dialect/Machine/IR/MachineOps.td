@@ -165,10 +165,11 @@ def Machine_WideAddOp : Machine_AccessOp<"wide_add", "getValues()[0]", [MemoryEf
   let summary = "A `machine.add` to each of up to 32 neighbouring scalars";
   let description = [{
     If `sharing` is unknown they are f32, and the one after the first `lead` is aligned to 16 bytes. Or else they are
-    `scattered`: at most four, at a place that has nothing to do with the next thread's.
+    `scattered`: at most four, at a place that has nothing to do with the next thread's. Or they are `sliding`:
+    f32 of any alignment, which for the next thread mostly lie one further on.
   }];
   let arguments = (ins Variadic<Array_Scalar>:$values, Machine_Base:$base, Array_Index:$offset, Array_Sharing:$sharing,
-                       I64Attr:$lead, UnitAttr:$scattered);
+                       I64Attr:$lead, UnitAttr:$scattered, UnitAttr:$sliding);
   let assemblyFormat = "`shared_by` $sharing `(` $values `)` " # element # ending # "type($values)";
 }
 
@@ -231,13 +232,20 @@ def Machine_TotalOp : Machine_Op<"total", [Machine_ElementOfSum<"result">]> {
   let assemblyFormat = "$sum attr-dict `:` qualified(type($sum))";
 }
 
+def Machine_PoolRowsOp : Machine_Op<"pool_rows", [AllTypesMatch<["value", "result"]>]> {
+  let summary = "Where a warp spans several rows, one thread gets the sum of their values for one `offset`, and the others zero";
+  let arguments = (ins Array_Scalar:$value, Array_Index:$offset);
+  let results = (outs Array_Scalar:$result);
+  let assemblyFormat = "$value `for` $offset attr-dict `:` type($value) `,` type($offset)";
+}
+
 //===----------------------------------------------------------------------===//
 // Threads and lanes
 //===----------------------------------------------------------------------===//
 
 class Machine_ThreadOp<string mnemonic> : Machine_Op<mnemonic, [Pure]> {
   let arguments = (ins I32Attr:$dimension, DefaultValuedAttr<I32Attr, "1">:$group);
-  let description = [{ With `group`, so many neighbouring threads count as one. }];
+  let description = [{ With `group`, so many neighbouring threads along x count as one, and a block is a line. }];
   let results = (outs Array_Index:$result);
   let assemblyFormat = "$dimension attr-dict `:` type($result)";
 }
@@ -248,6 +256,11 @@ def Machine_ThreadIndexOp : Machine_ThreadOp<"thread_index"> {
 
 def Machine_ThreadCountOp : Machine_ThreadOp<"thread_count"> {
   let summary = "The number of GPU threads in the whole launch, along x (0), y or z";
+}
+
+def Machine_SchedulingFenceOp : Machine_Op<"scheduling_fence"> {
+  let summary = "Does nothing, but `ptxas` moves no instruction across it";
+  let assemblyFormat = "attr-dict";
 }
 
 def Machine_EachLaneOp : Machine_Op<"each_lane", [SingleBlock, RecursiveMemoryEffects]> {

@@ -14,6 +14,10 @@ def ExpandArithmetic : FunctionPass<"expand-arithmetic"> {
   let summary = "Rewrite the arithmetic that C++ lacks: on half floats, on booleans, and double-width products";
 }
 
+def LoadFirst : FunctionPass<"load-first"> {
+  let summary = "Start a light stencil's loads before any of its arithmetic";
+}
+
 def SteerAssembler : FunctionPass<"steer-assembler"> {
   let summary = "Avoid spellings that ptxas assembles wrongly, or schedules badly";
 }

@@ -29,6 +29,10 @@ def LoopOverTiles : TilePass<"loop-over-tiles"> {
   let summary = "For the CPU: turn each `tile.each` into loops, of which the innermost may run in SIMD lanes";
 }
 
+def SplitPrograms : Pass<"split-programs", "::mlir::ModuleOp"> {
+  let summary = "For the GPU: copy each fast variant that has large products, and cut its programs into parts";
+}
+
 def SpecializeForHopper : Pass<"specialize-for-hopper", "::mlir::ModuleOp"> {
   let summary = "For the GPU: copy each fast variant that has a product which `wgmma` can do, and choose its threads";
   let dependentDialects = ["::kernelc::tile::TileDialect", "::kernelc::machine::MachineDialect"];

@@ -1,0 +1,96 @@
+// Short of registers, `ptxas` starts to add before a stencil's last load, and the thread waits for memory several
+// times. So one load of each cache line goes first, and a fence keeps the arithmetic behind them.
+
+#include "Runs.h"
+#include "kernelc/Dialect/Array/IR/IndexBuilder.h"
+#include "kernelc/Dialect/Machine/Transforms/Passes.h"
+
+using namespace mlir;
+
+namespace kernelc::machine {
+
+#define GEN_PASS_DEF_LOADFIRST
+#include "kernelc/Dialect/Machine/Transforms/Passes.h.inc"
+
+namespace {
+
+constexpr int64_t registersOfMultiprocessor = 65536;
+/// For a thread's place in the grid, its masks and an address or two.
+constexpr int64_t registersBesideLoads = 18;
+constexpr int64_t fewestLoads = 3;
+constexpr int64_t sectorBytes = 32;
+
+/// Moves an op up, with the arithmetic that it needs. Tells whether that was possible.
+bool hoist(Operation *op, Operation *place) {
+  auto isReady = [&](Value operand) {
+    Operation *source = operand.getDefiningOp();
+    return !source || source->getBlock() != place->getBlock() || source->isBeforeInBlock(place) ||
+           (source->getNumRegions() == 0 && isPure(source) && hoist(source, place));
+  };
+  if (!llvm::all_of(op->getOperands(), isReady))
+    return false;
+  op->moveBefore(place);
+  return true;
+}
+
+/// Those that nothing with an effect stands before.
+SmallVector<AccessOpInterface> findFirstLoads(Block &block) {
+  SmallVector<AccessOpInterface> loads;
+  for (Operation &op : block) {
+    if (isa<LoadOp, WideLoadOp>(op))
+      loads.push_back(cast<AccessOpInterface>(op));
+    else if (op.getNumRegions() != 0 || !isPure(&op))
+      break;
+  }
+  return loads;
+}
+
+/// Leaves out the loads that mostly find their line fetched by one of the others.
+SmallVector<AccessOpInterface> withoutNeighbours(ArrayRef<AccessOpInterface> loads) {
+  Runs runs;
+  SmallVector<AccessOpInterface> kept;
+  for (AccessOpInterface load : loads) {
+    auto isNeighbour = [&](AccessOpInterface other) {
+      Runs::Place a = runs.placeOf(load), b = runs.placeOf(other);
+      return a.run == b.run && std::abs(a.position - b.position) * array::byteSize(load.getScalarType()) < sectorBytes;
+    };
+    if (isa<WideLoadOp>(load) || llvm::none_of(kept, isNeighbour))
+      kept.push_back(load);
+  }
+  return kept;
+}
+
+int64_t countRegisters(ArrayRef<AccessOpInterface> loads) {
+  int64_t registers = 0;
+  for (AccessOpInterface load : loads)
+    registers += llvm::divideCeil(load->getNumResults() * array::byteSize(load.getScalarType()), 4);
+  return registers;
+}
+
+void loadFirst(Block &block, int64_t registers) {
+  SmallVector<AccessOpInterface> loads = findFirstLoads(block);
+  if (countRegisters(loads) > registers)
+    loads = withoutNeighbours(loads);
+  while (countRegisters(loads) > registers)
+    loads.pop_back();
+  if (std::ssize(loads) < fewestLoads)
+    return;
+  IndexBuilder builder(loads.front());
+  builder.setInsertionPointToStart(&block);
+  auto fence = SchedulingFenceOp::create(builder);
+  for (AccessOpInterface load : loads)
+    hoist(load, fence);
+}
+
+struct LoadFirst : impl::LoadFirstBase<LoadFirst> {
+  void runOnOperation() override {
+    FuncOp function = getOperation();
+    if (!function->hasAttr(lightStencilMark))
+      return;
+    int64_t registers = llvm::alignDown(registersOfMultiprocessor / *function.getResidentThreads(), 8);
+    function.walk([&](Block *block) { loadFirst(*block, registers - registersBesideLoads); });
+  }
+};
+
+} // namespace
+} // namespace kernelc::machine

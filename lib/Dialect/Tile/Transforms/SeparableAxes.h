@@ -1,0 +1,41 @@
+/// Finds the axes along which a tile program falls into parts that need nothing from each other, as the rows and the
+/// columns of a product's result do.
+#pragma once
+
+#include "TileBuilder.h"
+
+#include "llvm/ADT/EquivalenceClasses.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace kernelc::tile {
+
+/// Of a `tile.each`, or of a local array of the whole program.
+using Axis = std::pair<mlir::Operation *, unsigned>;
+
+class SeparableAxes {
+public:
+  explicit SeparableAxes(array::GridOp grid);
+
+  /// All the axes that have to be cut along with that of the products' sums, or none if they cannot be.
+  llvm::SmallVector<Axis> cutWith(unsigned axisOfSums) const;
+
+  /// Whether an index names the place within its part, rather than within the whole.
+  bool isWithinPart(mlir::OpOperand *index) const { return ownIndices.contains(index); }
+
+private:
+  void addLocal(array::LocalOp local);
+  void addAccess(array::AccessOpInterface access, array::LocalOp local);
+  void addProduct(ProductOp product);
+  bool keepsPartsApart(llvm::ArrayRef<array::AccessOpInterface> accesses, Axis axis) const;
+
+  llvm::EquivalenceClasses<Axis> classes;
+  /// Some step reaches across these.
+  llvm::DenseSet<Axis> crossed;
+  llvm::DenseSet<mlir::OpOperand *> ownIndices;
+  llvm::SmallVector<mlir::Operation *> sums;
+  /// Of each array that the kernel writes.
+  llvm::MapVector<mlir::Value, llvm::SmallVector<array::AccessOpInterface>> accessesToWritten;
+  bool hasOtherEffects = false;
+};
+
+} // namespace kernelc::tile

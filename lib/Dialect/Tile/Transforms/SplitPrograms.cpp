@@ -1,0 +1,147 @@
+// A product with large tiles and small matrices has too few programs for a GPU. The launcher then takes a variant in
+// which each program is cut into parts, along the rows and columns of its result. Every sum keeps its order.
+
+#include "Products.h"
+#include "SeparableAxes.h"
+#include "kernelc/Analysis/Size.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+#include "kernelc/Dialect/Tile/Transforms/Passes.h"
+
+#include "mlir/IR/Dominance.h"
+
+using namespace mlir;
+
+namespace kernelc::tile {
+
+#define GEN_PASS_DEF_SPLITPROGRAMS
+#include "kernelc/Dialect/Tile/Transforms/Passes.h.inc"
+
+namespace {
+
+constexpr int64_t leastSide = 64;
+/// A smaller part waits for its operands.
+constexpr int64_t leastSumsOnTensorCores = 64 * 128;
+
+/// Along the rows, and along the columns.
+using Parts = std::array<int64_t, 2>;
+
+Parts chooseParts(array::GridOp grid) {
+  Parts least = {INT64_MAX, INT64_MAX}, parts = {1, 1};
+  int64_t excess = 1;
+  grid.walk([&](ProductOp product) {
+    ArrayRef<int64_t> shape = matrixShapeOf(product.getSums());
+    // The greatest power of two that divides each side.
+    for (unsigned axis : {0U, 1U})
+      least[axis] = std::min(least[axis], shape[axis] & -shape[axis]);
+    excess = std::max(excess, llvm::product_of(shape) /
+                                  (usesTensorCores(product) ? leastSumsOnTensorCores : leastSide * leastSide));
+  });
+  SeparableAxes separable(grid);
+  Parts most;
+  for (unsigned axis : {0U, 1U})
+    most[axis] = separable.cutWith(axis).empty() ? 1 : least[axis] / leastSide;
+  for (; excess > 1; excess /= 2) {
+    unsigned axis = most[1] / parts[1] > most[0] / parts[0] ? 1 : 0;
+    if (parts[axis] < most[axis])
+      parts[axis] *= 2;
+  }
+  return parts;
+}
+
+class Splitter {
+public:
+  explicit Splitter(array::GridOp grid) : grid(grid), separable(grid), builder(grid) {}
+
+  void run(Parts parts) {
+    std::array axes = {separable.cutWith(0), separable.cutWith(1)};
+    Value part = multiplyGrid(parts[0] * parts[1]);
+    std::array numbers = {builder.quotient(part, builder.index(parts[1])),
+                          builder.both(part, builder.index(parts[1] - 1))};
+    std::array<Value, 2> starts;
+    for (unsigned side : {0U, 1U})
+      if (parts[side] > 1)
+        starts[side] =
+            builder.named(builder.multiply(numbers[side], extentOf(axes[side].front()) / parts[side]), "part_start");
+    for (unsigned side : {0U, 1U})
+      if (parts[side] > 1)
+        for (Axis axis : axes[side])
+          cut(axis, parts[side], starts[side]);
+  }
+
+private:
+  static ArrayRef<int64_t> shapeOf(Operation *owner) {
+    auto each = dyn_cast<EachOp>(owner);
+    return each ? each.getShape() : cast<array::LocalOp>(owner).getShape();
+  }
+  static int64_t extentOf(Axis axis) { return shapeOf(axis.first)[axis.second]; }
+
+  /// The parts of a program follow each other along the last axis, which stays short. Returns the number of the part.
+  Value multiplyGrid(int64_t parts) {
+    unsigned last = grid.getLower().size() - 1;
+    Value lower = grid.getLower()[last], index = grid.getBody()->getArgument(last);
+    grid.getUpperMutable()[last].set(builder.multiply(builder.subtract(grid.getUpper()[last], lower), parts));
+    grid.getLowerMutable()[last].set(builder.constant(0, lower.getType()));
+
+    auto uses = llvm::to_vector(llvm::make_pointer_range(index.getUses()));
+    builder.setInsertionPointToStart(grid.getBody());
+    Value program = builder.add(builder.quotient(index, builder.constant(parts, index.getType())), lower);
+    for (OpOperand *use : uses)
+      use->set(builder.named(program, "program"));
+    return builder.named(builder.both(builder.cast(index, builder.getI32Type()), builder.index(parts - 1)), "part");
+  }
+
+  void cut(Axis axis, int64_t parts, Value start) {
+    auto [owner, number] = axis;
+    SmallVector<int64_t> shape = withExtent(shapeOf(owner), number, extentOf(axis) / parts);
+    auto each = dyn_cast<EachOp>(owner);
+    if (!each)
+      return cast<array::LocalOp>(owner).setShape(shape);
+    each.setShape(shape);
+    Value own = each.getBody()->getArgument(number);
+    for (OpOperand *use : llvm::to_vector(llvm::make_pointer_range(own.getUses()))) {
+      if (separable.isWithinPart(use))
+        continue;
+      auto sum = dyn_cast<arith::AddIOp>(use->getOwner());
+      OpOperand *offset = sum ? &sum->getOpOperand(1 - use->getOperandNumber()) : nullptr;
+      if (offset && isDefinedOutside(offset->get(), each))
+        offset->set(moveOffset(offset->get(), start));
+      else
+        use->set(TileBuilder(use->getOwner()).add(own, start));
+    }
+  }
+
+  /// A window stays one whose corner both sides of its test for an edge share, as bulk copies need it.
+  Value moveOffset(Value offset, Value start) {
+    Value &moved = movedOffsets[{offset, start}];
+    if (moved)
+      return moved;
+    builder.setInsertionPointAfterValue(DominanceInfo().dominates(offset, start.getDefiningOp()) ? start : offset);
+    return moved = arith::AddIOp::create(builder, offset, start);
+  }
+
+  array::GridOp grid;
+  SeparableAxes separable;
+  TileBuilder builder;
+  DenseMap<std::pair<Value, Value>, Value> movedOffsets;
+};
+
+struct SplitPrograms : impl::SplitProgramsBase<SplitPrograms> {
+  void runOnOperation() override {
+    for (auto kernel : getOperation().getOps<array::KernelOp>()) {
+      if (!kernel.getFast() || kernel->hasAttr(warpsMark) || kernel.getGrid().getLower().empty() ||
+          !contains<ProductOp>(kernel))
+        continue;
+      Parts parts = chooseParts(kernel.getGrid());
+      if (parts == Parts{1, 1})
+        continue;
+      OpBuilder builder(kernel);
+      auto variant = cast<array::KernelOp>(builder.clone(*kernel));
+      variant.setSymName((kernel.getUserName() + ".split").str());
+      variant->setAttr(machine::partsMark, builder.getI32IntegerAttr(int32_t(parts[0] * parts[1])));
+      Splitter(variant.getGrid()).run(parts);
+    }
+  }
+};
+
+} // namespace
+} // namespace kernelc::tile
