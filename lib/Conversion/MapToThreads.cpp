@@ -40,7 +40,13 @@ public:
     if (last < 2)
       keepFirstThreadFrom(last + 1);
     Value count = countSteps(last, pointsPerThread);
-    Value x = enterGroup(last, pointsPerThread, enterSteps(count, pointsPerThread, walkAlong(0)));
+    // The launcher puts a multiple of 32 rows between those of a thread, so that its stores stay aligned.
+    Value lead =
+        last == 1 && pointsPerThread == 1
+            ? buildStoreLead(builder, grid, {indexAlong(builder, grid, 0, walkAlong(1).first), grid.getLower()[1]})
+            : nullptr;
+    Value step = enterSteps(count, pointsPerThread, walkAlong(0));
+    Value x = enterGroup(last, pointsPerThread, lead ? rotateStep(builder, step, lead, count) : step);
     Block *ofColumn = builder.getBlock();
     SmallVector<Value> indices = enterOuterAxes();
     indices.push_back(x);

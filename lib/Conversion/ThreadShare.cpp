@@ -22,12 +22,9 @@ constexpr int64_t maxSpacedLoads = 32;
 constexpr int64_t maxLightLoads = 8;
 constexpr int64_t maxLightCost = 100;
 constexpr int64_t maxSmallFilterLoads = 10;
-/// With 48 registers each.
-constexpr uint32_t filterResidentThreads = 1280;
-/// With 40 registers each. All GPUs from sm_80 on can hold so many.
-constexpr uint32_t manyResidentThreads = 1536;
-/// With 32 registers each. A GPU that holds fewer ignores the wish.
-constexpr uint32_t mostResidentThreads = 2048;
+/// With 32, 40, 48 and 64 registers each. A GPU that holds fewer than the first ignores the wish.
+constexpr std::array<uint32_t, 4> residentThreads = {2048, 1536, 1280, 1024};
+constexpr uint32_t filterResidentThreads = residentThreads[2];
 constexpr std::array<int32_t, 3> lineBlock = {256, 1, 1};
 /// A block holds its place until the longest search of a map ends.
 constexpr std::array<int32_t, 3> shortLineBlock = {128, 1, 1};
@@ -134,8 +131,8 @@ std::array<int32_t, 3> chooseBlock(array::GridOp grid, int64_t pointsPerThread) 
 
 struct Loads {
   int64_t all = 0;
-  /// Masked ones, of 32 bits.
   int64_t masked = 0;
+  bool areWords = true;
   /// Those that are not shifted along the row.
   int64_t ofWholeRows = 0;
 };
@@ -145,7 +142,9 @@ Loads countLoads(array::GridOp grid) {
   grid.walk([&](machine::LoadOp load) {
     auto shift = load->getAttrOfType<IntegerAttr>(machine::shiftMark);
     ++loads.all;
-    loads.masked += load.getMask() && load.getType().getIntOrFloatBitWidth() == 32;
+    bool isWord = load.getType().getIntOrFloatBitWidth() == 32;
+    loads.masked += load.getMask() && isWord;
+    loads.areWords &= isWord;
     loads.ofWholeRows += !shift || shift.getInt() == 0;
   });
   return loads;
@@ -157,12 +156,12 @@ std::optional<uint32_t> residentThreadsIfLight(array::GridOp grid, Loads loads, 
   if (loads.all > maxLightLoads || contains<array::CheckOp>(grid))
     return std::nullopt;
   // Most of a gather's cost is the same for all points of a thread.
-  if (grid->getParentOp()->hasAttr(machine::gatherMark))
-    return filterResidentThreads;
-  if ((loads.masked == 0 && !(sharesLines && loads.all > 2)) || costOf(grid) > maxLightCost)
+  bool isGather = grid->getParentOp()->hasAttr(machine::gatherMark);
+  if (!isGather && ((loads.masked == 0 && !(sharesLines && loads.all > 2)) || costOf(grid) > maxLightCost))
     return std::nullopt;
-  // Most on a plane have three rows.
-  return loads.all <= 5 && loads.ofWholeRows <= 3 ? mostResidentThreads : manyResidentThreads;
+  // Most on a plane have three rows. Other types take registers to convert, or two at a time.
+  unsigned level = isGather ? 2 : loads.all <= 5 && loads.ofWholeRows <= 3 ? 0 : 1;
+  return residentThreads[level + !loads.areWords];
 }
 
 /// Left to itself, the CUDA compiler would save registers by making its loads in several rounds.
@@ -187,7 +186,7 @@ int64_t chooseSpacedPoints(array::GridOp grid, Loads loads, int64_t points) {
 /// Tells whether there are any.
 bool markColumnSums(array::GridOp grid) {
   ValueRange indices = grid.getBody()->getArguments();
-  if (indices.size() < 2 || sumsRows(grid) || containsLoop(grid) || contains<machine::CallOp, machine::LocalOp>(grid))
+  if (indices.size() < 2 || containsLoop(grid) || contains<machine::CallOp, machine::LocalOp>(grid))
     return false;
   bool found = false;
   grid.walk([&](machine::AddOp add) {
@@ -196,6 +195,11 @@ bool markColumnSums(array::GridOp grid) {
       add->setAttr(machine::columnAddMark, UnitAttr::get(add.getContext()));
       found = true;
     }
+  });
+  // A thread no longer stays in a row, so only its warp sums those.
+  grid.walk([&](machine::AddOp add) {
+    if (found && add.getSharing() == array::Sharing::Row)
+      add.setSharing(array::Sharing::Neighbours);
   });
   return found;
 }
@@ -206,6 +210,7 @@ ThreadShare shareOutGrid(machine::FuncOp function, array::GridOp grid, bool hasB
   ThreadShare share;
   bool isPinned = function.getBlockShape().has_value();
   if (!isPinned) {
+    share.sumsColumns = function.getFast() && !hasBorderRows && markColumnSums(grid);
     share.points = function.getFast() ? choosePointsPerThread(grid) : 1;
     function.setBlockShape(chooseBlock(grid, share.points));
     grid.walk([&](machine::AddOp add) {
@@ -218,7 +223,6 @@ ThreadShare shareOutGrid(machine::FuncOp function, array::GridOp grid, bool hasB
   if (!function.getFast())
     return share;
 
-  share.sumsColumns = !isPinned && !hasBorderRows && markColumnSums(grid);
   if (share.sumsColumns) {
     function.setPersistent(true);
     function.setPointsPerThread(share.points);

@@ -64,7 +64,8 @@ static void limit_blocks(uint32_t blocks[3], uint32_t limit) {
   if ((uint64_t)blocks[X] * blocks[Y] * blocks[Z] <= limit)
     return;
   for (int axis = X; axis <= Z; ++axis) {
-    blocks[axis] = (uint32_t)min(blocks[axis], limit);
+    /* The rows of a thread are then all aligned alike. */
+    blocks[axis] = (uint32_t)min(blocks[axis], axis == Y && limit > 64 ? limit & -32 : limit);
     limit /= blocks[axis];
   }
 }

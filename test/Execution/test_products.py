@@ -92,3 +92,12 @@ def test_attention(m, queries, keys):
     assert_allclose(out, weights @ v / weights.sum(1, keepdims=True), atol=2e-3)
     assert_allclose(logs, np.log(weights.sum(1)), atol=1e-5)
     assert_array_equal(peaks, out.max(1))
+
+
+@pytest.mark.parametrize("rows, columns, inner", [(100, 72, 16), (333, 216, 120), (57, 145, 45)])
+def test_tiles_that_are_no_power_of_two(m, rows, columns, inner):
+    a, b, blocks = halves(rows, inner), halves(inner, columns, seed=1), -(-columns // 72)
+    c, peaks = np.zeros((rows, columns), "f2"), np.zeros((rows, blocks), "f4")
+    m.uneven(a, b, c, peaks)
+    assert_array_equal(c, product(a, b))
+    assert_array_equal(peaks, np.pad(c, ((0, 0), (0, 72 * blocks - columns))).reshape(rows, blocks, 72).max(2))

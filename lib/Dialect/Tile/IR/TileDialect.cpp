@@ -92,7 +92,11 @@ LogicalResult ScatterAddOp::verify() {
 
 LogicalResult DotOp::verify() {
   ArrayRef<int64_t> lhs = shapeOf(getLhs()), rhs = shapeOf(getRhs());
-  bool agree = lhs.size() == 2 && rhs.size() == 2 && lhs[1] == rhs[0] &&
-               shapeOf(getResult()) == ArrayRef<int64_t>{lhs[0], rhs[1]};
+  ArrayRef<int64_t> result = shapeOf(getResult());
+  auto covers = [](int64_t operand, int64_t own) {
+    return operand == own || operand == int64_t(llvm::PowerOf2Ceil(own));
+  };
+  bool agree = lhs.size() == 2 && rhs.size() == 2 && result.size() == 2 && lhs[1] == rhs[0] &&
+               covers(lhs[0], result[0]) && covers(rhs[1], result[1]);
   return require(*this, agree && (!getAddend() || getAddend().getType() == getType()), "has shapes that do not agree");
 }

@@ -121,7 +121,7 @@ int64_t chooseThreads(array::KernelOp kernel) {
     return warps.getInt() * machine::warpSize;
   int64_t largest = 1;
   kernel.walk([&](EachOp each) {
-    largest = std::max<int64_t>(largest, llvm::PowerOf2Ceil(llvm::product_of(each.getShape())));
+    largest = std::max(largest, int64_t(llvm::product_of(llvm::map_range(each.getShape(), llvm::PowerOf2Ceil))));
   });
   int64_t limit = contains<ProductOp>(kernel) ? usualProductBlock : usualBlock;
   int64_t usual = std::clamp(largest / elementsPerThread, machine::warpSize, limit);

@@ -69,6 +69,18 @@ void fuseIntoDot(EachOp each) {
   }
 }
 
+void widenWindows(DotOp dot) {
+  if (isDifferentiated(dot) || !machine::isHalf(dot.getLhs().getType().getElementType()))
+    return;
+  for (unsigned axis : {0U, 1U}) {
+    auto window = dot->getOperand(axis).getDefiningOp<LoadOp>();
+    int64_t extent = shapeOf(dot)[axis];
+    if (window && window->hasOneUse() && !window.getOffsets().empty() && extent > tensorCoreSide)
+      window.getResult().setType(
+          window.getType().clone(withExtent(shapeOf(window), axis, paddedForTensorCores(extent))));
+  }
+}
+
 /// As scalar code, from which derivatives follow.
 static Value expandToLoops(TileBuilder &builder, DotOp dot) {
   Type type = dot.getType().getElementType();
@@ -90,20 +102,24 @@ std::optional<Values> prepareDot(TileBuilder &builder, DotOp dot) {
 
   Type given = dot.getLhs().getType().getElementType(), result = dot.getType().getElementType();
   int64_t rows = shapeOf(dot)[0], columns = shapeOf(dot)[1], inner = shapeOf(dot.getLhs())[1];
+  SmallVector<int64_t> ofSums(shapeOf(dot));
   bool isSmallInteger = given.isInteger(8) && inner <= maxExactInner && !dot.getAddend();
   Type operand = result, sum = result;
-  if (given.isF16() || given.isBF16() || isSmallInteger) {
+  if (machine::isHalf(given) || isSmallInteger) {
     operand = isSmallInteger ? builder.getF16Type() : given;
     sum = builder.getF32Type();
     for (int64_t *extent : {&rows, &columns, &inner})
-      *extent = std::max<int64_t>(llvm::PowerOf2Ceil(*extent), tensorCoreSide);
+      *extent = paddedForTensorCores(*extent);
+    // The layout of the sums has its own padding, so that they can stay in their registers.
+    for (int64_t &extent : ofSums)
+      extent = std::max(extent, tensorCoreSide);
   }
   Value lhs = resize(builder, dot.getLhs(), {rows, inner}, operand),
         rhs = resize(builder, dot.getRhs(), {inner, columns}, operand);
   if (lhs == dot.getLhs() && rhs == dot.getRhs())
     return std::nullopt;
-  Value addend = dot.getAddend() ? resize(builder, dot.getAddend(), {rows, columns}, sum) : nullptr;
-  Value product = DotOp::create(builder, RankedTensorType::get({rows, columns}, sum), lhs, rhs, addend);
+  Value addend = dot.getAddend() ? resize(builder, dot.getAddend(), ofSums, sum) : nullptr;
+  Value product = DotOp::create(builder, RankedTensorType::get(ofSums, sum), lhs, rhs, addend);
   return Values{resize(builder, product, shapeOf(dot), result)};
 }
 

@@ -164,6 +164,7 @@ struct ExpandTileOps : impl::ExpandTileOpsBase<ExpandTileOps> {
     if (!getOperation()->hasAttr(programMark))
       return;
     getOperation().walk([](EachOp each) { fuseIntoDot(each); });
+    getOperation().walk(widenWindows);
     getOperation().walk([](Operation *op) {
       if (std::optional<Values> results = expand(op)) {
         op->replaceAllUsesWith(*results);

@@ -8,6 +8,10 @@ namespace kernelc::tile {
 /// Tensor cores multiply half floats in blocks of this side. Operands are padded to powers of two of at least that.
 constexpr int64_t tensorCoreSide = 16;
 
+inline int64_t paddedForTensorCores(int64_t extent) {
+  return std::max(int64_t(llvm::PowerOf2Ceil(extent)), tensorCoreSide);
+}
+
 inline bool usesTensorCores(ProductOp product) { return product.getLhs().getType().getElementSize() == 2; }
 
 /// The last two extents of the local array behind a view.

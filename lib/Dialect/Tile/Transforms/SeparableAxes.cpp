@@ -1,5 +1,6 @@
 #include "SeparableAxes.h"
 
+#include "Products.h"
 #include "Updates.h"
 
 using namespace mlir;
@@ -59,6 +60,10 @@ void SeparableAxes::addProduct(ProductOp product) {
   sums.push_back(programLocalOf(product.getSums()));
   classes.unionSets({sums.back(), 0}, {lhs, 0});
   classes.unionSets({sums.back(), 1}, {rhs, 1});
+  // An operand's padding lies at the end of the whole.
+  for (unsigned axis : {0U, 1U})
+    if (matrixShapeOf(product->getOperand(axis))[axis] != matrixShapeOf(product.getSums())[axis])
+      crossed.insert({sums.back(), axis});
   crossed.insert({lhs, 1});
   crossed.insert({rhs, 0});
 }

@@ -13,7 +13,7 @@ constexpr unsigned laneBitCount = 5;
 LinearLayout accumulatorLayout(ArrayRef<int64_t> shape, int64_t threads) {
   constexpr unsigned y = 0, x = 1;
   LinearLayout layout{SmallVector<int64_t>(shape), {{x, 1}, {y, 8}, {x, 8}}, {{x, 2}, {x, 4}, {y, 1}, {y, 2}, {y, 4}}};
-  SmallVector<int64_t> ofWarp(shape);
+  auto ofWarp = llvm::map_to_vector(shape, paddedForTensorCores);
   for (int64_t warps = 1; warps * machine::warpSize < threads; warps *= 2) {
     unsigned axis = ofWarp[y] >= ofWarp[x] ? y : x;
     if (ofWarp[axis] == tensorCoreSide)
@@ -70,7 +70,8 @@ private:
 
 void lowerToTensorCores(ProductOp product, const LinearLayout &layout, Value thread, Value sums) {
   TileBuilder builder(product);
-  Values corner = layout.coordinates(builder, builder.roundDown(thread, 1 << laneBitCount), builder.index(0));
+  Value firstOfWarp = builder.roundDown(thread, 1 << laneBitCount);
+  Values corner = layout.coordinates(builder, firstOfWarp, builder.index(0));
   // The first three register bits lie within one block.
   constexpr int64_t registersPerBlock = 8;
   auto blocksAlong = [&](unsigned axis) {
@@ -79,7 +80,7 @@ void lowerToTensorCores(ProductOp product, const LinearLayout &layout, Value thr
   };
   Type half = product.getLhs().getType().getElementType();
 
-  builder.when(layout.exists(builder, thread, builder.index(0)), [&] {
+  builder.when(layout.exists(builder, firstOfWarp, builder.index(0)), [&] {
     BlockReader lhs(builder, Operand::lhsOf(product), thread, corner[0], builder.index(0), /*byColumns=*/false);
     BlockReader rhs(builder, Operand::rhsOf(product), thread, builder.index(0), corner[1], /*byColumns=*/true);
     Values registers = llvm::map_to_vector(llvm::seq(layout.registerCount()), [&](int64_t number) -> Value {

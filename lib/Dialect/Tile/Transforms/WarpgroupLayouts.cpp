@@ -18,7 +18,7 @@ std::optional<LinearLayout> warpgroupLayout(ArrayRef<int64_t> shape, int64_t thr
     return std::nullopt;
   LinearLayout layout{
       SmallVector<int64_t>(shape), {{x, 1}, {y, 8}}, {{x, 2}, {x, 4}, {y, 1}, {y, 2}, {y, 4}, {y, 16}, {y, 32}}};
-  SmallVector<int64_t> ofGroup(shape);
+  auto ofGroup = llvm::map_to_vector(shape, paddedForTensorCores);
   for (int64_t groups = 1; groups * warpgroupSize < threads; groups *= 2) {
     unsigned axis = ofGroup[y] > warpgroupRows ? y : x;
     if (axis == x && ofGroup[x] <= maxPanelWidth)

@@ -119,6 +119,7 @@ def Tile_ScatterAddOp : Tile_Op<"scatter_add", [NoMemoryEffect, AllTypesMatch<["
 
 def Tile_DotOp : Tile_Op<"dot", [Pure]> {
   let summary = "The matrix product, plus `addend`. Half floats give f32, and i8, which is signed, gives i32";
+  let description = [{ The rows of `lhs` and the columns of `rhs` may be padded to a power of two, with anything. }];
   let arguments = (ins Tile_Tile:$lhs, Tile_Tile:$rhs, Optional<Tile_Tile>:$addend);
   let results = (outs Tile_Tile:$result);
 }
