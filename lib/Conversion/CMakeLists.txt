@@ -1,7 +1,9 @@
 kernelc_library(KernelcConversion MLIR
   SOURCES
     BorderRows.cpp
+    BrickLoops.cpp
     Bricks.cpp
+    ColumnSums.cpp
     ConvertToMachine.cpp
     ConvertToPlans.cpp
     GridLoops.cpp
@@ -13,6 +15,7 @@ kernelc_library(KernelcConversion MLIR
     StoreLead.cpp
     Tallies.cpp
     TextureAccesses.cpp
+    ThreadLoops.cpp
     ThreadShare.cpp
   DEPENDS KernelcAnalysis
 )

@@ -1,8 +1,8 @@
 #include "ThreadShare.h"
 
 #include "Bricks.h"
+#include "ColumnSums.h"
 #include "kernelc/Analysis/AffineForms.h"
-#include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Dialect/Array/IR/Views.h"
@@ -181,27 +181,6 @@ int64_t chooseSpacedPoints(array::GridOp grid, Loads loads, int64_t points) {
   while (points > 1 && (points * sizeOf(grid) > maxSpacedSize || points * loads.all > maxSpacedLoads))
     points /= 2;
   return points;
-}
-
-/// Tells whether there are any.
-bool markColumnSums(array::GridOp grid) {
-  ValueRange indices = grid.getBody()->getArguments();
-  if (indices.size() < 2 || containsLoop(grid) || contains<machine::CallOp, machine::LocalOp>(grid))
-    return false;
-  bool found = false;
-  grid.walk([&](machine::AddOp add) {
-    if (add.getSharing() == array::Sharing::Unknown && isOnlyAddedTo(add.getBase()) &&
-        areComputableOutside(add.getOffset(), grid, indices.back())) {
-      add->setAttr(machine::columnAddMark, UnitAttr::get(add.getContext()));
-      found = true;
-    }
-  });
-  // A thread no longer stays in a row, so only its warp sums those.
-  grid.walk([&](machine::AddOp add) {
-    if (found && add.getSharing() == array::Sharing::Row)
-      add.setSharing(array::Sharing::Neighbours);
-  });
-  return found;
 }
 
 } // namespace

@@ -15,7 +15,6 @@ struct ThreadShare {
   int64_t pointsInColumn = 1;
   /// What takes the place of `points` there, in a single row: so many, a warp apart.
   int64_t spacedPoints = 1;
-  /// All rows add to the same elements, as for the gradient of a bias.
   bool sumsColumns = false;
 };
 

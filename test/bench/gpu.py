@@ -127,6 +127,10 @@ BENCHMARKS = [
     Benchmark("vec3-in-place", workloads.advance, (40_000_000,)),
     Benchmark("u8-brighten", workloads.brighten, (12000, 15000)),
     Benchmark("row-sums", workloads.row_sums, (60000, 4000)),
+    Benchmark("column-sums", workloads.column_sums, (60000, 4001)),
+    Benchmark("softmax-odd", partial(workloads.softmax, kernel="class_odds"), (134_000, 1000)),
+    Benchmark("convolve-odd", everyday.convolve, (16381, 16383)),
+    Benchmark("transpose-odd", everyday.transpose, (11513, 11519)),
     Benchmark("tree-solve", workloads.tree_solve, (1 << 19, 128, 7), _hand_tree_solve, Target(0.58, 0.40)),
     Benchmark(
         "softmax", workloads.softmax, (32768, 4096), _triton_softmax if HAS_TRITON else None, Target(0.375, 0.357)
@@ -139,6 +143,7 @@ TEXTURES = [
 TORCH_BENCHMARKS = [
     Benchmark("matmul-bf16", workloads.matmul_bf16, (4096, 4096, 4096), _cublas_matmul, Target(0.215, 0.170)),
     Benchmark("matmul-ragged", workloads.matmul_bf16, (4000, 4040, 4008), _cublas_matmul),
+    Benchmark("matmul-few", workloads.matmul_bf16, (1024, 1024, 32768), _cublas_matmul),
     Benchmark("attention", workloads.attention, (32, 4096, 64), _triton_attention if HAS_TRITON else None),
     Benchmark("attention-torch", workloads.attention, (32, 4096, 64), _torch_attention),
 ]

@@ -173,6 +173,12 @@ def row_sums(device, rows, columns):
     return streaming("row_sums", (table, device.xp.empty(rows, "f4")), table.sum(axis=1), initial=0, tolerance=1e-4)
 
 
+def column_sums(device, rows, columns):
+    table = device.normal(rows, columns)
+    sums = device.xp.empty(columns, "f4")
+    return streaming("column_sums", (table, sums), table.sum(axis=0, dtype="f8"), initial=0, tolerance=1e-4)
+
+
 def tree_solve(device, rows, width, steps):
     xp, random = device.xp, np.random.default_rng(0)
     diag, rhs = 2 + abs(device.normal(rows, width)), device.normal(rows, width)
@@ -183,10 +189,10 @@ def tree_solve(device, rows, width, steps):
     return streaming("tree_solve", (diag, rhs, xp.asarray(lower), parent, xp.empty_like(rhs)), b)
 
 
-def softmax(device, *shape):
+def softmax(device, *shape, kernel="softmax"):
     x = device.normal(*shape)
     weights = device.xp.exp(x)
-    return streaming("softmax", (x, device.xp.empty_like(x)), weights / weights.sum(axis=1, keepdims=True))
+    return streaming(kernel, (x, device.xp.empty_like(x)), weights / weights.sum(axis=1, keepdims=True))
 
 
 def matmul_f32(device, m, n, k):

@@ -1,0 +1,76 @@
+/// Builds loops in which each thread starts at its own place in the launch, and strides by the size of the launch.
+#pragma once
+
+#include "BorderRows.h"
+#include "GridLoops.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+
+namespace kernelc {
+
+class ThreadLoops {
+public:
+  using Value = mlir::Value;
+
+  ThreadLoops(array::GridOp grid, mlir::Type counterType, const BorderRows *borderRows = nullptr)
+      : grid(grid), borderRows(borderRows), builder(grid), counterType(counterType),
+        threadsPerPoint(grid->getParentOfType<machine::FuncOp>().getThreadsPerPoint().value_or(1)) {}
+
+  void build(int64_t pointsPerThread, bool alignsStores = false, int64_t spacedPoints = 1);
+
+  /// A thread stays at its place in the row while it goes through the rows, so that it can sum down its columns.
+  void buildColumns(int64_t pointsPerThread);
+
+  /// A launch has a thread for each row, and fewer along x. So the threads of a brick's rows share out the groups
+  /// along x, and each takes its groups in all of those rows.
+  void buildBricks(llvm::ArrayRef<int64_t> brick, int64_t groupSize);
+
+private:
+  Value counter(int64_t number) { return builder.constant(number, counterType); }
+
+  /// All but the last.
+  llvm::SmallVector<Value> enterOuterAxes();
+
+  /// They go a point at a time.
+  void branchOffBorderRows(llvm::ArrayRef<Value> row);
+
+  /// A launch may have several threads along a dimension that the grid lacks.
+  void keepFirstThreadFrom(unsigned firstUnused);
+
+  /// Where a thread starts, and how far it goes in one trip.
+  struct Walk {
+    Value first;
+    Value step;
+  };
+  Walk walkAlong(unsigned dimension);
+  Value enterLoop(unsigned dimension, Value count) { return enterLoop(dimension, count, walkAlong(dimension)); }
+
+  Value enterLoop(unsigned dimension, Value count, Walk walk);
+  Value enterAxis(unsigned axis, unsigned dimension);
+
+  /// Goes along x through one of `parts` stretches of the groups.
+  Value enterShare(Value groups, Value part, int64_t parts);
+  Value enterPoints(Value first, Value limit, bool areJammed);
+  llvm::SmallVector<Value> enterRows(mlir::ValueRange corner, mlir::ValueRange lengths, bool areJammed);
+  Value groupOf(Value index, int64_t size);
+  Value countGroups(unsigned axis, int64_t size);
+
+  /// From `start` on, a warp's threads take a span in which each one's points lie a warp apart, so that they need only
+  /// one address for each row of an array. Returns how the threads that are left over walk the rest of the row.
+  Walk buildSpans(llvm::ArrayRef<Value> row, Value start, Value count, int64_t points);
+  Value countSteps(unsigned axis, int64_t groupSize);
+  Value enterSteps(Value count, int64_t groupSize, Walk walk);
+  Value enterGroup(unsigned axis, int64_t groupSize, Value step);
+  Value enterRow(llvm::ArrayRef<Value> row, int64_t groupSize, bool alignsStores, int64_t spacedPoints);
+
+  /// Groups start at multiples of their size, wherever the axis starts, so that indexing by it stays aligned.
+  std::pair<Value, Value> boundsOfGroup(unsigned axis, int64_t size, Value group);
+
+  array::GridOp grid;
+  const BorderRows *borderRows;
+  IndexBuilder builder;
+  mlir::Type counterType;
+  unsigned threadsPerPoint;
+  bool isOutermost = true;
+};
+
+} // namespace kernelc
