@@ -25,7 +25,7 @@ void ThreadLoops::buildColumns(int64_t pointsPerThread) {
   if (last < 2)
     keepFirstThreadFrom(last + 1);
   Value count = countSteps(last, pointsPerThread);
-  // The launcher puts a multiple of 8 rows between those of a thread, so that its stores stay aligned.
+  // The launcher puts a multiple of 32 rows between those of a thread, so that its stores stay aligned.
   Value lead =
       last == 1 && pointsPerThread == 1
           ? buildStoreLead(builder, grid, {indexAlong(builder, grid, 0, walkAlong(1).first), grid.getLower()[1]})

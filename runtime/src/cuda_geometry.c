@@ -65,7 +65,7 @@ static void limit_blocks(uint32_t blocks[3], uint32_t limit) {
     return;
   for (int axis = X; axis <= Z; ++axis) {
     /* The rows of a thread are then all aligned alike. */
-    blocks[axis] = (uint32_t)min(blocks[axis], axis == Y && limit > 64 ? limit & -8 : limit);
+    blocks[axis] = (uint32_t)min(blocks[axis], axis == Y && limit > 64 ? limit & -32 : limit);
     limit /= blocks[axis];
   }
 }

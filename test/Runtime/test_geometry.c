@@ -23,6 +23,7 @@ static void test_examples(void) {
   CHECK(gives(box, SHAPE(1, 1, 1 << 30), (kci_geometry){{1, 1, 65535}, {1, 1, 64}}));
   CHECK(gives(sum, SHAPE(1 << 27, 1, 1), (kci_geometry){{16 * MULTIPROCESSORS, 1, 1}, {256, 1, 1}}));
   CHECK(gives(sum, SHAPE(1024, 512, 512), (kci_geometry){{4, 512, 1}, {256, 1, 1}}));
+  CHECK(kci_choose_geometry(&sum, SHAPE(3072, 9000, 1), MULTIPROCESSORS).blocks[1] % 32 == 0);
   kc_cuda_entry of_rows = {.block = {256, 1, 1}, .points_per_thread = 1, .sums_rows = 1};
   CHECK(gives(of_rows, SHAPE(4096, 5000, 1), (kci_geometry){{1, 5000, 1}, {256, 1, 1}}));
   CHECK(gives(of_rows, SHAPE(1 << 20, 16, 1), (kci_geometry){{MULTIPROCESSORS + 1, 16, 1}, {256, 1, 1}}));

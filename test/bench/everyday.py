@@ -12,7 +12,8 @@ NEAR_DIAGONAL = 4096  # The band that a row's columns lie in.
 
 
 def _bytes(device, *shape):
-    return scattered(device, math.prod(shape) // 8).view("u1").reshape(shape)
+    count = math.prod(shape)
+    return scattered(device, -(-count // 8)).view("u1")[:count].reshape(shape)
 
 
 def convolve(device, height, width):
