@@ -37,6 +37,17 @@ void moveOutside(ValueRange values, Operation *scope) {
   }
 }
 
+bool computeBefore(Value value, Operation *limit) {
+  Operation *op = value.getDefiningOp();
+  if (!op || op->getBlock() != limit->getBlock() || op->isBeforeInBlock(limit))
+    return true;
+  if (op == limit || op->getNumRegions() != 0 || !isPure(op) ||
+      !llvm::all_of(op->getOperands(), [&](Value operand) { return computeBefore(operand, limit); }))
+    return false;
+  op->moveBefore(limit);
+  return true;
+}
+
 Value cloneSlice(OpBuilder &builder, Value value, Operation *scope, IRMapping &copies) {
   if (Operation *op = value.getDefiningOp(); op && !isDefinedOutside(value, scope) && !copies.contains(value)) {
     for (Value operand : op->getOperands())

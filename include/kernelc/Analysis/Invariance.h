@@ -13,6 +13,9 @@ bool areComputableOutside(mlir::ValueRange values, mlir::Operation *scope, mlir:
 /// Moves that arithmetic to just before `scope`.
 void moveOutside(mlir::ValueRange values, mlir::Operation *scope);
 
+/// Moves the arithmetic behind a value to before `limit` in its block, and tells whether all of it could go there.
+bool computeBefore(mlir::Value value, mlir::Operation *limit);
+
 /// Copies the ops in `scope` that a value follows from, unless `copies` has them, and returns the value's copy.
 mlir::Value cloneSlice(mlir::OpBuilder &builder, mlir::Value value, mlir::Operation *scope, mlir::IRMapping &copies);
 

@@ -7,6 +7,8 @@ using namespace mlir;
 
 namespace kernelc {
 
+static bool isForHopper(machine::FuncOp function) { return function->hasAttr(machine::hopperMark); }
+
 static CudaEntry describeEntry(machine::FuncOp function, std::string symbol, const FunctionPrinter &printer) {
   CudaEntry entry;
   entry.symbol = std::move(symbol);
@@ -22,7 +24,7 @@ static CudaEntry describeEntry(machine::FuncOp function, std::string symbol, con
   entry.persistent = function.getPersistent();
   entry.sumsRows = function->hasAttr(machine::sumsRowsMark);
   entry.paired = function->hasAttr(machine::pairedMark);
-  entry.isForHopper = function->hasAttr(machine::hopperMark);
+  entry.isForHopper = isForHopper(function);
   if (auto parts = function->getAttrOfType<IntegerAttr>(machine::partsMark))
     entry.parts = parts.getInt();
   entry.threadsPerPoint = function.getThreadsPerPoint().value_or(1);
@@ -38,8 +40,6 @@ static std::string launchBounds(machine::FuncOp function, const CudaEntry &entry
     return fmt::format("__launch_bounds__({})", threads);
   return fmt::format("__launch_bounds__({}, {})", threads, llvm::divideCeil(*resident, threads));
 }
-
-static bool isForHopper(machine::FuncOp function) { return function->hasAttr(machine::hopperMark); }
 
 static std::optional<CudaEntry> GeneratedKernel::*roleOf(machine::FuncOp function) {
   if (function->hasAttr(machine::partsMark))

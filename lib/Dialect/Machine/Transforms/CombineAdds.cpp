@@ -22,18 +22,6 @@ bool liesAhead(const Run &run, const Run &other) {
   return !distance.getTerms().empty() && distance.getTerms().front().coefficient > 0;
 }
 
-/// Moves the arithmetic behind a value to before `limit`, and tells whether all of it could go there.
-bool computeBefore(Value value, Operation *limit) {
-  Operation *op = value.getDefiningOp();
-  if (!op || op->getBlock() != limit->getBlock() || op->isBeforeInBlock(limit))
-    return true;
-  if (op == limit || op->getNumRegions() != 0 || !isPure(op) ||
-      !llvm::all_of(op->getOperands(), [&](Value operand) { return computeBefore(operand, limit); }))
-    return false;
-  op->moveBefore(limit);
-  return true;
-}
-
 /// An atomic that misses the cache holds up those behind it, so its line is fetched along with the block's first load.
 void prefetch(WideAddOp add) {
   auto isAccess = [](AccessOpInterface) { return WalkResult::interrupt(); };

@@ -2,6 +2,7 @@
 // times. So one load of each cache line goes first, and a fence keeps the arithmetic behind them.
 
 #include "Runs.h"
+#include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
 
@@ -19,19 +20,6 @@ constexpr int64_t registersOfMultiprocessor = 65536;
 constexpr int64_t registersBesideLoads = 18;
 constexpr int64_t fewestLoads = 3;
 constexpr int64_t sectorBytes = 32;
-
-/// Moves an op up, with the arithmetic that it needs. Tells whether that was possible.
-bool hoist(Operation *op, Operation *place) {
-  auto isReady = [&](Value operand) {
-    Operation *source = operand.getDefiningOp();
-    return !source || source->getBlock() != place->getBlock() || source->isBeforeInBlock(place) ||
-           (source->getNumRegions() == 0 && isPure(source) && hoist(source, place));
-  };
-  if (!llvm::all_of(op->getOperands(), isReady))
-    return false;
-  op->moveBefore(place);
-  return true;
-}
 
 /// Those that nothing with an effect stands before.
 SmallVector<AccessOpInterface> findFirstLoads(Block &block) {
@@ -79,7 +67,8 @@ void loadFirst(Block &block, int64_t registers) {
   builder.setInsertionPointToStart(&block);
   auto fence = SchedulingFenceOp::create(builder);
   for (AccessOpInterface load : loads)
-    hoist(load, fence);
+    if (llvm::all_of(load->getOperands(), [&](Value operand) { return computeBefore(operand, fence); }))
+      load->moveBefore(fence);
 }
 
 struct LoadFirst : impl::LoadFirstBase<LoadFirst> {

@@ -161,11 +161,10 @@ private:
     bool mayBranch = !touchesRegisters && reductions.empty() && contains<scf::IfOp>(each);
     if (mayBranch && distributeEdgeCopy(builder, each, layout, program))
       return;
-    if (mayBranch && count > 2 * loadsInFlight)
+    bool isLongCopy = mayBranch && count > 2 * loadsInFlight;
+    if (isLongCopy || count * sizeOf(each) > maxUnrolledSize)
       builder.repeat(builder.index(count), emitElement)
-          ->setAttr(machine::unrollMark, builder.getI32IntegerAttr(loadsInFlight));
-    else if (count * sizeOf(each) > maxUnrolledSize)
-      forEachRegister(count, count * sizeOf(each), emitElement);
+          ->setAttr(machine::unrollMark, builder.getI32IntegerAttr(isLongCopy ? loadsInFlight : 1));
     else
       for (int64_t first = 0; first < count; first += layout.registersExistingTogether())
         whereExists(builder.index(first), [&] { emitTogether(first); });
