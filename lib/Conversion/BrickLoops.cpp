@@ -14,20 +14,15 @@ void ThreadLoops::buildBricks(ArrayRef<int64_t> brick, int64_t groupSize) {
     addInCache(grid);
   unsigned last = brick.size();
   keepFirstThreadFrom(last + 1);
-  Value rowInBrick = counter(0), isWhole = builder.constant(1, builder.getI1Type());
   SmallVector<Value> corner, lengths, wholeLengths;
+  Value part = enterCorner(brick, corner), isWhole = builder.constant(1, builder.getI1Type());
   for (auto [axis, rows] : llvm::enumerate(brick)) {
-    Value count = countAlong(builder, grid, axis, counterType);
-    Value padded = builder.roundDown(builder.createOrFold<arith::AddIOp>(count, counter(rows - 1)), rows);
-    Value row = builder.named(enterLoop(last - axis, padded), "row");
-    corner.push_back(builder.named(builder.roundDown(row, rows), "corner"));
-    rowInBrick = builder.add(builder.multiply(rowInBrick, rows), builder.subtract(row, corner.back()));
     wholeLengths.push_back(counter(rows));
-    Value left = rows == 1 ? wholeLengths.back() : builder.subtract(count, corner.back());
-    lengths.push_back(builder.min(left, wholeLengths.back()));
+    Value left = builder.subtract(countAlong(builder, grid, axis, counterType), corner[axis]);
+    lengths.push_back(rows == 1 ? wholeLengths.back() : builder.min(left, wholeLengths.back()));
     isWhole = builder.both(builder.compare(arith::CmpIPredicate::eq, lengths.back(), wholeLengths.back()), isWhole);
   }
-  Value group = enterShare(countGroups(last, groupSize), rowInBrick, llvm::product_of(brick));
+  Value group = enterShare(countGroups(last, groupSize), part, llvm::product_of(brick));
   auto [first, limit] = boundsOfGroup(last, groupSize, group);
   Value size = builder.constant(groupSize, first.getType());
   isWhole = builder.both(builder.compare(arith::CmpIPredicate::eq, builder.subtract(limit, first), size), isWhole);
@@ -58,17 +53,54 @@ void ThreadLoops::buildBricks(ArrayRef<int64_t> brick, int64_t groupSize) {
   inlineGrid(builder, grid, indices);
 }
 
+Value ThreadLoops::enterCorner(ArrayRef<int64_t> brick, SmallVectorImpl<Value> &corner) {
+  auto countPadded = [&](unsigned axis, int64_t multiple) {
+    Value count = countAlong(builder, grid, axis, counterType);
+    return builder.roundDown(builder.createOrFold<arith::AddIOp>(count, counter(multiple - 1)), multiple);
+  };
+  int64_t parts = llvm::product_of(brick), planes = parts / brick.back();
+  Value planeInBrick = counter(0);
+  if (brick.size() > 1) {
+    Value plane = builder.named(enterLoop(2, countPadded(0, planes)), "plane");
+    corner.push_back(builder.named(builder.roundDown(plane, planes), "corner"));
+    planeInBrick = builder.both(plane, counter(planes - 1));
+  }
+
+  // The threads of each of a brick's planes take a stretch of y, so that neighbours along y share out one row.
+  unsigned y = brick.size() - 1;
+  Value rows = countPadded(y, parts);
+  Value row = builder.named(enterLoop(1, rows), "row");
+  Value rounded = builder.roundDown(row, parts);
+  corner.push_back(builder.named(builder.add(builder.quotient(rounded, counter(planes)),
+                                             builder.multiply(planeInBrick, builder.quotient(rows, counter(planes)))),
+                                 "corner"));
+  if (planes > 1) {
+    Value exists = builder.compare(arith::CmpIPredicate::slt, corner.back(), countAlong(builder, grid, y, counterType));
+    builder.setInsertionPoint(scf::IfOp::create(builder, exists).thenYield());
+  }
+  return builder.both(row, counter(parts - 1));
+}
+
 Value ThreadLoops::enterShare(Value groups, Value part, int64_t parts) {
-  Value share = builder.quotient(arith::AddIOp::create(builder, groups, counter(parts - 1)), counter(parts));
-  Value first = builder.multiply(part, share);
-  Value count = builder.min(builder.max(builder.subtract(groups, first), counter(0)), share);
-  return builder.named(builder.add(enterLoop(0, count), first), "group");
+  Walk own = walkAlong(0);
+  // The rows take turns, so that a block's accesses adjoin: by warps if they consist of such, or else as wholes.
+  Value areWarps = builder.isZero(builder.both(own.step, counter(machine::warpSize - 1)));
+  Value turn = arith::SelectOp::create(builder, areWarps, counter(machine::warpSize), own.step);
+  Value before =
+      arith::SelectOp::create(builder, areWarps, builder.roundDown(own.first, machine::warpSize), counter(0));
+  Value first =
+      arith::AddIOp::create(builder, arith::MulIOp::create(builder, before, counter(parts - 1)),
+                            arith::AddIOp::create(builder, arith::MulIOp::create(builder, part, turn), own.first));
+  return builder.named(enterLoop(0, groups, {first, arith::MulIOp::create(builder, own.step, counter(parts))}),
+                       "group");
 }
 
 SmallVector<Value> ThreadLoops::enterRows(ValueRange corner, ValueRange lengths, bool areJammed) {
   SmallVector<Value> indices;
   for (auto [axis, length] : llvm::enumerate(lengths)) {
     Value row = enterPoints(counter(0), length, areJammed);
+    if (areJammed)
+      builder.getBlock()->getParentOp()->setAttr(machine::brickAxisMark, builder.getI64IntegerAttr(int64_t(axis)));
     indices.push_back(indexAlong(builder, grid, axis, builder.add(corner[axis], row)));
   }
   return indices;

@@ -2,6 +2,7 @@
 
 #include "kernelc/Analysis/AffineForms.h"
 #include "kernelc/Analysis/Invariance.h"
+#include "kernelc/Analysis/Shifts.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
@@ -22,7 +23,7 @@ constexpr int64_t fewestLoads = 9;
 /// A kernel with more arithmetic than this is not waiting for its loads.
 constexpr int64_t maxCostPerLoad = 16;
 
-/// Whether the next point along an axis adds to an element that this one adds to.
+/// Whether the next point along an axis adds to an element that this one adds to, or to its neighbour.
 static bool addsMeetAlong(BlockArgument index, ArrayRef<machine::AddOp> adds) {
   AffineForms forms;
   DenseMap<Value, std::set<Polynomial>> offsets;
@@ -31,13 +32,15 @@ static bool addsMeetAlong(BlockArgument index, ArrayRef<machine::AddOp> adds) {
   return llvm::any_of(adds, [&](machine::AddOp add) {
     Polynomial offset = forms.formOf(add.getOffset());
     std::optional<Polynomial> step = offset.coefficientOf(forms.symbolOf(index));
-    return step && *step != Polynomial(0) && offsets[add.getBase()].contains(offset + *step);
+    return step && *step != Polynomial(0) && llvm::any_of(offsets[add.getBase()], [&](const Polynomial &other) {
+             std::optional<int64_t> distance = asShift(other - offset - *step);
+             return distance && std::abs(*distance) <= 1;
+           });
   });
 }
 
 bool isOnlyAddedTo(Value base) {
-  return isa<BlockArgument>(base) && isa<machine::PointerType>(base.getType()) &&
-         llvm::all_of(base.getUsers(), llvm::IsaPred<machine::AddOp, machine::AddressOp>);
+  return machine::isArgument(base) && llvm::all_of(base.getUsers(), llvm::IsaPred<machine::AddOp, machine::AddressOp>);
 }
 
 /// Whether points may differ on a branch with accesses, other than adds that can leave it. Jamming copies such a
@@ -120,9 +123,9 @@ static SmallVector<int64_t> chooseForLoads(array::GridOp grid, int64_t points) {
 }
 
 bool sumsRows(array::GridOp grid) {
-  auto visit = [](machine::AddOp add) {
-    return WalkResult(
-        success(add.getSharing() != array::Sharing::Row && add.getSharing() != array::Sharing::Neighbours));
+  auto visit = [](Operation *op) {
+    array::Sharing sharing = machine::sharingOf(op);
+    return WalkResult(success(sharing != array::Sharing::Row && sharing != array::Sharing::Neighbours));
   };
   return grid.walk(visit).wasInterrupted();
 }
@@ -133,6 +136,30 @@ SmallVector<int64_t> chooseBrick(array::GridOp grid, int64_t points) {
     return {};
   SmallVector<int64_t> brick = chooseForAdds(grid, maxJammedSize / (points * sizeOf(grid)));
   return brick.empty() ? chooseForLoads(grid, points) : brick;
+}
+
+/// Whether a point reads one array at several places along an axis.
+static bool reachesAlong(BlockArgument index, array::GridOp grid) {
+  AffineForms forms;
+  DenseMap<Value, std::set<Polynomial>> rowsRead;
+  auto visit = [&](machine::LoadOp load) {
+    if (std::optional<Polynomial> row = findRow(load.getOffset(), forms.symbolOf(index), forms))
+      rowsRead[load.getBase()].insert(*row);
+    return WalkResult(success(!load.getInvariant() || rowsRead[load.getBase()].size() < 2));
+  };
+  return grid.walk(visit).wasInterrupted();
+}
+
+bool readsOtherRows(array::GridOp grid) {
+  return llvm::any_of(grid.getBody()->getArguments().drop_back(),
+                      [&](BlockArgument index) { return reachesAlong(index, grid); });
+}
+
+SmallVector<int64_t> chooseColumn(array::GridOp grid, int64_t rows) {
+  if (grid.getLower().size() != 3)
+    return grid.getLower().size() == 2 ? SmallVector<int64_t>{rows} : SmallVector<int64_t>();
+  return reachesAlong(grid.getBody()->getArgument(0), grid) ? SmallVector<int64_t>{rows, 1}
+                                                            : SmallVector<int64_t>{1, rows};
 }
 
 } // namespace kernelc

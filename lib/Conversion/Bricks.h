@@ -16,6 +16,12 @@ constexpr int64_t maxJammedSize = 2400;
 /// good. Where there are several points, all loops have a few constant trips.
 llvm::SmallVector<int64_t> chooseBrick(array::GridOp grid, int64_t points);
 
+/// A brick of `rows` along y, or along z if they then have loads in common. Empty unless the grid has two or three
+/// axes.
+llvm::SmallVector<int64_t> chooseColumn(array::GridOp grid, int64_t rows);
+
+bool readsOtherRows(array::GridOp grid);
+
 /// Of an argument.
 bool isOnlyAddedTo(mlir::Value base);
 

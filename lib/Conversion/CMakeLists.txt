@@ -11,6 +11,8 @@ kernelc_library(KernelcConversion MLIR
     MapToRows.cpp
     MapToThreads.cpp
     Packing.cpp
+    RowEnds.cpp
+    SharedExtremes.cpp
     SlotFunction.cpp
     StoreLead.cpp
     Tallies.cpp

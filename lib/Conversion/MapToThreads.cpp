@@ -1,8 +1,11 @@
 #include "Bricks.h"
+#include "RowEnds.h"
 #include "ThreadLoops.h"
 #include "ThreadShare.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Conversion/Passes.h"
+
+#include <kernelc/abi.h>
 
 using namespace mlir;
 
@@ -12,6 +15,45 @@ namespace kernelc {
 #include "kernelc/Dialect/ConversionPasses.h.inc"
 
 namespace {
+
+ValueRange bandOf(array::GridOp grid) { return grid->getParentOfType<machine::FuncOp>().getExtraArguments(); }
+
+void mapAligned(array::GridOp grid, const ThreadShare &share, const BorderRows *borderRows) {
+  ThreadLoops loops(grid, Builder(grid).getI32Type(), borderRows, bandOf(grid));
+  if (share.sumsColumns)
+    return loops.buildColumns(share.points);
+  if (share.points > 1)
+    prefetchStoreEdges(grid);
+  if (!share.brick.empty())
+    return loops.buildBricks(share.brick, share.points);
+  // A single row mostly starts on a cache line, and adds are handed on between threads that are neighbours.
+  bool mayStartAnywhere = grid.getLower().size() > 1 && !contains<machine::AddOp>(grid);
+  loops.build(share.points, /*alignsStores=*/share.points > 1 && mayStartAnywhere);
+}
+
+void mapUnaligned(array::GridOp grid, const ThreadShare &share, const BorderRows *borderRows) {
+  IndexBuilder builder(grid);
+  Type type = builder.getI32Type();
+  ValueRange band = bandOf(grid);
+  if (share.sumsColumns)
+    return ThreadLoops(grid, type, borderRows).buildColumns(1);
+  auto buildColumn = [&](array::GridOp copy) {
+    prefetchStoreEdges(copy);
+    readStraysPastCache(copy);
+    ThreadLoops(copy, type, borderRows, band).buildBricks(share.column, share.pointsInColumn);
+  };
+  if (share.sharesRows)
+    return buildColumn(grid);
+  if (!share.column.empty()) {
+    auto branch = scf::IfOp::create(builder, builder.isZero(band[KC_BAND_RECIPROCAL]), /*withElseRegion=*/true);
+    grid->moveBefore(branch.thenYield());
+    builder.setInsertionPoint(branch.elseYield());
+    buildColumn(cast<array::GridOp>(builder.clone(*grid)));
+    band = {};
+  }
+  ThreadLoops(grid, type, borderRows, band)
+      .build(1, /*alignsStores=*/share.points > 1 && !sumsRows(grid), share.spacedPoints);
+}
 
 struct MapToThreads : impl::MapToThreadsBase<MapToThreads> {
   void runOnOperation() override {
@@ -27,21 +69,10 @@ struct MapToThreads : impl::MapToThreadsBase<MapToThreads> {
     auto branch =
         scf::IfOp::create(builder, machine::AlignedOp::create(builder, builder.getI1Type()), /*withElseRegion=*/true);
     builder.setInsertionPoint(branch.elseYield());
-    ThreadLoops unaligned(cast<array::GridOp>(builder.clone(*grid)), builder.getI32Type(), borderRows.get());
+    auto unaligned = cast<array::GridOp>(builder.clone(*grid));
     grid->moveBefore(branch.thenYield());
-    ThreadLoops aligned(grid, builder.getI32Type(), borderRows.get());
-    if (share.sumsColumns) {
-      unaligned.buildColumns(1);
-      return aligned.buildColumns(share.points);
-    }
-    if (!share.brick.empty()) {
-      unaligned.buildBricks(share.column, share.pointsInColumn);
-      return aligned.buildBricks(share.brick, share.points);
-    }
-    // A single row mostly starts on a cache line, and adds are handed on between threads that are neighbours.
-    bool mayStartAnywhere = grid.getLower().size() > 1 && !contains<machine::AddOp>(grid);
-    unaligned.build(1, /*alignsStores=*/share.points > 1 && !sumsRows(grid), share.spacedPoints);
-    aligned.build(share.points, /*alignsStores=*/share.points > 1 && mayStartAnywhere);
+    mapUnaligned(unaligned, share, borderRows.get());
+    mapAligned(grid, share, borderRows.get());
   }
 };
 

@@ -2,6 +2,8 @@
 
 #include "StoreLead.h"
 
+#include <kernelc/abi.h>
+
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -73,8 +75,20 @@ void ThreadLoops::keepFirstThreadFrom(unsigned firstUnused) {
 }
 
 ThreadLoops::Walk ThreadLoops::walkAlong(unsigned dimension) {
-  return {machine::ThreadIndexOp::create(builder, counterType, dimension, threadsPerPoint),
-          machine::ThreadCountOp::create(builder, counterType, dimension, threadsPerPoint)};
+  auto launchedAlong = [&](unsigned launched) -> Walk {
+    return {machine::ThreadIndexOp::create(builder, counterType, launched, threadsPerPoint),
+            machine::ThreadCountOp::create(builder, counterType, launched, threadsPerPoint)};
+  };
+  Walk walk = launchedAlong(dimension);
+  if (band.empty() || dimension == 2)
+    return walk;
+  Value rowInBand =
+      builder.named(arith::MulUIExtendedOp::create(builder, launchedAlong(0).first, band[KC_BAND_RECIPROCAL]).getHigh(),
+                    "row_in_band");
+  if (dimension == 0)
+    return {builder.subtract(walk.first, builder.multiply(rowInBand, band[KC_BAND_WIDTH])), band[KC_BAND_WIDTH]};
+  return {builder.add(builder.multiply(walk.first, band[KC_BAND_HEIGHT]), rowInBand),
+          builder.multiply(walk.step, band[KC_BAND_HEIGHT])};
 }
 
 Value ThreadLoops::enterLoop(unsigned dimension, Value count, Walk walk) {

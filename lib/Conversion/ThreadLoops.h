@@ -11,9 +11,10 @@ class ThreadLoops {
 public:
   using Value = mlir::Value;
 
-  ThreadLoops(array::GridOp grid, mlir::Type counterType, const BorderRows *borderRows = nullptr)
+  ThreadLoops(array::GridOp grid, mlir::Type counterType, const BorderRows *borderRows = nullptr,
+              mlir::ValueRange band = {})
       : grid(grid), borderRows(borderRows), builder(grid), counterType(counterType),
-        threadsPerPoint(grid->getParentOfType<machine::FuncOp>().getThreadsPerPoint().value_or(1)) {}
+        threadsPerPoint(grid->getParentOfType<machine::FuncOp>().getThreadsPerPoint().value_or(1)), band(band) {}
 
   void build(int64_t pointsPerThread, bool alignsStores = false, int64_t spacedPoints = 1);
 
@@ -47,7 +48,9 @@ private:
   Value enterLoop(unsigned dimension, Value count, Walk walk);
   Value enterAxis(unsigned axis, unsigned dimension);
 
-  /// Goes along x through one of `parts` stretches of the groups.
+  /// Finds the first row of a thread's brick, and returns which of the brick's rows of threads it is in.
+  Value enterCorner(llvm::ArrayRef<int64_t> brick, llvm::SmallVectorImpl<Value> &corner);
+  /// Goes along x as if `parts` rows of threads were one.
   Value enterShare(Value groups, Value part, int64_t parts);
   Value enterPoints(Value first, Value limit, bool areJammed);
   llvm::SmallVector<Value> enterRows(mlir::ValueRange corner, mlir::ValueRange lengths, bool areJammed);
@@ -70,6 +73,8 @@ private:
   IndexBuilder builder;
   mlir::Type counterType;
   unsigned threadsPerPoint;
+  /// By `kc_band_slot`. Empty if the launch has no bands.
+  mlir::ValueRange band;
   bool isOutermost = true;
 };
 

@@ -2,6 +2,7 @@
 
 #include "Bricks.h"
 #include "ColumnSums.h"
+#include "SharedExtremes.h"
 #include "kernelc/Analysis/AffineForms.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Analysis/Uniformity.h"
@@ -183,6 +184,20 @@ int64_t chooseSpacedPoints(array::GridOp grid, Loads loads, int64_t points) {
   return points;
 }
 
+/// Lets the launcher line up short rows one after another, unless the kernel gains from a warp or a block in one place.
+void allowBands(machine::FuncOp function, array::GridOp grid, int64_t points) {
+  std::array<int32_t, 3> block = chooseBlock(grid, points);
+  if (grid.getLower().size() < 2 || function.getPersistent() || sumsRows(grid) || contains<machine::CallOp>(grid) ||
+      (points == 1 && containsLoop(grid)) || (block != lineBlock && block != patchBlock))
+    return;
+  Builder builder(function);
+  for (StringRef name : {"band_reciprocal", "band_width", "band_height"})
+    function.getBody()->addArgument(builder.getI32Type(), NameLoc::get(builder.getStringAttr(name)));
+  // The first group of a row is cut short by so much.
+  if (int64_t before = getConstantIntValue(grid.getLower().back()).value_or(0) & (points - 1))
+    function->setAttr(machine::rowMarginMark, builder.getI32IntegerAttr(int32_t(before)));
+}
+
 } // namespace
 
 ThreadShare shareOutGrid(machine::FuncOp function, array::GridOp grid, bool hasBorderRows) {
@@ -190,12 +205,14 @@ ThreadShare shareOutGrid(machine::FuncOp function, array::GridOp grid, bool hasB
   bool isPinned = function.getBlockShape().has_value();
   if (!isPinned) {
     share.sumsColumns = function.getFast() && !hasBorderRows && markColumnSums(grid);
+    if (function.getFast() && !share.sumsColumns)
+      findSharedExtremes(grid);
     share.points = function.getFast() ? choosePointsPerThread(grid) : 1;
     function.setBlockShape(chooseBlock(grid, share.points));
-    grid.walk([&](machine::AddOp add) {
-      if (add.getSharing() == array::Sharing::Grid)
+    grid.walk([&](Operation *op) {
+      if (machine::sharingOf(op) == array::Sharing::Grid)
         function.setPersistent(true);
-      else if (add.getSharing() == array::Sharing::Row)
+      else if (machine::sharingOf(op) == array::Sharing::Row)
         function->setAttr(machine::sumsRowsMark, UnitAttr::get(function.getContext()));
     });
   }
@@ -207,15 +224,20 @@ ThreadShare shareOutGrid(machine::FuncOp function, array::GridOp grid, bool hasB
     function.setPointsPerThread(share.points);
     return share;
   }
+  if (!isPinned)
+    allowBands(function, grid, share.points);
   Loads loads = countLoads(grid);
   share.column = share.brick = chooseBrick(grid, share.points);
   share.spacedPoints = chooseSpacedPoints(grid, loads, share.points);
   function.setPointsPerThread(share.points * llvm::product_of(share.brick));
   bool isPatch = function.getBlockShapeAttr().asArrayRef() == ArrayRef(patchBlock);
+  // A warp's loads of narrow elements then fill a cache line, as those of floats do.
+  share.pointsInColumn = contains<machine::AddOp>(grid) ? 1 : std::max<int64_t>(share.points / rowsInColumn, 1);
+  if (share.brick.empty() && !function.getExtraArguments().empty() && share.spacedPoints > 1)
+    share.column = chooseColumn(grid, std::min(share.points, rowsInColumn));
+  share.sharesRows = !share.brick.empty() || (!share.column.empty() && readsOtherRows(grid));
   if (!share.brick.empty()) {
     share.column.back() *= rowsInColumn / llvm::product_of(share.brick);
-    // A warp's loads of narrow elements then fill a cache line, as those of floats do.
-    share.pointsInColumn = contains<machine::AddOp>(grid) ? 1 : std::max<int64_t>(share.points / 4, 1);
     if (isSmallFilter(grid, loads))
       function.setResidentThreads(filterResidentThreads);
   } else if (std::optional<uint32_t> threads = residentThreadsIfLight(grid, loads, isPatch);

@@ -13,6 +13,8 @@ struct ThreadShare {
   /// What takes the brick's place where the arrays are not aligned, and its neighbours along the row.
   llvm::SmallVector<int64_t> column;
   int64_t pointsInColumn = 1;
+  /// Whether its rows have accesses in common. If not, it serves only in bands, to keep a warp's accesses together.
+  bool sharesRows = false;
   /// What takes the place of `points` there, in a single row: so many, a warp apart.
   int64_t spacedPoints = 1;
   bool sumsColumns = false;

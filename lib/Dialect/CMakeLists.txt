@@ -110,6 +110,7 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/EachDistributor.cpp
     Tile/Transforms/EdgeCopies.cpp
     Tile/Transforms/ExpandTileOps.cpp
+    Tile/Transforms/Extremes.cpp
     Tile/Transforms/FoldTransposes.cpp
     Tile/Transforms/FuseTiles.cpp
     Tile/Transforms/IsolateEffects.cpp

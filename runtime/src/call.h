@@ -12,7 +12,7 @@ typedef struct kci_call {
   int64_t residual_bytes;
   bool fast;          /* The arguments suit the fast variants... */
   bool fast_for_cuda; /* ...and meet the further needs of the one for CUDA. */
-  uint64_t slots[KC_MAX_SLOTS];
+  uint64_t slots[KC_MAX_SLOTS + KC_BAND_SLOTS];
   int64_t plan_results[1 + KC_MAX_GRID_RANK + KC_MAX_SLOTS];
 } kci_call;
 

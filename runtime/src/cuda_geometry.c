@@ -6,6 +6,8 @@ enum { X, Y, Z };
 enum { WARP_BITS = 5, MIN_BLOCKS_PER_MULTIPROCESSOR = 3 };
 /* The most that a persistent launch gives each multiprocessor. */
 enum { PERSISTENT_BLOCKS = 16, PERSISTENT_THREADS = 4096 };
+/* A reciprocal of 32 bits is exact in the former. The latter fill whole blocks, and the last band wastes few. */
+enum { MAX_ROWS_IN_ONE_BAND = 1 << 15, ROWS_IN_EACH_BAND = 1 << 10 };
 
 static const int max_bits[3] = {10, 10, 6};
 static const uint64_t max_blocks[3] = {INT32_MAX, UINT16_MAX, UINT16_MAX};
@@ -75,16 +77,41 @@ static uint64_t threads_for(uint64_t points, uint32_t points_per_thread) {
   return is_power_of_two ? blocks_for(points, __builtin_ctz(points_per_thread)) : (points - 1) / points_per_thread + 1;
 }
 
+/* Rows of whole warps would leave more than an eighth of the threads idle, and narrower blocks would split cache lines.
+ * So a row has fewer than 256 threads. A power of two fits a block, and a tiny plane is best stacked with others. */
+static bool needs_bands(const uint64_t work[3]) {
+  uint64_t launched = blocks_for(work[X], WARP_BITS) << WARP_BITS;
+  return launched - work[X] > launched >> 3 && (work[X] & (work[X] - 1)) != 0 && work[Y] >= 4 &&
+         work[X] * work[Y] >= 64;
+}
+
+static kci_geometry band_geometry(const kc_cuda_entry *entry, const uint64_t work[3]) {
+  uint64_t height = work[Y] <= MAX_ROWS_IN_ONE_BAND ? MAX_ROWS_IN_ONE_BAND : ROWS_IN_EACH_BAND;
+  uint64_t threads = work[X] * min(height, blocks_for(work[Y], 2) << 2);
+  int bits = __builtin_ctz(entry->block[X] * entry->block[Y] * entry->block[Z]);
+  return (kci_geometry){.threads = {1U << bits, 1, 1},
+                        .blocks = {(uint32_t)blocks_for(threads, bits),
+                                   (uint32_t)min(blocks_for(work[Y], __builtin_ctzll(height)), max_blocks[Y]),
+                                   (uint32_t)min(work[Z], max_blocks[Z])},
+                        .band = {[KC_BAND_RECIPROCAL] = UINT32_MAX / (uint32_t)work[X] + 1,
+                                 [KC_BAND_WIDTH] = work[X],
+                                 [KC_BAND_HEIGHT] = height}};
+}
+
 static kci_geometry fit_geometry(const kc_cuda_entry *entry, const int64_t points[3], int multiprocessor_count) {
-  layout layout = {.work = {threads_for(points[X], entry->points_per_thread), points[Y], points[Z]}};
+  layout layout = {
+      .work = {threads_for(points[X] + entry->row_margin, entry->points_per_thread), points[Y], points[Z]}};
+  if (entry->band_slot && needs_bands(layout.work))
+    return band_geometry(entry, layout.work);
   shape_block(&layout, entry->block);
   shrink_block(&layout, (uint64_t)multiprocessor_count * MIN_BLOCKS_PER_MULTIPROCESSOR);
 
-  kci_geometry geometry;
+  kci_geometry geometry = {.band[KC_BAND_HEIGHT] = 1};
   for (int axis = X; axis <= Z; ++axis) {
     geometry.threads[axis] = 1U << layout.bits[axis];
     geometry.blocks[axis] = (uint32_t)min(blocks_for(layout.work[axis], layout.bits[axis]), max_blocks[axis]);
   }
+  geometry.band[KC_BAND_WIDTH] = (uint64_t)geometry.blocks[X] * geometry.threads[X];
   return geometry;
 }
 

@@ -6,6 +6,7 @@
 typedef struct kci_geometry {
   uint32_t blocks[3];
   uint32_t threads[3]; /* In each block. */
+  uint64_t band[KC_BAND_SLOTS];
 } kci_geometry;
 
 /* `points` has the grid's size along x, y and z, each at least 1, and their product is below 2^63. */

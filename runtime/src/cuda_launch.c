@@ -11,13 +11,13 @@
  * 7-point stencil on Hopper. */
 enum { FEWEST_GATHERED_POINTS = 1 << 19 };
 
-/* Fewer tile programs fill the GPU better one by one, as the general variant runs them. */
-enum { FEWEST_BATCHED_PROGRAMS = 1 << 13 };
+/* The tile programs of fewer batches fill the GPU better one by one, as the general variant runs them. */
+enum { FEWEST_BATCHES = 1 << 9 };
 
 static bool repays_fast_variant(const kci_call *call, const kci_cuda_functions *functions) {
   const kc_cuda_entry *fast = &call->kernel->cuda_fast;
   if (fast->threads_per_point > 1 && fast->points_per_thread > 1)
-    return call->point_count >= FEWEST_BATCHED_PROGRAMS;
+    return call->point_count >= (int64_t)FEWEST_BATCHES * fast->points_per_thread;
   return !functions->gather || call->point_count >= FEWEST_GATHERED_POINTS;
 }
 
@@ -54,6 +54,8 @@ static kci_cu_result enqueue(const kci_cuda_stream *cuda, kci_call *call, const 
     parameters[i] = &call->slots[entry->parameter_slots[i]];
 
   kci_geometry geometry = kci_choose_geometry(entry, points, cuda->multiprocessor_count);
+  if (entry->band_slot)
+    memcpy(&call->slots[entry->band_slot], geometry.band, sizeof geometry.band);
   kci_cu_launch launch = {.shared_bytes = entry->shared_bytes, .stream = cuda->handle};
   memcpy(launch.blocks, geometry.blocks, sizeof launch.blocks);
   memcpy(launch.threads, geometry.threads, sizeof launch.threads);
@@ -72,7 +74,7 @@ static kci_cu_result enqueue_best(const kci_cuda_stream *cuda, kci_call *call, c
   int64_t points[3];
   fold_grid(call, points);
   call->slots[KC_SLOT_FAULT_RECORD] = cuda->fault_record;
-  void *parameters[KC_MAX_SLOTS + KC_MAX_TENSOR_MAPS];
+  void *parameters[KC_MAX_SLOTS + KC_BAND_SLOTS + KC_MAX_TENSOR_MAPS];
   bool fast = functions->fast && call->fast && call->fast_for_cuda && (points[0] | points[1] | points[2]) <= INT32_MAX;
   if (!fast || !repays_fast_variant(call, functions))
     return enqueue(cuda, call, points, &kernel->cuda_general, functions->general, parameters);

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from arithmetic import DTYPE, INTEGERS, edges
 from numpy.testing import assert_array_equal
-from samples import LONG, pairs, whole
+from samples import LONG, SHAPES, pairs, whole
 
 TYPES = (*INTEGERS, "f16", "f32", "f64")
 # By row. Those for exchange and compare-and-swap depend on the order.
@@ -72,3 +72,16 @@ def test_atomics_on_fields_and_vectors(m):
     points, box = whole((3000, 2), "f4", -(10**6), 10**6), np.zeros(1, m.raw.dtype("Box"))
     m.enclose(points, box)
     assert_array_equal(box, np.array([(points.min(0), points.max(0), 3000)], box.dtype))
+
+
+@pytest.mark.parametrize("high, k", [(100, 1), (1, 2**30)])
+def test_extremes_of_a_grid_and_of_its_rows(m, high, k):
+    for shape in (*SHAPES, (3, 70_001), (40_001, 12)):
+        v = whole(shape, low=-100, high=high)
+        bytes_, words = np.full(2, -5, "i1"), np.full(2, 60_000, "u2")
+        rows, lows = np.full(shape[0], np.nan), np.full(shape[0], 2**40)
+        m.peaks(v, k, bytes_, words, rows, lows)
+        assert_array_equal(bytes_, [-5, v[v > 0].max(initial=-5)])
+        assert_array_equal(words, [60_000, v[v > 0].min(initial=60_000)])
+        assert_array_equal(rows, np.fmax.reduce(np.where(v % 2 == 0, v, np.nan), axis=1))
+        assert_array_equal(lows, v.min(axis=1).astype("i8") << 32)

@@ -38,6 +38,16 @@ def test_a_table_a_branch_and_scalars(m):
         assert_array_equal(out, v)
 
 
+@pytest.mark.parametrize("kernel, length", [("long_rows", 511), ("longest_rows", 1022)])
+def test_long_rows_of_any_length(m, kernel, length):
+    for rows in (3, 4099):
+        v, order, out = whole((rows, length)), whole((3, length), low=0, high=length), np.zeros((rows, length), "i4")
+        m[kernel](v, order, out)
+        for j in order:
+            v = v + v[:, j] + np.arange(length)
+        assert_array_equal(out, v)
+
+
 def test_programs_that_cannot_run_as_one(m):
     for rows in ROWS:
         x, order, out = whole((rows, 64)), whole((rows, 64), low=0, high=64), np.zeros((rows, 64), "i4")

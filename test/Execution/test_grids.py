@@ -9,7 +9,7 @@ from samples import SHAPES, whole
 LONG_AXES = ((70_001, 1), (530_000, 2), (2, 70_001))
 GRIDS = {
     "no_axes": [()],
-    "two_axes": [*SHAPES, *LONG_AXES, (0, 5), (5, 0)],
+    "two_axes": [*SHAPES, *LONG_AXES, (32_768, 9), (32_769, 20), (0, 5), (5, 0)],
     "swapped_axes": [*SHAPES, (70_001, 2), (2, 70_001), (0, 5)],
     "three_axes": [(1, 1, 1), (3, 5, 37), (70_001, 1, 2), (2, 70_001, 1), (37, 41, 64), (3, 0, 3)],
     "rotated_axes": [(2, 3, 4), (9, 5, 37), (37, 41, 64)],

@@ -6,8 +6,11 @@ from numpy.testing import assert_array_equal
 from samples import whole
 from stencil_generator import module_of, stencil
 
-# By rank. The last two are large enough for a GPU to gather the gradient.
-SHAPES = {2: ((5, 5), (6, 140), (733, 724), (730, 731)), 3: ((5, 5, 5), (5, 7, 76), (39, 71, 212), (38, 70, 217))}
+# By rank. The last three are large enough for a GPU to gather the gradient, and it runs the short rows in bands.
+SHAPES = {
+    2: ((5, 5), (6, 140), (733, 724), (730, 731), (33_001, 21)),
+    3: ((5, 5, 5), (5, 7, 76), (39, 71, 212), (38, 70, 217), (23, 65, 511)),
+}
 NAMES = ("u", "scale", "out", "adj_u", "adj_scale", "adj_out")
 
 

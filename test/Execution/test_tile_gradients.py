@@ -103,3 +103,31 @@ def test_seeds_that_are_not_finite_are_consumed(m):
     da, seed = np.zeros_like(a), np.resize(np.array([np.nan, np.inf, -np.inf, -0.0, -1e-45], "f4"), a.shape)
     m.windows.vjp(a, np.zeros_like(a), adj_a=da, adj_out=seed)
     assert not seed.view("u4").any()
+
+
+def first_greatest(rows):
+    """NaN is ignored, and among NaNs alone the first is taken."""
+    return np.argmax(rows == np.fmax.reduce(rows, axis=-1, keepdims=True), axis=-1)
+
+
+def test_an_extreme_is_the_first_of_equals(m):
+    x = whole(9, 6, 70)
+    x[1], x[2], x[3] = np.nan, -np.inf, -0.0
+    x[4, :, :3], x[5, 2], x[6, 3, 69], x[7, :, ::2] = np.nan, np.nan, np.inf, -np.inf
+    flat = x.reshape(9, -1)
+    of_rows, of_columns = first_greatest(x), first_greatest(-x.transpose(0, 2, 1))
+    chosen = np.column_stack([of_rows + 70 * np.arange(6), 70 * of_columns + np.arange(70), first_greatest(flat)])
+
+    out, places, seed, adj_x = np.zeros((9, 77), "f4"), np.zeros((9, 7), "i4"), whole(9, 77), np.zeros_like(x)
+    expected = np.zeros_like(flat)
+    np.add.at(expected, (np.arange(9)[:, None], chosen), seed)
+    m.extremes(x, out, places)
+    assert_array_equal(out, np.take_along_axis(flat, chosen, 1))
+    assert_array_equal(places, np.column_stack([first_greatest(-x), chosen[:, -1]]))
+    m.extremes.vjp(x, out, places, adj_x=adj_x, adj_out=seed)
+    assert_array_equal(adj_x.reshape(9, -1), expected)
+
+    tangent, moved = np.arange(x.size, dtype="f4").reshape(x.shape), np.zeros_like(out)
+    m.extremes.jvp(x, out, places, tan_x=tangent, tan_out=moved)
+    assert_array_equal(moved, np.take_along_axis(tangent.reshape(9, -1), chosen, 1))
+    assert np.signbit(out[3]).all()

@@ -179,14 +179,19 @@ def column_sums(device, rows, columns):
     return streaming("column_sums", (table, sums), table.sum(axis=0, dtype="f8"), initial=0, tolerance=1e-4)
 
 
-def tree_solve(device, rows, width, steps):
+def peak(device, n):
+    samples = device.normal(n)
+    return streaming("peak", (samples, device.xp.empty(1, "f4")), samples.max(keepdims=True), initial=0)
+
+
+def tree_solve(device, rows, width, steps, kernel="tree_solve"):
     xp, random = device.xp, np.random.default_rng(0)
     diag, rhs = 2 + abs(device.normal(rows, width)), device.normal(rows, width)
     lower, parent = random.random(width, "f4"), xp.asarray(random.integers(0, width, (steps, width), "i4"))
     a, b = xp.asarray(-lower * (np.arange(width) > 0)) / diag, rhs / diag
     for k in parent:
         a, b = a * a.take(k, axis=1), a * b.take(k, axis=1) + b
-    return streaming("tree_solve", (diag, rhs, xp.asarray(lower), parent, xp.empty_like(rhs)), b)
+    return streaming(kernel, (diag, rhs, xp.asarray(lower), parent, xp.empty_like(rhs)), b)
 
 
 def softmax(device, *shape, kernel="softmax"):

@@ -62,6 +62,8 @@ struct CudaEntry {
   unsigned pointsPerThread = 1;
   bool persistent = false;
   bool sumsRows = false;
+  unsigned bandSlot = 0;
+  unsigned rowMargin = 0;
   /// More than one for a tile kernel, whose block is then pinned.
   unsigned threadsPerPoint = 1;
   unsigned sharedBytes = 0;

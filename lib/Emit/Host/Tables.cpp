@@ -296,6 +296,8 @@ private:
         .add("points_per_thread", entry.pointsPerThread)
         .add("persistent", entry.persistent)
         .add("sums_rows", entry.sumsRows)
+        .add("band_slot", entry.bandSlot)
+        .add("row_margin", entry.rowMargin)
         .add("pinned", isPinned(kernel, entry))
         .add("threads_per_point", entry.threadsPerPoint)
         .add("shared_bytes", entry.sharedBytes)

@@ -23,6 +23,10 @@ static CudaEntry describeEntry(machine::FuncOp function, std::string symbol, con
   entry.pointsPerThread = batchSize ? batchSize.getInt() : function.getPointsPerThread();
   entry.persistent = function.getPersistent();
   entry.sumsRows = function->hasAttr(machine::sumsRowsMark);
+  if (!function.getExtraArguments().empty())
+    entry.bandSlot = function.getSlotCount();
+  if (auto margin = function->getAttrOfType<IntegerAttr>(machine::rowMarginMark))
+    entry.rowMargin = margin.getInt();
   entry.paired = function->hasAttr(machine::pairedMark);
   entry.isForHopper = isForHopper(function);
   if (auto parts = function->getAttrOfType<IntegerAttr>(machine::partsMark))
@@ -53,7 +57,7 @@ static std::optional<CudaEntry> GeneratedKernel::*roleOf(machine::FuncOp functio
 
 static std::string preludeFor(ModuleOp module) {
   std::string text = std::string(prelude::types) + prelude::cuda + prelude::common;
-  if (contains<machine::AddOp, machine::WideAddOp, machine::CallOp>(module))
+  if (contains<machine::AddOp, machine::WideAddOp, machine::ExtremeOp, machine::CallOp>(module))
     text += prelude::adds;
   if (contains<machine::CanStageOp, machine::RingOp>(module))
     text += prelude::warp;

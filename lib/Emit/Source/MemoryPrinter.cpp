@@ -14,11 +14,14 @@ using Binding = Expression::Binding;
 
 static bool isVector(Value value) { return isa<VectorType>(value.getType()); }
 
-static std::string atomicFunction(array::AtomicKind kind, Type type) {
+static std::string operationName(array::AtomicKind kind, Type type) {
   bool isExtreme = kind == array::AtomicKind::Min || kind == array::AtomicKind::Max;
+  return (isExtreme && isa<FloatType>(type) ? "f" : "") + stringifyEnum(kind).str();
+}
+
+static std::string atomicFunction(array::AtomicKind kind, Type type) {
   StringRef suffix = kind == array::AtomicKind::Exchange ? "" : halfSuffix(type);
-  return fmt::format("kc::atomic_{}{}{}", isExtreme && isa<FloatType>(type) ? "f" : "", stringifyEnum(kind).str(),
-                     suffix.str());
+  return fmt::format("kc::atomic_{}{}", operationName(kind, type), suffix.str());
 }
 
 static std::string addFunction(machine::AddOp add) {
@@ -67,6 +70,8 @@ std::string FunctionPrinter::spellLoad(machine::LoadOp load) const {
     std::string stride = load.getStride() == 1 ? "" : fmt::format(", {}", int64_t(load.getStride()));
     return fmt::format("simd::load<{}{}>({}{})", vector.getNumElements(), stride, addressOf(load), mask);
   }
+  if (load->hasAttr(machine::pastCacheMark))
+    return fmt::format("kc::load_past_cache({})", addressOf(load));
   if (auto further = load->getAttrOfType<IntegerAttr>(machine::furtherMark))
     return fmt::format("kc::load_further_if<{}>({}{})", further.getInt(), placeOfLanes(load), mask);
   if (load.getMask())
@@ -143,9 +148,16 @@ bool FunctionPrinter::printMemoryOp(Operation *op) {
         line("{}({}, {});", addFunction(add), addressOf(add), listOf(add.getValues()));
       })
       .Case([&](machine::SchedulingFenceOp) { line("kc::scheduling_fence();"); })
-      .Case([&](machine::PrefetchOp prefetch) { line("kc::prefetch({});", addressOf(prefetch)); })
+      .Case([&](machine::PrefetchOp prefetch) {
+        if (prefetch.getMask())
+          line("kc::prefetch_if({}, {});", placeOfLanes(prefetch), textOf(prefetch.getMask()));
+        else
+          line("kc::prefetch({});", addressOf(prefetch));
+      })
       .Case([&](machine::AtomicOp atomic) {
         std::string function = atomicFunction(atomic.getKind(), atomic.getType());
+        if (atomic.getSharing() == array::Sharing::Neighbours)
+          return line("{}_together({}, {});", function, addressOf(atomic), textOf(atomic.getValue()));
         define(atomic, fmt::format("{}({}, {})", function, addressOf(atomic), textOf(atomic.getValue())), "old");
       })
       .Case([&](machine::CompareAndSwapOp swap) {
@@ -158,6 +170,14 @@ bool FunctionPrinter::printMemoryOp(Operation *op) {
       .Case([&](machine::IncreaseOp increase) {
         Value sum = increase.getSum(), value = increase.getValue();
         line("{} = {};", textOf(sum), spellSum(expressions.at(sum), expressions.at(value), value.getType()).text);
+      })
+      .Case([&](machine::ExtremeOp extreme) {
+        line("{} {} = {};", spellType(extreme.getStart().getType()), nameFor(extreme), textOf(extreme.getStart()));
+      })
+      .Case([&](machine::ChallengeOp challenge) {
+        Value value = challenge.getValue();
+        line("{0} = kc::{1}({0}, {2});", textOf(challenge.getSum()),
+             operationName(challenge.getKind(), value.getType()), textOf(value));
       })
       .Case([&](machine::PoolRowsOp pool) {
         define(pool, fmt::format("kc::pool_rows({})", listOf(pool->getOperands())), "pooled");

@@ -23,7 +23,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define KC_ABI_VERSION 3
+#define KC_ABI_VERSION 4
 #define KC_MAX_SLOTS 500
 #define KC_MAX_GRID_RANK 6
 #define KC_MAX_TENSOR_MAPS 8
@@ -148,6 +148,12 @@ typedef struct kc_tensor_map_info {
   uint32_t columns; /* 16, 32 or 64 */
 } kc_tensor_map_info;
 
+/* The threads along x of a launch may stand for a band of short rows, one after another, so that warps stay full.
+ * Thread (x, y) then acts as (x - row * width, y * height + row), where row is (x * reciprocal) >> 32. Without bands,
+ * the width is that of the launch, the height 1 and the reciprocal 0. A band may end early at a multiple of 4 rows that
+ * covers the grid. */
+typedef enum kc_band_slot { KC_BAND_RECIPROCAL, KC_BAND_WIDTH, KC_BAND_HEIGHT, KC_BAND_SLOTS } kc_band_slot;
+
 /* The last grid axis goes to x, the one before to y and the product of the others to z. An entry strides over what one
  * launch does not cover, so any geometry is correct whose blocks hold whole warps and no more threads than `block`, and
  * that has at most one block more along an axis than cover it. */
@@ -159,6 +165,8 @@ typedef struct kc_cuda_entry {
   uint32_t points_per_thread; /* Along x. */
   uint32_t persistent;        /* Threads sum privately: launch only enough blocks to fill the GPU a few times. */
   uint32_t sums_rows;         /* They do so along a row: cut rows only as far as that takes. */
+  uint32_t band_slot;         /* Unless 0, the first of those for kc_band_slot, which follow the kernel's own. */
+  uint32_t row_margin;        /* Threads are best launched for rows that are so many points longer. */
   uint32_t pinned; /* A block has exactly the shape `block`, which may be any size: `@block`, and tile kernels. */
   uint32_t threads_per_point; /* Of a tile kernel, along x; otherwise 0 or 1. */
   uint32_t shared_bytes;      /* Dynamic shared memory of a block. */

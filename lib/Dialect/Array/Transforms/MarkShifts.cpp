@@ -32,6 +32,13 @@ struct MarkShifts : impl::MarkShiftsBase<MarkShifts> {
           op->setAttr(machine::shiftMark, builder.getI64IntegerAttr(access->shift));
       }
     });
+    for (unsigned axis : llvm::seq<unsigned>(grid.getLower().size() - 1)) {
+      Shifts ofRows(grid, axis);
+      grid.walk([&](Operation *op) {
+        if (std::optional<Shifts::Border> border = ofRows.asBorder(op))
+          op->setAttr(machine::rowShiftMark, builder.getDenseI64ArrayAttr({axis, border->shift, border->operand}));
+      });
+    }
   }
 };
 

@@ -5,6 +5,7 @@
 #include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
 #include "kernelc/Dialect/Tile/IR/TileOps.h"
 
 using namespace mlir;
@@ -40,6 +41,8 @@ void widenRows(GridOp grid) {
   if (!slack || (slack == 0 && matchPattern(lower, m_Zero())))
     return;
   IndexBuilder builder(grid);
+  if (std::optional<int64_t> first = getConstantIntValue(lower); first && llvm::isUInt<16>(*first + *slack))
+    grid->getParentOp()->setAttr(machine::rowMarginMark, builder.getI32IntegerAttr(int32_t(*first + *slack)));
   unsigned last = grid.getLower().size() - 1;
   grid.getLowerMutable()[last].set(builder.constant(0, x.getType()));
   grid.getUpperMutable()[last].set(builder.add(upper, *slack));

@@ -46,6 +46,13 @@ void LoadOp::getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &effects)
     effects.emplace_back(MemoryEffects::Read::get());
 }
 
+kernelc::array::Sharing kernelc::machine::sharingOf(Operation *op) {
+  if (auto atomic = dyn_cast<AtomicOp>(op))
+    return atomic.getSharing();
+  auto add = dyn_cast<AddOp>(op);
+  return add ? add.getSharing() : array::Sharing::Unknown;
+}
+
 bool kernelc::machine::escapes(Value pointer) {
   return llvm::any_of(pointer.getUsers(), [](Operation *user) {
     auto address = dyn_cast<AddressOp>(user);

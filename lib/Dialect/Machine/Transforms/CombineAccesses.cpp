@@ -31,6 +31,7 @@ public:
     for (Region &side : scope->getRegions())
       for (Block &block : side)
         reuseLoads(block);
+    scope.getElseRegion().walk([&](Block *block) { joinMasks(*block); });
     scope.getThenRegion().walk([&](Block *block) {
       combineIn(*block);
       combineAdds(*block, runs, [&](const Run &run) { return align(run, wideBytes / array::byteSize(run.type)); });
@@ -62,6 +63,21 @@ private:
     }
     for (Key key : added)
       loaded.erase(key);
+  }
+
+  /// The rows of a column read each other's elements under masks of their own. The first load is made if any wants it.
+  void joinMasks(Block &block) {
+    DenseMap<std::pair<unsigned, int64_t>, LoadOp> firstLoads;
+    for (LoadOp load : block.getOps<LoadOp>()) {
+      if (!load.getMask() || load.use_empty())
+        continue;
+      auto [run, position] = runs.placeOf(load);
+      LoadOp first = firstLoads.try_emplace({run, position}, load).first->second;
+      if (first == load || !computeBefore(load.getMask(), first))
+        continue;
+      first.getMaskMutable().assign(IndexBuilder(first).either(first.getMask(), load.getMask()));
+      load.replaceAllUsesWith(first.getResult());
+    }
   }
 
   void combineIn(Block &block) {

@@ -23,14 +23,41 @@ bool liesAhead(const Run &run, const Run &other) {
 }
 
 /// An atomic that misses the cache holds up those behind it, so its line is fetched along with the block's first load.
-void prefetch(WideAddOp add) {
+PrefetchOp prefetch(AccessOpInterface add, int64_t lead) {
   auto isAccess = [](AccessOpInterface) { return WalkResult::interrupt(); };
   Operation &first =
       *llvm::find_if(*add->getBlock(), [&](Operation &op) { return op.walk(isAccess).wasInterrupted(); });
   if (&first == add || !computeBefore(add.getOffset(), &first))
-    return;
+    return nullptr;
   IndexBuilder builder(&first);
-  PrefetchOp::create(builder, add.getBase(), builder.add(add.getOffset(), int64_t(add.getLead())), add.getScalarType());
+  return PrefetchOp::create(builder, add.getBase(), builder.add(add.getOffset(), lead), add.getScalarType());
+}
+
+/// As many elements of each array as the thread has points are new. Earlier threads have brought in the lines of those
+/// behind.
+void prefetchForemost(ArrayRef<AccessOpInterface> adds, Runs &runs, int64_t points) {
+  llvm::MapVector<Value, SmallVector<std::pair<const Run *, AccessOpInterface>>> arrays;
+  for (AccessOpInterface add : adds)
+    arrays[add.getBase()].emplace_back(&runs[runs.placeOf(add).run], add);
+  PrefetchOp last;
+  for (auto &[base, rows] : arrays) {
+    llvm::stable_sort(rows, [](const auto &a, const auto &b) { return liesAhead(*a.first, *b.first); });
+    int64_t left = points;
+    for (AccessOpInterface add : llvm::make_second_range(rows)) {
+      if (left <= 0)
+        break;
+      auto wide = dyn_cast<WideAddOp>(*add);
+      if (PrefetchOp made = prefetch(add, wide ? int64_t(wide.getLead()) : 0);
+          made && (!last || last->isBeforeInBlock(made)))
+        last = made;
+      left -= wide && !wide.getSliding() ? std::ssize(wide.getValues()) / floatsPerWideAdd * floatsPerWideAdd : 1;
+    }
+  }
+  // Or else `ptxas` moves them down to the adds. A light stencil gets its fence later.
+  if (last && !last->getParentOfType<FuncOp>()->hasAttr(lightStencilMark)) {
+    IndexBuilder builder(last->getNextNode());
+    SchedulingFenceOp::create(builder);
+  }
 }
 
 /// The adds to one run of scalars, by their position in it.
@@ -90,13 +117,11 @@ public:
     }
     for (auto &[key, group] : groups)
       combineNeighbours(runs[key.first], group);
-    for (auto &[base, adds] : wideAdds)
-      prefetchForemost(adds);
+    if (!wideAdds.empty())
+      prefetchForemost(wideAdds, runs, wideAdds.front()->getParentOfType<FuncOp>().getPointsPerThread());
   }
 
 private:
-  using RowAdd = std::pair<const Run *, WideAddOp>;
-
   static void absorb(AddOp earlier, AddOp add) {
     IndexBuilder builder(add);
     add.getValueMutable().assign(buildSum(builder, earlier.getValue(), add.getValue()));
@@ -110,26 +135,14 @@ private:
         if (parts.size() > 1)
           combine(parts, /*lead=*/0);
       } else if (run.type.isF32() && std::ssize(parts) >= lead + floatsPerWideAdd && align(run)) {
-        wideAdds[run.base].emplace_back(&run, combine(parts, lead));
+        wideAdds.push_back(combine(parts, lead));
       }
-    }
-  }
-
-  /// As many elements as the thread has points are new. Earlier threads have brought in the lines of those behind.
-  static void prefetchForemost(MutableArrayRef<RowAdd> adds) {
-    llvm::stable_sort(adds, [](const RowAdd &a, const RowAdd &b) { return liesAhead(*a.first, *b.first); });
-    int64_t left = adds.front().second->getParentOfType<FuncOp>().getPointsPerThread();
-    for (WideAddOp add : llvm::make_second_range(adds)) {
-      if (left <= 0)
-        return;
-      prefetch(add);
-      left -= std::ssize(add.getValues()) / floatsPerWideAdd * floatsPerWideAdd;
     }
   }
 
   Runs &runs;
   function_ref<bool(const Run &)> align;
-  llvm::MapVector<Value, SmallVector<RowAdd>> wideAdds;
+  SmallVector<AccessOpInterface> wideAdds;
 };
 
 } // namespace
@@ -150,6 +163,11 @@ void combineSlidingAdds(scf::ForOp row, Runs &runs) {
   row.walk([&](Block *block) {
     for (WideAddOp add : combineAtomics(*block, runs, maxValues, suits))
       add.setSliding(true);
+    auto followsRow = [&](AccessOpInterface add) {
+      return isa<AddOp, WideAddOp>(add) && !add->hasAttr(rareAddMark) && isa<PointerType>(add.getBase().getType()) &&
+             (isa<WideAddOp>(add) ? cast<WideAddOp>(add).getSliding() : alongRow.strideOf(add.getOffset()) == 1);
+    };
+    prefetchForemost(llvm::filter_to_vector(block->getOps<AccessOpInterface>(), followsRow), runs, floatsPerWideAdd);
   });
 }
 

@@ -33,7 +33,7 @@ public:
   /// `spacing` is how far apart the points lie along their row, if that is a constant.
   Jammer(IndexBuilder &builder, scf::ForOp loop, ValueRange indices, std::optional<int64_t> spacing)
       : builder(builder), uniformity(cast<BlockArgument>(loop.getInductionVar())), points(indices.size()),
-        spacing(spacing) {
+        spacing(spacing), brickAxis(loop->getAttrOfType<IntegerAttr>(brickAxisMark)) {
     for (auto [index, point] : llvm::zip(indices, points))
       point.map(loop.getInductionVar(), index);
   }
@@ -59,8 +59,13 @@ private:
         jamLoop(loop);
       else if (uniformity.areUniform(op.getOperands()) && !countsEachRun(&op))
         copyOnce(&op);
+      else if (auto prefetch = dyn_cast<PrefetchOp>(op); prefetch && prefetch.getMask() && spacing == 1)
+        prefetchOnce(prefetch);
       else if (spacing && (op.hasAttr(shiftMark) || isa<LoadOp>(op)))
         copyShifted(&op);
+      else if (auto mark = op.getAttrOfType<DenseI64ArrayAttr>(rowShiftMark);
+               mark && brickAxis && mark[0] == brickAxis.getInt())
+        copyShiftedRow(&op, mark[1], mark[2]);
       else
         copyForEachPoint(&op);
     }
@@ -109,6 +114,22 @@ private:
       Operation *copy = builder.clone(*op, point);
       if (isAtPoint && wanted)
         cast<LoadOp>(copy).getMaskMutable().assign(wanted);
+    }
+  }
+
+  /// Neighbours mostly lie in one sector.
+  void prefetchOnce(PrefetchOp prefetch) {
+    Value wanted = anyOf(forEachPoint(prefetch.getMask()));
+    cast<PrefetchOp>(builder.clone(*prefetch, points.front())).getMaskMutable().assign(wanted);
+  }
+
+  /// Likewise where the row that it names is one of the brick's.
+  void copyShiftedRow(Operation *op, int64_t shift, unsigned passedOperand) {
+    for (auto [number, point] : llvm::enumerate(points)) {
+      if (number + shift < points.size())
+        point.map(op->getResult(0), point.lookupOrDefault(op->getOperand(passedOperand)));
+      else
+        builder.clone(*op, point);
     }
   }
 
@@ -195,6 +216,7 @@ private:
   Uniformity uniformity;
   SmallVector<IRMapping> points;
   std::optional<int64_t> spacing;
+  IntegerAttr brickAxis;
 };
 
 SmallVector<Value> countFrom(IndexBuilder &builder, Value start, int64_t count) {
@@ -212,7 +234,7 @@ scf::IfOp largeGuardOf(scf::ForOp loop, int64_t count) {
 
 /// The loop itself stays for the groups at the ends of a row, which may be incomplete.
 void jam(scf::ForOp loop, int64_t count) {
-  Uniformity alongRow(cast<BlockArgument>(loop.getInductionVar()));
+  Uniformity alongRow = alongJammedRow(cast<BlockArgument>(loop.getInductionVar()));
   sinkAdds(*loop.getBody(), [&](AddOp add) { return !alongRow.isVarying(add.getOffset()); });
 
   IndexBuilder builder(loop);
@@ -267,9 +289,9 @@ bool isRepeatable(scf::ForOp row) {
     if (auto branch = dyn_cast<scf::IfOp>(op))
       return WalkResult(success(alongRow.isUniform(branch.getCondition()) || !contains<StoreOp>(op) ||
                                 !op->walk(dependsOnMemory).wasInterrupted()));
-    return WalkResult(
-        success(isa<LoadOp, StoreOp, AddOp, SumOp, IncreaseOp, TotalOp, PoolRowsOp, array::CheckOp, scf::ForOp>(op) ||
-                (op->getNumRegions() == 0 && isPure(op))));
+    return WalkResult(success(isa<LoadOp, StoreOp, PrefetchOp, AddOp, SumOp, IncreaseOp, ChallengeOp, TotalOp,
+                                  PoolRowsOp, array::CheckOp, scf::ForOp>(op) ||
+                              (op->getNumRegions() == 0 && isPure(op))));
   };
   return !row.getBody()->walk(visit).wasInterrupted();
 }

@@ -27,7 +27,7 @@ SmallVector<AccessOpInterface> findFirstLoads(Block &block) {
   for (Operation &op : block) {
     if (isa<LoadOp, WideLoadOp>(op))
       loads.push_back(cast<AccessOpInterface>(op));
-    else if (op.getNumRegions() != 0 || !isPure(&op))
+    else if (op.getNumRegions() != 0 || !(isPure(&op) || isa<PrefetchOp>(op)))
       break;
   }
   return loads;
@@ -69,6 +69,9 @@ void loadFirst(Block &block, int64_t registers) {
   for (AccessOpInterface load : loads)
     if (llvm::all_of(load->getOperands(), [&](Value operand) { return computeBefore(operand, fence); }))
       load->moveBefore(fence);
+  for (PrefetchOp prefetch : llvm::to_vector(block.getOps<PrefetchOp>()))
+    if (llvm::all_of(prefetch->getOperands(), [&](Value operand) { return computeBefore(operand, fence); }))
+      prefetch->moveBefore(fence);
 }
 
 struct LoadFirst : impl::LoadFirstBase<LoadFirst> {

@@ -20,6 +20,11 @@ using array::Sharing;
 constexpr int64_t maxSumsPerThread = 64;
 constexpr int64_t maxSumsPerProgram = 16384;
 
+/// The loop over all of a thread's points that share an element, which are those of the grid or of a row.
+Operation *loopOver(Operation *update, Sharing sharing) {
+  return enclosingLoop(update, sharing == Sharing::Grid ? gridLoopMark : rowLoopMark);
+}
+
 class Privatizer {
 public:
   /// `sharing` is that of the add which takes the total to memory.
@@ -94,18 +99,46 @@ void privatizeAcrossPrograms(FuncOp function, int64_t threads) {
   }
 }
 
+void privatizeExtremes(FuncOp function) {
+  Runs runs;
+  DenseMap<std::tuple<Operation *, unsigned, int64_t>, Value> extremes;
+  SmallVector<AtomicOp> atomics;
+  function.walk([&](AtomicOp atomic) {
+    if (atomic.getSharing() != Sharing::Unknown)
+      atomics.push_back(atomic);
+  });
+  for (AtomicOp atomic : atomics) {
+    Operation *loop = loopOver(atomic, atomic.getSharing());
+    moveOutside({atomic.getBase(), atomic.getOffset()}, loop);
+    auto [run, position] = runs.placeOf(atomic);
+    Value &extreme = extremes[{loop, run, position}];
+    IndexBuilder builder(atomic);
+    if (!extreme) {
+      OpBuilder::InsertionGuard guard(builder);
+      builder.setInsertionPoint(loop);
+      Value start = builder.neutral(atomic.getKind(), atomic.getType());
+      extreme = builder.named(ExtremeOp::create(builder, SumType::get(atomic.getType()), start), "extreme");
+      builder.setInsertionPointAfter(loop);
+      AtomicOp::create(builder, atomic.getKind(), TotalOp::create(builder, extreme), atomic.getBase(),
+                       atomic.getOffset(), Sharing::Neighbours);
+    }
+    ChallengeOp::create(builder, atomic.getKind(), extreme, atomic.getValue());
+    atomic.erase();
+  }
+}
+
 struct PrivatizeSums : impl::PrivatizeSumsBase<PrivatizeSums> {
   void runOnOperation() override {
     if (int64_t threads = getOperation().getThreadsPerPoint().value_or(1); threads > 1)
       return privatizeAcrossPrograms(getOperation(), threads);
+    privatizeExtremes(getOperation());
     SmallVector<AddOp> adds;
     getOperation().walk([&](AddOp add) { adds.push_back(add); });
     Privatizer privatizer;
     for (AddOp add : adds) {
       Sharing sharing = add.getSharing();
       if (sharing == Sharing::Grid || sharing == Sharing::Row)
-        privatizer.privatize(add, enclosingLoop(add, sharing == Sharing::Grid ? gridLoopMark : rowLoopMark),
-                             Sharing::Neighbours);
+        privatizer.privatize(add, loopOver(add, sharing), Sharing::Neighbours);
       else if (add->hasAttr(columnAddMark))
         privatizer.privatize(add, enclosingLoop(add, columnLoopMark), Sharing::Unknown);
       else if (isHalf(add.getScalarType()))

@@ -13,8 +13,8 @@ bool canBeDelayed(AddOp add) {
   if (add.getSharing() == array::Sharing::Neighbours)
     return true;
   Value base = add.getBase();
-  return add->getParentOfType<FuncOp>().getFast() && isa<BlockArgument>(base) && isa<PointerType>(base.getType()) &&
-         !escapes(base) && llvm::all_of(base.getUsers(), llvm::IsaPred<AddOp, WideAddOp, PrefetchOp, AddressOp>);
+  return add->getParentOfType<FuncOp>().getFast() && isArgument(base) && !escapes(base) &&
+         llvm::all_of(base.getUsers(), llvm::IsaPred<AddOp, WideAddOp, PrefetchOp, AddressOp>);
 }
 
 /// The side that an add comes from yields its value, and the other side zero.

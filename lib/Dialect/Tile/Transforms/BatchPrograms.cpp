@@ -1,8 +1,8 @@
 // A gather by indices from memory meets in the banks of shared memory, about three lanes deep. Where all grid points
-// take the same indices, 16 of them run as one program instead. The values of one element then lie side by side, so a
-// thread gathers four points' worth in one load, and the indices are loaded and checked once for all.
+// take the same indices, up to 16 of them run as one program instead. The values of one element then lie side by side,
+// so a thread gathers four points' worth in one load, and the indices are loaded and checked once for all.
 //
-// A tile becomes an array of [4 points, length / 4, 4 groups of points, 4 elements]. In the usual layout each thread
+// A tile becomes an array of [4 points, length / 4, groups of points, 4 elements]. In the usual layout each thread
 // then has four neighbouring elements, for its accesses to rows, of four neighbouring points, for its gathers.
 
 #include "SharedGathers.h"
@@ -21,7 +21,6 @@ namespace kernelc::tile {
 namespace {
 
 constexpr int64_t quad = 4;
-constexpr int64_t batchSize = quad * quad;
 
 /// Copies values of the old steps into a new one, as far as they are needed, for one element of one grid point.
 class StepCopier {
@@ -60,7 +59,8 @@ private:
 class Batcher {
 public:
   Batcher(array::GridOp grid, const SharedGathers &kernel)
-      : grid(grid), kernel(kernel), shape{quad, kernel.length / quad, quad, quad} {}
+      : grid(grid), kernel(kernel), batchSize(kernel.batchSize),
+        shape{quad, llvm::divideCeilSigned(kernel.length, quad), batchSize / quad, quad} {}
 
   void run() {
     SmallVector<Operation *> old;
@@ -82,6 +82,7 @@ public:
     }
     for (Operation *op : llvm::reverse(old))
       op->erase();
+    grid->getParentOp()->setAttr(machine::batchSizeMark, Builder(grid).getI32IntegerAttr(int32_t(batchSize)));
   }
 
 private:
@@ -101,6 +102,12 @@ private:
     Value inBatch = builder.cast(builder.add(builder.multiply(place[2], quad), place[0]), lower.getType());
     Value point = builder.add(builder.multiply(grid.getBody()->getArgument(0), batchSize), inBatch);
     return builder.add(builder.min(point, lastPoint), lower);
+  }
+
+  /// Likewise the last four elements repeat the last one.
+  Value elementAt(TileBuilder &builder, ValueRange place) const {
+    Value element = builder.add(builder.multiply(place[1], quad), place[3]);
+    return kernel.length % quad == 0 ? element : builder.min(element, builder.index(kernel.length - 1));
   }
 
   /// Checks would stand between the loads that are to become one.
@@ -145,7 +152,7 @@ private:
 
     TileBuilder builder(each);
     builder.forEach(shape, [&](ValueRange place) {
-      StepCopier copier(builder, kernel, builder.add(builder.multiply(place[1], quad), place[3]));
+      StepCopier copier(builder, kernel, elementAt(builder, place));
       copier.map(grid.getBody()->getArgument(0), pointAt(builder, place));
       for (auto access : each.getOps<array::AccessOpInterface>()) {
         Value tile = tiles.lookup(access.getView());
@@ -168,6 +175,7 @@ private:
 
   array::GridOp grid;
   const SharedGathers &kernel;
+  int64_t batchSize;
   SmallVector<int64_t> shape;
   Value lower;
   /// Counted from `lower`.
@@ -181,10 +189,8 @@ struct BatchPrograms : impl::BatchProgramsBase<BatchPrograms> {
     array::KernelOp kernel = getOperation();
     if (!kernel.getFast() || !kernel->hasAttr(programMark) || kernel->hasAttr(warpsMark))
       return;
-    if (std::optional<SharedGathers> gathers = findSharedGathers(kernel)) {
+    if (std::optional<SharedGathers> gathers = findSharedGathers(kernel))
       Batcher(kernel.getGrid(), *gathers).run();
-      kernel->setAttr(machine::batchSizeMark, Builder(kernel).getI32IntegerAttr(batchSize));
-    }
   }
 };
 

@@ -26,6 +26,8 @@ struct PartialReduction {
   Value partials;
   /// Of a column in registers; null if the update is of shared memory.
   Value registers;
+  /// Whether nothing else in the step touches the tile.
+  bool isAlone = false;
 };
 
 class EachDistributor {
@@ -35,7 +37,10 @@ public:
 
   void run() {
     SmallVector<array::AccessOpInterface> accesses;
-    each.walk([&](array::AccessOpInterface access) { accesses.push_back(access); });
+    each.walk([&](array::AccessOpInterface access) {
+      accesses.push_back(access);
+      ++accessesTo[program.placement.of(access.getView())];
+    });
     auto toRegisters =
         llvm::map_to_vector(accesses, [&](auto access) { return program.placement.isToRegisters(access); });
     // A step from memory to memory is free to take the layout with the widest accesses.
@@ -121,6 +126,7 @@ private:
         !isDefinedOutside(reduction.view, each))
       return;
 
+    reduction.isAlone = accessesTo.lookup(program.placement.of(reduction.view)) == 1;
     Type type = update.value.getType();
     int64_t count = layout.without(reduction.axes).registerCount();
     reduction.partials = builder.named(builder.local(type, count), "partials");
@@ -183,12 +189,13 @@ private:
         cloneBlock(builder, *each.getBody(), element);
   }
 
-  /// Across the lanes of a warp by shuffles, and then across warps by atomics.
+  /// Across the lanes of a warp by shuffles, and then across warps, if it spans any, by atomics.
   void finish(const PartialReduction &reduction) {
-    int64_t laneBits = 0;
+    int64_t threadBits = 0;
     for (auto [position, bit] : llvm::enumerate(layout.threadBits))
-      if ((1 << position) < machine::warpSize && llvm::is_contained(reduction.axes, bit.axis))
-        laneBits |= 1 << position;
+      if (llvm::is_contained(reduction.axes, bit.axis))
+        threadBits |= 1 << position;
+    int64_t laneBits = threadBits % machine::warpSize;
 
     LinearLayout kept = layout.without(reduction.axes);
     forEachRegister(kept.registerCount(), kept.registerCount() * machine::warpSize, [&](Value number) {
@@ -210,6 +217,8 @@ private:
         if (reduction.registers)
           array::StoreOp::create(builder, array::LoadOp::create(builder, reduction.registers, number), reduction.view,
                                  place);
+        else if (reduction.isAlone && threadBits == laneBits)
+          updatePlainly(builder, reduction.kind, partial, reduction.view, place);
         else
           updateAtomically(builder, reduction.kind, partial, reduction.view, place);
       });
@@ -222,6 +231,7 @@ private:
   TileBuilder builder;
   /// A last argument of the body, while that is the pattern for each register's code.
   Value registerNumber;
+  DenseMap<const Place *, int64_t> accessesTo;
   bool touchesRegisters = false;
   /// Whether the step writes a column, and so runs in every lane that has a copy.
   bool isCopied = false;

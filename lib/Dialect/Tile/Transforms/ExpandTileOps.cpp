@@ -1,4 +1,5 @@
 #include "Dots.h"
+#include "Extremes.h"
 #include "Networks.h"
 #include "kernelc/Dialect/Array/IR/Cloning.h"
 #include "kernelc/Dialect/Tile/Transforms/Passes.h"
@@ -87,36 +88,13 @@ Values expandStore(TileBuilder &builder, StoreOp store) {
   });
 }
 
-/// Folds along an axis, or else in row-major order. With `withPositions` each element comes with its position.
-Values foldAlong(TileBuilder &builder, Value tile, std::optional<uint32_t> axis, bool withPositions,
-                 Combiner combiner) {
+/// Folds along an axis, or else in row-major order.
+Values foldAlong(TileBuilder &builder, Value tile, std::optional<uint32_t> axis, Combiner combiner) {
   SmallVector<int64_t> reduced = reducedShape(shapeOf(tile), axis);
   if (!axis && reduced.size() > 1)
     tile = buildReshape(builder, tile, llvm::product_of(shapeOf(tile)));
-  Values tiles = {tile};
-  if (withPositions)
-    tiles.append(builder.each(shapeOf(tile), [&](ValueRange indices) { return Values{indices[axis.value_or(0)]}; }));
-  return llvm::map_to_vector(buildFold(builder, tiles, axis.value_or(0), combiner), [&](Value folded) {
-    return shapeOf(folded) == ArrayRef(reduced) ? folded : buildReshape(builder, folded, reduced);
-  });
-}
-
-/// The extreme and its position.
-Values findExtreme(TileBuilder &builder, ReduceOp op) {
-  bool isMin = op.getKind() == Reduction::Min || op.getKind() == Reduction::ArgMin;
-  return foldAlong(
-      builder, op.getTile(), op.getAxis(), /*withPositions=*/true, [&](ValueRange earlier, ValueRange later) -> Values {
-        Value wins;
-        if (isMin) {
-          wins = buildPrecedes(builder, later[0], earlier[0], op.getIsUnsigned());
-        } else if (isa<FloatType>(later[0].getType())) {
-          Value negated = arith::NegFOp::create(builder, later[0]);
-          wins = buildPrecedes(builder, negated, arith::NegFOp::create(builder, earlier[0]), /*isUnsigned=*/false);
-        } else {
-          wins = buildPrecedes(builder, earlier[0], later[0], op.getIsUnsigned());
-        }
-        return {builder.select(wins, later[0], earlier[0]), builder.select(wins, later[1], earlier[1])};
-      });
+  Value folded = buildFold(builder, tile, axis.value_or(0), combiner);
+  return {shapeOf(folded) == ArrayRef(reduced) ? folded : buildReshape(builder, folded, reduced)};
 }
 
 /// Leaves the reductions that atomics can do, which both targets speed up. An atomic extreme has no derivative.
@@ -124,13 +102,12 @@ std::optional<Values> expandReduce(TileBuilder &builder, ReduceOp op) {
   Reduction kind = op.getKind();
   Type type = op.getTile().getType().getElementType();
   if (kind == Reduction::ArgMin || kind == Reduction::ArgMax)
-    return Values{findExtreme(builder, op)[1]};
+    return Values{buildPositionOfExtreme(builder, op)};
   if (kind == Reduction::Product)
-    return foldAlong(
-        builder, op.getTile(), op.getAxis(), /*withPositions=*/false,
-        [&](ValueRange earlier, ValueRange later) { return Values{multiply(builder, earlier[0], later[0])}; });
+    return foldAlong(builder, op.getTile(), op.getAxis(),
+                     [&](Value earlier, Value later) { return Values{multiply(builder, earlier, later)}; });
   if (kind != Reduction::Sum && isa<FloatType>(type) && isDifferentiated(op))
-    return Values{findExtreme(builder, op)[0]};
+    return Values{buildElementAtExtreme(builder, op)};
   if (!type.isF16() && !type.isBF16())
     return std::nullopt;
 
@@ -141,17 +118,15 @@ std::optional<Values> expandReduce(TileBuilder &builder, ReduceOp op) {
 
 std::optional<Values> expand(Operation *op) {
   TileBuilder builder(op);
-  auto combineByRegion = [&](ValueRange earlier, ValueRange later) {
-    return cloneBlock(builder, op->getRegion(0).front(), {earlier[0], later[0]});
+  auto combineByRegion = [&](Value earlier, Value later) {
+    return cloneBlock(builder, op->getRegion(0).front(), {earlier, later});
   };
   return TypeSwitch<Operation *, std::optional<Values>>(op)
       .Case([&](LoadOp load) { return expandLoad(builder, load); })
       .Case([&](StoreOp store) { return expandStore(builder, store); })
       .Case([&](DotOp dot) { return prepareDot(builder, dot); })
       .Case([&](ReduceOp reduce) { return expandReduce(builder, reduce); })
-      .Case([&](FoldOp fold) {
-        return foldAlong(builder, fold.getTile(), fold.getAxis(), /*withPositions=*/false, combineByRegion);
-      })
+      .Case([&](FoldOp fold) { return foldAlong(builder, fold.getTile(), fold.getAxis(), combineByRegion); })
       .Case([&](ScanOp scan) { return Values{buildScan(builder, scan.getTile(), scan.getAxis(), combineByRegion)}; })
       .Case([&](ArgsortOp sort) {
         return Values{buildArgsort(builder, sort.getTile(), sort.getAxis(), sort.getIsUnsigned())};

@@ -19,21 +19,19 @@ Value buildReshape(TileBuilder &builder, Value tile, ArrayRef<int64_t> shape) {
   })[0];
 }
 
-Values buildFold(TileBuilder &builder, Values tiles, unsigned axis, Combiner combiner) {
-  for (int64_t count = shapeOf(tiles[0])[axis]; count > 1; count = (count + 1) / 2) {
-    tiles = builder.each(withExtent(shapeOf(tiles[0]), axis, (count + 1) / 2), [&](ValueRange indices) {
+Value buildFold(TileBuilder &builder, Value tile, unsigned axis, Combiner combiner) {
+  for (int64_t count = shapeOf(tile)[axis]; count > 1; count = (count + 1) / 2) {
+    tile = builder.each(withExtent(shapeOf(tile), axis, (count + 1) / 2), [&](ValueRange indices) {
       Value first = builder.multiply(indices[axis], 2), second = builder.add(first, 1);
-      Values earlier = builder.extractEach(tiles, withIndex(indices, axis, first));
-      auto withPartner = [&] {
-        return combiner(earlier, builder.extractEach(tiles, withIndex(indices, axis, second)));
-      };
+      Value earlier = builder.extract(tile, withIndex(indices, axis, first));
+      auto withPartner = [&] { return combiner(earlier, builder.extract(tile, withIndex(indices, axis, second))); };
       if (count % 2 == 0)
         return withPartner();
       return builder.branch(builder.compare(Predicate::slt, second, builder.index(count)), withPartner,
-                            [&] { return earlier; });
-    });
+                            [&] { return Values{earlier}; });
+    })[0];
   }
-  return tiles;
+  return tile;
 }
 
 Value buildScan(TileBuilder &builder, Value tile, unsigned axis, Combiner combiner) {
@@ -50,7 +48,8 @@ Value buildScan(TileBuilder &builder, Value tile, unsigned axis, Combiner combin
   return tile;
 }
 
-Value buildPrecedes(TileBuilder &builder, Value lhs, Value rhs, bool isUnsigned) {
+/// Whether `lhs` sorts before `rhs`, with NaN last.
+static Value buildPrecedes(TileBuilder &builder, Value lhs, Value rhs, bool isUnsigned) {
   if (!isa<FloatType>(lhs.getType()))
     return builder.compare(isUnsigned || lhs.getType().isInteger(1) ? Predicate::ult : Predicate::slt, lhs, rhs);
   Value lessOrUnordered = arith::CmpFOp::create(builder, arith::CmpFPredicate::ULT, lhs, rhs);

@@ -5,18 +5,15 @@
 
 namespace kernelc::tile {
 
-/// Takes an earlier and a later element of each tile.
-using Combiner = llvm::function_ref<Values(mlir::ValueRange, mlir::ValueRange)>;
+/// Takes an earlier and a later element.
+using Combiner = llvm::function_ref<Values(mlir::Value, mlir::Value)>;
 
 mlir::Value buildReshape(TileBuilder &builder, mlir::Value tile, llvm::ArrayRef<int64_t> shape);
 
 /// Combines neighbours in pairs, and so keeps their order, until the axis has one element.
-Values buildFold(TileBuilder &builder, Values tiles, unsigned axis, Combiner combiner);
+mlir::Value buildFold(TileBuilder &builder, mlir::Value tile, unsigned axis, Combiner combiner);
 
 mlir::Value buildScan(TileBuilder &builder, mlir::Value tile, unsigned axis, Combiner combiner);
-
-/// Whether `lhs` sorts before `rhs`, with NaN last.
-mlir::Value buildPrecedes(TileBuilder &builder, mlir::Value lhs, mlir::Value rhs, bool isUnsigned);
 
 mlir::Value buildArgsort(TileBuilder &builder, mlir::Value tile, unsigned axis, bool isUnsigned);
 

@@ -2,18 +2,20 @@
 
 #include "Updates.h"
 #include "kernelc/Analysis/Size.h"
-#include "kernelc/Dialect/Machine/IR/MachineOps.h"
 
 using namespace mlir;
 
 namespace kernelc::tile {
 namespace {
 
-/// A batch takes a thread for each element, with 16 registers for each tile that is alive.
+/// A batch takes a thread for 16 elements, and so 16 registers for each tile that is alive. In a larger one the warps
+/// wait longer for each other than its fewer conflicts gain.
+constexpr int64_t maxElementsInBatch = 4096;
+constexpr int64_t maxBatchSize = 16;
 constexpr int64_t minLength = 32;
-constexpr int64_t maxLength = 256;
+constexpr int64_t maxLength = maxElementsInBatch / 4;
 constexpr int64_t maxTiles = 8;
-constexpr int64_t maxGatheredElements = 768;
+constexpr int64_t maxGatheredElements = 3 * maxElementsInBatch;
 /// The code of a thread has 16 copies of each step.
 constexpr int64_t maxSize = 300;
 constexpr int64_t elementBytes = 4;
@@ -34,16 +36,17 @@ public:
 
   std::optional<SharedGathers> run() {
     grid.walk([&](EachOp each) { found.length = each.getShape().empty() ? 0 : each.getShape().front(); });
-    if (found.length < minLength || found.length > maxLength ||
-        found.length % (machine::wideBytes / elementBytes) != 0 || sizeOf(grid) > maxSize)
+    if (found.length < minLength || found.length > maxLength || sizeOf(grid) > maxSize)
       return std::nullopt;
+    found.batchSize = std::min(maxBatchSize, maxElementsInBatch / int64_t(llvm::PowerOf2Ceil(found.length)));
     findVarying();
     auto visit = [&](Operation *op) {
       bool suits = op == grid || (isa<EachOp>(op->getParentOp()) ? suitsStep(op) : suitsProgram(op));
       return WalkResult(success(suits));
     };
     if (grid.walk<WalkOrder::PreOrder>(visit).wasInterrupted() || !gains ||
-        tiles - std::ssize(found.constantTiles) > maxTiles || std::ssize(gathered) * found.length > maxGatheredElements)
+        tiles - std::ssize(found.constantTiles) > maxTiles ||
+        std::ssize(gathered) * found.length * found.batchSize > maxGatheredElements)
       return std::nullopt;
     return std::move(found);
   }

@@ -22,6 +22,14 @@ bool escapes(mlir::Value pointer);
 /// The nearest op around `op` that has a mark, or null.
 mlir::Operation *enclosingLoop(mlir::Operation *op, llvm::StringRef mark);
 
+/// That of an add or an atomic; `unknown` for any other op.
+array::Sharing sharingOf(mlir::Operation *op);
+
+/// Whether the base of an access is an array that the kernel is given.
+inline bool isArgument(mlir::Value base) {
+  return llvm::isa<mlir::BlockArgument>(base) && llvm::isa<PointerType>(base.getType());
+}
+
 inline bool isHalf(mlir::Type type) { return type.isF16() || type.isBF16(); }
 
 /// Of two floats, or of two integers, which may wrap.
@@ -66,6 +74,12 @@ constexpr llvm::StringLiteral tallyMark = "machine.tally";
 constexpr llvm::StringLiteral shiftMark = "machine.shift";
 /// On such a clamp or choice: the number of the operand that it then passes on.
 constexpr llvm::StringLiteral passedOperandMark = "machine.passed_operand";
+/// On such a clamp or choice along an axis other than the last: that axis, the shift and the operand.
+constexpr llvm::StringLiteral rowShiftMark = "machine.row_shift";
+/// On a loop over the rows of a brick: the grid axis that it goes along.
+constexpr llvm::StringLiteral brickAxisMark = "machine.brick_axis";
+/// On a load of 4 or 8 bytes: it is to be made by an atomic that changes nothing, which passes by the first cache.
+constexpr llvm::StringLiteral pastCacheMark = "machine.past_cache";
 /// On a masked load, once no pass looks at offsets any more: how many scalars past its offset it reads.
 constexpr llvm::StringLiteral furtherMark = "machine.further";
 /// On the branch that a grid's body ends in: its first side is for the inner rows, and its second for the few others.
@@ -94,6 +108,8 @@ constexpr llvm::StringLiteral gatherMark = "machine.gather";
 constexpr llvm::StringLiteral batchSizeMark = "machine.batch_size";
 /// On a kernel and its function: how many points of its own stand for each point of the launch's grid.
 constexpr llvm::StringLiteral partsMark = "machine.parts";
+/// On a kernel and its function: by how many points its rows are longer than those of the launch's grid.
+constexpr llvm::StringLiteral rowMarginMark = "machine.row_margin";
 /// On a kernel and its function: its programs share copies if they are launched in clusters of two.
 constexpr llvm::StringLiteral pairedMark = "machine.paired";
 

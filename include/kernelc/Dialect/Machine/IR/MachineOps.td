@@ -42,7 +42,8 @@ def Machine_FuncOp : Machine_Op<"func", [IsolatedFromAbove, Symbol, SingleBlock,
   let summary = "A variant of a kernel, or its plan";
   let description = [{
     The arguments are the launch's `slot_count` slots (see `kernelc/abi.h`), and then those of the function's own kind:
-    a range of points on the CPU, the results of a plan. `resident_threads` tells the CUDA compiler how many threads are to
+    a range of points on the CPU, the results of a plan, the shape of a GPU's bands.
+    `resident_threads` tells the CUDA compiler how many threads are to
     fit in a multiprocessor, and so how many registers it may spend on early loads. A tile program has `threads_per_point`, and on a GPU `shared_bytes`
     for each point of a block.
   }];
@@ -53,6 +54,9 @@ def Machine_FuncOp : Machine_Op<"func", [IsolatedFromAbove, Symbol, SingleBlock,
                        DefaultValuedAttr<I64Attr, "0">:$shared_bytes);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$sym_name attr-dict-with-keyword $region";
+  let extraClassDeclaration = [{
+    ::mlir::ValueRange getExtraArguments() { return getBody()->getArguments().drop_front(getSlotCount()); }
+  }];
 }
 
 //===----------------------------------------------------------------------===//
@@ -175,16 +179,23 @@ def Machine_WideAddOp : Machine_AccessOp<"wide_add", "getValues()[0]", [MemoryEf
 
 def Machine_PrefetchOp : Machine_AccessOp<"prefetch", "getScalar()"> {
   let summary = "Starts to bring a scalar into the cache, on a GPU the second-level one. It need not be in bounds";
-  let arguments = (ins Machine_Base:$base, Array_Index:$offset, TypeAttr:$scalar);
-  let assemblyFormat = element # ending # "$scalar";
+  let arguments = (ins Machine_Base:$base, Array_Index:$offset, TypeAttr:$scalar, Optional<I1>:$mask);
+  let builders = [OpBuilder<(ins "::mlir::Value":$base, "::mlir::Value":$offset, "::mlir::Type":$scalar),
+                            "build($_builder, $_state, base, offset, scalar, ::mlir::Value());">];
+  let assemblyFormat = element # "(`if` $mask^)?" # ending # "$scalar";
 }
 
 def Machine_AtomicOp : Machine_AccessOp<"atomic", "getValue()",
     [MemoryEffects<[MemRead, MemWrite]>, AllTypesMatch<["value", "result"]>]> {
   let summary = "As `array.atomic`";
-  let arguments = (ins Array_AtomicKind:$kind, Array_Scalar:$value, Machine_Base:$base, Array_Index:$offset);
+  let description = [{
+    `sharing` is given only for a minimum or maximum whose result is unused. With `neighbours` the threads of a warp
+    find theirs first, and a value that could change nothing may have a place that does not exist.
+  }];
+  let arguments = (ins Array_AtomicKind:$kind, Array_Scalar:$value, Machine_Base:$base, Array_Index:$offset,
+                       DefaultValuedAttr<Array_Sharing, "::kernelc::array::Sharing::Unknown">:$sharing);
   let results = (outs Array_Scalar:$result);
-  let assemblyFormat = "$kind $value `,` " # element # ending # "type($value)";
+  let assemblyFormat = "$kind (`shared_by` $sharing^)? $value `,` " # element # ending # "type($value)";
 }
 
 def Machine_CompareAndSwapOp : Machine_AccessOp<"compare_and_swap", "getValue()",
@@ -223,6 +234,20 @@ def Machine_IncreaseOp : Machine_Op<"increase", [Machine_ElementOfSum<"value">]>
   let summary = "Adds to a sum";
   let arguments = (ins Arg<Machine_SumType, "", [MemRead, MemWrite]>:$sum, AnyType:$value);
   let assemblyFormat = "$sum `by` $value attr-dict `:` qualified(type($sum))";
+}
+
+def Machine_ExtremeOp : Machine_Op<"extreme", [TypesMatchWith<"holds its start", "result", "start",
+    "::llvm::cast<::kernelc::machine::SumType>($_self).getElementType()">]> {
+  let summary = "Starts a running minimum or maximum, which is held as a sum is";
+  let arguments = (ins Array_Scalar:$start);
+  let results = (outs Res<Machine_SumType, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$start attr-dict `:` qualified(type($result))";
+}
+
+def Machine_ChallengeOp : Machine_Op<"challenge", [Machine_ElementOfSum<"value">]> {
+  let summary = "Replaces a running minimum or maximum by a value that is beyond it";
+  let arguments = (ins Array_AtomicKind:$kind, Arg<Machine_SumType, "", [MemRead, MemWrite]>:$sum, AnyType:$value);
+  let assemblyFormat = "$kind $sum `by` $value attr-dict `:` qualified(type($sum))";
 }
 
 def Machine_TotalOp : Machine_Op<"total", [Machine_ElementOfSum<"result">]> {
