@@ -44,6 +44,7 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/CombineTexels.cpp
     Machine/Transforms/CopyAsynchronously.cpp
     Machine/Transforms/ExpandArithmetic.cpp
+    Machine/Transforms/Jammer.cpp
     Machine/Transforms/JamPoints.cpp
     Machine/Transforms/LaneControlFlow.cpp
     Machine/Transforms/LaneMapper.cpp

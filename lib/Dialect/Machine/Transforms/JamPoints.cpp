@@ -1,14 +1,12 @@
 #include "Adds.h"
+#include "Jammer.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Dialect/Array/IR/Cloning.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
 
-#include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/TypeSwitch.h"
-
-#include <numeric>
 
 using namespace mlir;
 
@@ -18,206 +16,6 @@ namespace kernelc::machine {
 #include "kernelc/Dialect/Machine/Transforms/Passes.h.inc"
 
 namespace {
-
-/// Whether a branch is there only for adds that few points make.
-bool isRare(scf::IfOp branch) {
-  auto visit = [](Operation *op) {
-    return WalkResult(success(op->hasAttr(rareAddMark) || op->getNumRegions() != 0 || isa<LoadOp>(op) || isPure(op)));
-  };
-  return branch.getNumResults() == 0 && !branch.walk(visit).wasInterrupted();
-}
-
-/// Copies each op once for every point before it goes on to the next op, and what is uniform only once.
-class Jammer {
-public:
-  /// `spacing` is how far apart the points lie along their row, if that is a constant.
-  Jammer(IndexBuilder &builder, scf::ForOp loop, ValueRange indices, std::optional<int64_t> spacing)
-      : builder(builder), uniformity(cast<BlockArgument>(loop.getInductionVar())), points(indices.size()),
-        spacing(spacing), brickAxis(loop->getAttrOfType<IntegerAttr>(brickAxisMark)) {
-    for (auto [index, point] : llvm::zip(indices, points))
-      point.map(loop.getInductionVar(), index);
-  }
-
-  void jam(Block &block) { jam(block.without_terminator()); }
-
-  /// `guard` is all the work of `loop`. Unless every point takes its first side, they run one after another.
-  void jamGuarded(scf::ForOp loop, scf::IfOp guard) {
-    jam({loop.getBody()->begin(), guard->getIterator()});
-    choose(
-        allOf(forEachPoint(guard.getCondition())), [&] { return jamSide(guard.getThenRegion()); },
-        [&] { return Values(builder.clone(*loop)->getResults()); });
-  }
-
-private:
-  using Values = SmallVector<Value>;
-
-  void jam(llvm::iterator_range<Block::iterator> ops) {
-    for (Operation &op : ops) {
-      if (auto branch = dyn_cast<scf::IfOp>(op))
-        jamBranch(branch);
-      else if (auto loop = dyn_cast<scf::ForOp>(op))
-        jamLoop(loop);
-      else if (uniformity.areUniform(op.getOperands()) && !countsEachRun(&op))
-        copyOnce(&op);
-      else if (auto prefetch = dyn_cast<PrefetchOp>(op); prefetch && prefetch.getMask() && spacing == 1)
-        prefetchOnce(prefetch);
-      else if (spacing && (op.hasAttr(shiftMark) || isa<LoadOp>(op)))
-        copyShifted(&op);
-      else if (auto mark = op.getAttrOfType<DenseI64ArrayAttr>(rowShiftMark);
-               mark && brickAxis && mark[0] == brickAxis.getInt())
-        copyShiftedRow(&op, mark[1], mark[2]);
-      else
-        copyForEachPoint(&op);
-    }
-  }
-
-  Value allOf(ValueRange conditions) {
-    return std::accumulate(conditions.begin() + 1, conditions.end(), conditions.front(),
-                           [&](Value a, Value b) { return builder.both(a, b); });
-  }
-
-  Value anyOf(ValueRange conditions) {
-    return std::accumulate(conditions.begin() + 1, conditions.end(), conditions.front(),
-                           [&](Value a, Value b) { return builder.either(a, b); });
-  }
-
-  static bool countsEachRun(Operation *op) { return isa<AddOp, SumOp, IncreaseOp, AtomicOp, CompareAndSwapOp>(op); }
-
-  void copyOnce(Operation *op) {
-    Operation *copy = builder.clone(*op, points.front());
-    for (IRMapping &point : points)
-      point.map(op->getResults(), copy->getResults());
-  }
-
-  /// Returns the results of all the copies.
-  Values copyForEachPoint(Operation *op) {
-    Values results;
-    for (IRMapping &point : points)
-      llvm::append_range(results, builder.clone(*op, point)->getResults());
-    return results;
-  }
-
-  /// Where the index lies between those of the points, a clamp has nothing to do. And a load may then as well be made
-  /// if any point wants to, which gives neighbours one mask.
-  void copyShifted(Operation *op) {
-    auto load = dyn_cast<LoadOp>(op);
-    Value wanted = load && load.getMask() ? anyOf(forEachPoint(load.getMask())) : nullptr;
-    auto shift = op->getAttrOfType<IntegerAttr>(shiftMark);
-    for (auto [number, point] : llvm::enumerate(points)) {
-      bool isAtPoint = shift ? number * *spacing + shift.getInt() <= (points.size() - 1) * *spacing
-                             : uniformity.areUniform({load.getBase(), load.getOffset()});
-      if (isAtPoint && !load) {
-        Value passed = op->getOperand(op->getAttrOfType<IntegerAttr>(passedOperandMark).getInt());
-        point.map(op->getResult(0), point.lookupOrDefault(passed));
-        continue;
-      }
-      Operation *copy = builder.clone(*op, point);
-      if (isAtPoint && wanted)
-        cast<LoadOp>(copy).getMaskMutable().assign(wanted);
-    }
-  }
-
-  /// Neighbours mostly lie in one sector.
-  void prefetchOnce(PrefetchOp prefetch) {
-    Value wanted = anyOf(forEachPoint(prefetch.getMask()));
-    cast<PrefetchOp>(builder.clone(*prefetch, points.front())).getMaskMutable().assign(wanted);
-  }
-
-  /// Likewise where the row that it names is one of the brick's.
-  void copyShiftedRow(Operation *op, int64_t shift, unsigned passedOperand) {
-    for (auto [number, point] : llvm::enumerate(points)) {
-      if (number + shift < points.size())
-        point.map(op->getResult(0), point.lookupOrDefault(op->getOperand(passedOperand)));
-      else
-        builder.clone(*op, point);
-    }
-  }
-
-  Values forEachPoint(ValueRange values) {
-    Values copies;
-    for (IRMapping &point : points)
-      for (Value value : values)
-        copies.push_back(point.lookupOrDefault(value));
-    return copies;
-  }
-
-  Values jamSide(Region &side) {
-    if (side.empty())
-      return {};
-    jam(side.front());
-    return forEachPoint(side.front().getTerminator()->getOperands());
-  }
-
-  Values choose(Value condition, function_ref<Values()> whenTrue, function_ref<Values()> whenFalse) {
-    auto side = [&](function_ref<Values()> fill) {
-      return [fill](OpBuilder &inner, Location loc) { scf::YieldOp::create(inner, loc, fill()); };
-    };
-    return scf::IfOp::create(builder, condition, side(whenTrue), side(whenFalse)).getResults();
-  }
-
-  /// Points nearly always agree on a branch that guards a border, so a side with accesses gets a jammed copy for that.
-  Values jamDivergent(scf::IfOp branch, ValueRange conditions) {
-    auto hasAccesses = [](Region &side) {
-      auto stopAtAccess = [](Operation *op) {
-        return isa<AccessOpInterface, SurfaceStoreOp>(op) ? WalkResult::interrupt() : WalkResult::advance();
-      };
-      return side.walk(stopAtAccess).wasInterrupted();
-    };
-    auto apart = [&] { return copyForEachPoint(branch); };
-    if (isRare(branch))
-      return choose(anyOf(conditions), apart, [] { return Values(); });
-    auto unlessAllTakeThen = [&] {
-      if (!hasAccesses(branch.getElseRegion()))
-        return apart();
-      return choose(anyOf(conditions), apart, [&] { return jamSide(branch.getElseRegion()); });
-    };
-    if (!hasAccesses(branch.getThenRegion()))
-      return unlessAllTakeThen();
-    return choose(allOf(conditions), [&] { return jamSide(branch.getThenRegion()); }, unlessAllTakeThen);
-  }
-
-  void jamBranch(scf::IfOp branch) {
-    Values conditions = forEachPoint(branch.getCondition());
-    Values results = uniformity.isUniform(branch.getCondition())
-                         ? choose(
-                               conditions.front(), [&] { return jamSide(branch.getThenRegion()); },
-                               [&] { return jamSide(branch.getElseRegion()); })
-                         : jamDivergent(branch, conditions);
-    shareOut(branch.getResults(), results);
-  }
-
-  /// Its bounds are the same for all points.
-  void jamLoop(scf::ForOp loop) {
-    auto body = [&](OpBuilder &, Location, Value counter, ValueRange carried) {
-      for (IRMapping &point : points)
-        point.map(loop.getInductionVar(), counter);
-      shareOut(loop.getRegionIterArgs(), carried);
-      scf::YieldOp::create(builder, jamSide(loop.getRegion()));
-    };
-    Values bounds = forEachPoint({loop.getLowerBound(), loop.getUpperBound(), loop.getStep()});
-    auto copy = scf::ForOp::create(builder, bounds[0], bounds[1], bounds[2], forEachPoint(loop.getInitArgs()), body,
-                                   loop.getUnsignedCmp());
-    if (loop->hasAttr(columnLoopMark) || enclosingLoop(loop, columnLoopMark))
-      copy->setAttrs(loop->getAttrs());
-    shareOut(loop.getResults(), copy.getResults());
-    // A later copy of the whole loop would take a mapped argument to be given from outside.
-    for (IRMapping &point : points)
-      for (Value argument : loop.getBody()->getArguments())
-        point.erase(argument);
-  }
-
-  /// The inverse of `forEachPoint`.
-  void shareOut(ValueRange originals, ValueRange copies) {
-    for (auto [number, point] : llvm::enumerate(points))
-      point.map(originals, copies.slice(number * originals.size(), originals.size()));
-  }
-
-  IndexBuilder &builder;
-  Uniformity uniformity;
-  SmallVector<IRMapping> points;
-  std::optional<int64_t> spacing;
-  IntegerAttr brickAxis;
-};
 
 SmallVector<Value> countFrom(IndexBuilder &builder, Value start, int64_t count) {
   return llvm::map_to_vector(llvm::seq(count), [&](int64_t number) { return builder.add(start, number); });
@@ -251,11 +49,11 @@ void jam(scf::ForOp loop, int64_t count) {
   // A whole group starts at a multiple of its size, and rounding down says so.
   Value start = builder.roundDown(loop.getLowerBound(), count);
   start.setLoc(loop.getInductionVar().getLoc());
-  Jammer jammer(builder, loop, countFrom(builder, start, count), /*spacing=*/1);
+  SmallVector<Value> indices = countFrom(builder, start, count);
   if (scf::IfOp guard = largeGuardOf(loop, count))
-    jammer.jamGuarded(loop, guard);
+    jamGuardedBody(builder, loop, indices, guard);
   else
-    jammer.jam(*loop.getBody());
+    jamBody(builder, loop, indices, /*spacing=*/1);
   if (isAlwaysWhole)
     loop.erase();
 }
@@ -266,14 +64,14 @@ void jamRows(scf::ForOp loop, int64_t count) {
   loop.getBody()->walk([](scf::ForOp inner) { unrollFully(inner, constantTrips(inner).value_or(0)); });
   sinkAdds(*loop.getBody(), [](AddOp) { return true; });
   IndexBuilder builder(loop);
-  Jammer(builder, loop, countFrom(builder, loop.getLowerBound(), count), /*spacing=*/std::nullopt).jam(*loop.getBody());
+  jamBody(builder, loop, countFrom(builder, loop.getLowerBound(), count), /*spacing=*/std::nullopt);
   loop.erase();
 }
 
 void jamSpaced(scf::ForOp loop, int64_t count, int64_t spacing) {
   sinkAdds(*loop.getBody(), [](AddOp) { return true; });
   IndexBuilder builder(loop);
-  Jammer(builder, loop, countFrom(builder, loop.getLowerBound(), count), spacing).jam(*loop.getBody());
+  jamBody(builder, loop, countFrom(builder, loop.getLowerBound(), count), spacing);
   loop.erase();
 }
 
@@ -349,7 +147,7 @@ void jamTrips(scf::ForOp row, int64_t points) {
   while (std::ssize(indices) < trips)
     indices.push_back(arith::AddIOp::create(builder, indices.back(), row.getStep()));
   repeatPastEnd(row, indices.front());
-  Jammer(builder, row, indices, /*spacing=*/std::nullopt).jam(*row.getBody());
+  jamBody(builder, row, indices, /*spacing=*/std::nullopt);
   row.erase();
 }
 
