@@ -2,7 +2,6 @@
 
 #include "kernelc/Analysis/AffineForms.h"
 #include "kernelc/Analysis/Invariance.h"
-#include "kernelc/Analysis/Shifts.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
@@ -23,20 +22,37 @@ constexpr int64_t fewestLoads = 9;
 /// A kernel with more arithmetic than this is not waiting for its loads.
 constexpr int64_t maxCostPerLoad = 16;
 
-/// Whether the next point along an axis adds to an element that this one adds to, or to its neighbour.
-static bool addsMeetAlong(BlockArgument index, ArrayRef<machine::AddOp> adds) {
+/// The `y + 1` or `y + dy` in an offset, which may be clamped or wrapped on its way there.
+static std::optional<Polynomial> findRow(Value offset, Symbol y, AffineForms &forms) {
+  SetVector<Value> parts;
+  parts.insert(offset);
+  for (size_t next = 0; next < parts.size(); ++next) {
+    if (Polynomial form = forms.formOf(parts[next]); form.coefficientOf(y) == Polynomial(1))
+      return form;
+    if (Operation *op = parts[next].getDefiningOp(); op && isPure(op))
+      parts.insert_range(op->getOperands());
+  }
+  return std::nullopt;
+}
+
+/// Whether a point has suitable accesses to one array at several places along an axis.
+template <typename Access>
+static bool reachesAlong(BlockArgument index, array::GridOp grid, bool (*suits)(Access)) {
   AffineForms forms;
-  DenseMap<Value, std::set<Polynomial>> offsets;
-  for (machine::AddOp add : adds)
-    offsets[add.getBase()].insert(forms.formOf(add.getOffset()));
-  return llvm::any_of(adds, [&](machine::AddOp add) {
-    Polynomial offset = forms.formOf(add.getOffset());
-    std::optional<Polynomial> step = offset.coefficientOf(forms.symbolOf(index));
-    return step && *step != Polynomial(0) && llvm::any_of(offsets[add.getBase()], [&](const Polynomial &other) {
-             std::optional<int64_t> distance = asShift(other - offset - *step);
-             return distance && std::abs(*distance) <= 1;
-           });
-  });
+  DenseMap<Value, std::set<Polynomial>> rows;
+  auto visit = [&](Access access) {
+    std::optional<Polynomial> row =
+        suits(access) ? findRow(access.getOffset(), forms.symbolOf(index), forms) : std::nullopt;
+    if (row)
+      rows[access.getBase()].insert(*row);
+    return WalkResult(success(rows[access.getBase()].size() < 2));
+  };
+  return grid.walk(visit).wasInterrupted();
+}
+
+static bool isInvariant(machine::LoadOp load) { return load.getInvariant(); }
+static bool canMerge(machine::AddOp add) {
+  return add.getScalarType().isF32() && isOnlyAddedTo(add.getBase()) && !add->hasAttr(machine::rareAddMark);
 }
 
 bool isOnlyAddedTo(Value base) {
@@ -61,14 +77,9 @@ static bool accessesDiverge(array::GridOp grid) {
 }
 
 static SmallVector<int64_t> chooseForAdds(array::GridOp grid, int64_t maxRows) {
-  SmallVector<machine::AddOp> adds;
-  grid.walk([&](machine::AddOp add) {
-    if (add.getScalarType().isF32() && isOnlyAddedTo(add.getBase()))
-      adds.push_back(add);
-  });
   SmallVector<unsigned> axes;
   for (BlockArgument index : llvm::reverse(grid.getBody()->getArguments().drop_back()))
-    if (addsMeetAlong(index, adds))
+    if (reachesAlong(index, grid, canMerge))
       axes.push_back(index.getArgNumber());
   if (axes.empty() || maxRows < 2 || containsLoop(grid))
     return {};
@@ -85,19 +96,6 @@ static int64_t timesRun(machine::LoadOp load) {
   for (auto loop = load->getParentOfType<scf::ForOp>(); loop; loop = loop->getParentOfType<scf::ForOp>())
     times *= constantTrips(loop).value_or(0);
   return times;
-}
-
-/// The `y + 1` or `y + dy` in an offset, which may be clamped or wrapped on its way there.
-static std::optional<Polynomial> findRow(Value offset, Symbol y, AffineForms &forms) {
-  SetVector<Value> parts;
-  parts.insert(offset);
-  for (size_t next = 0; next < parts.size(); ++next) {
-    if (Polynomial form = forms.formOf(parts[next]); form.coefficientOf(y) == Polynomial(1))
-      return form;
-    if (Operation *op = parts[next].getDefiningOp(); op && isPure(op))
-      parts.insert_range(op->getOperands());
-  }
-  return std::nullopt;
 }
 
 /// Two rows, if most loads reach up or down, as a box filter's do. A stencil with fewer waits only for memory.
@@ -138,28 +136,16 @@ SmallVector<int64_t> chooseBrick(array::GridOp grid, int64_t points) {
   return brick.empty() ? chooseForLoads(grid, points) : brick;
 }
 
-/// Whether a point reads one array at several places along an axis.
-static bool reachesAlong(BlockArgument index, array::GridOp grid) {
-  AffineForms forms;
-  DenseMap<Value, std::set<Polynomial>> rowsRead;
-  auto visit = [&](machine::LoadOp load) {
-    if (std::optional<Polynomial> row = findRow(load.getOffset(), forms.symbolOf(index), forms))
-      rowsRead[load.getBase()].insert(*row);
-    return WalkResult(success(!load.getInvariant() || rowsRead[load.getBase()].size() < 2));
-  };
-  return grid.walk(visit).wasInterrupted();
-}
-
 bool readsOtherRows(array::GridOp grid) {
   return llvm::any_of(grid.getBody()->getArguments().drop_back(),
-                      [&](BlockArgument index) { return reachesAlong(index, grid); });
+                      [&](BlockArgument index) { return reachesAlong(index, grid, isInvariant); });
 }
 
 SmallVector<int64_t> chooseColumn(array::GridOp grid, int64_t rows) {
   if (grid.getLower().size() != 3)
     return grid.getLower().size() == 2 ? SmallVector<int64_t>{rows} : SmallVector<int64_t>();
-  return reachesAlong(grid.getBody()->getArgument(0), grid) ? SmallVector<int64_t>{rows, 1}
-                                                            : SmallVector<int64_t>{1, rows};
+  return reachesAlong(grid.getBody()->getArgument(0), grid, isInvariant) ? SmallVector<int64_t>{rows, 1}
+                                                                         : SmallVector<int64_t>{1, rows};
 }
 
 } // namespace kernelc

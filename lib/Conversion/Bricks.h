@@ -20,6 +20,7 @@ llvm::SmallVector<int64_t> chooseBrick(array::GridOp grid, int64_t points);
 /// axes.
 llvm::SmallVector<int64_t> chooseColumn(array::GridOp grid, int64_t rows);
 
+/// Whether a point reads several rows of one array.
 bool readsOtherRows(array::GridOp grid);
 
 /// Of an argument.

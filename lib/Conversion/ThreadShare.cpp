@@ -4,6 +4,7 @@
 #include "ColumnSums.h"
 #include "SharedExtremes.h"
 #include "kernelc/Analysis/AffineForms.h"
+#include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Dialect/Array/IR/Views.h"
@@ -154,7 +155,8 @@ Loads countLoads(array::GridOp grid) {
 /// Given for a stencil whose threads do little but wait for their loads. The CUDA compiler would give them registers
 /// that they do not need.
 std::optional<uint32_t> residentThreadsIfLight(array::GridOp grid, Loads loads, bool sharesLines) {
-  if (loads.all > maxLightLoads || contains<array::CheckOp>(grid))
+  auto stopAtUsualAdd = [](machine::AddOp add) { return WalkResult(success(add->hasAttr(machine::rareAddMark))); };
+  if (loads.all > maxLightLoads || contains<array::CheckOp>(grid) || grid.walk(stopAtUsualAdd).wasInterrupted())
     return std::nullopt;
   // Most of a gather's cost is the same for all points of a thread.
   bool isGather = grid->getParentOp()->hasAttr(machine::gatherMark);
@@ -198,6 +200,30 @@ void allowBands(machine::FuncOp function, array::GridOp grid, int64_t points) {
     function->setAttr(machine::rowMarginMark, builder.getI32IntegerAttr(int32_t(before)));
 }
 
+/// Jamming copies such a branch several times over, and again for each further axis.
+bool branchesOnData(array::GridOp grid) {
+  auto visit = [&](scf::IfOp branch) {
+    return WalkResult(success(!contains<machine::LoadOp, machine::StoreOp>(branch) ||
+                              areComputableOutside(branch.getCondition(), grid, grid.getBody()->getArguments())));
+  };
+  return grid.walk(visit).wasInterrupted();
+}
+
+void addColumn(ThreadShare &share, machine::FuncOp function, array::GridOp grid) {
+  // A gather is worth more code, since its rows have most of their loads in common.
+  bool isSmall = share.spacedPoints > 1 || (share.points > 1 && function->hasAttr(machine::gatherMark));
+  if (!share.brick.empty()) {
+    share.column = share.brick;
+    share.column.back() *= rowsInColumn / llvm::product_of(share.brick);
+  } else if (isSmall && !function.getExtraArguments().empty()) {
+    share.column = chooseColumn(grid, std::min(share.points, rowsInColumn));
+  }
+  share.sharesRows = !share.brick.empty() || (!share.column.empty() && readsOtherRows(grid));
+  // A warp's loads of narrow elements then fill a cache line, as those of floats do.
+  if (!contains<machine::AddOp>(grid) && !branchesOnData(grid))
+    share.pointsInColumn = std::max<int64_t>(share.points / rowsInColumn, 1);
+}
+
 } // namespace
 
 ThreadShare shareOutGrid(machine::FuncOp function, array::GridOp grid, bool hasBorderRows) {
@@ -227,17 +253,12 @@ ThreadShare shareOutGrid(machine::FuncOp function, array::GridOp grid, bool hasB
   if (!isPinned)
     allowBands(function, grid, share.points);
   Loads loads = countLoads(grid);
-  share.column = share.brick = chooseBrick(grid, share.points);
+  share.brick = chooseBrick(grid, share.points);
   share.spacedPoints = chooseSpacedPoints(grid, loads, share.points);
+  addColumn(share, function, grid);
   function.setPointsPerThread(share.points * llvm::product_of(share.brick));
   bool isPatch = function.getBlockShapeAttr().asArrayRef() == ArrayRef(patchBlock);
-  // A warp's loads of narrow elements then fill a cache line, as those of floats do.
-  share.pointsInColumn = contains<machine::AddOp>(grid) ? 1 : std::max<int64_t>(share.points / rowsInColumn, 1);
-  if (share.brick.empty() && !function.getExtraArguments().empty() && share.spacedPoints > 1)
-    share.column = chooseColumn(grid, std::min(share.points, rowsInColumn));
-  share.sharesRows = !share.brick.empty() || (!share.column.empty() && readsOtherRows(grid));
   if (!share.brick.empty()) {
-    share.column.back() *= rowsInColumn / llvm::product_of(share.brick);
     if (isSmallFilter(grid, loads))
       function.setResidentThreads(filterResidentThreads);
   } else if (std::optional<uint32_t> threads = residentThreadsIfLight(grid, loads, isPatch);

@@ -1,4 +1,4 @@
-"""Random linear stencils, with the borders that people write, and their meaning in NumPy."""
+"""Random stencils, with the borders that people write, and their meaning in NumPy."""
 
 import random
 from functools import cache
@@ -47,7 +47,8 @@ class Axis:
 
 
 class Stencil:
-    """`out` is replaced by, or with `updates` gains, `scale` times a weighted sum of the neighbours in `u`."""
+    """`out` is replaced by, or with `updates` gains, a weighted sum of the neighbours in `u`, perhaps times `scale`
+    or times the neighbour at `partner`."""
 
     def __init__(self, seed):
         rng = random.Random(seed)
@@ -56,12 +57,17 @@ class Stencil:
         steps = [tuple(rng.randint(-axis.reach, axis.reach) for axis in self.axes) for _ in range(rng.randint(3, 12))]
         self.taps = {tap: rng.randint(1, 4) for tap in steps}
         self.is_scaled = rng.random() < 0.3
+        self.partner = steps[-1] if seed % 2 and not self.is_scaled else None
+        if self.partner:
+            self.taps = dict(list(self.taps.items())[:4])
 
         def element(tap):
             return ", ".join(axis.index_text(step) for axis, step in zip(self.axes, tap, strict=True))
 
         total = " + ".join(f"{weight}.0 * u[{element(tap)}]" for tap, weight in self.taps.items())
         target = f"out[{element((0,) * len(self.axes))}] {'+=' if self.updates else '='}"
+        if self.partner:
+            total = f"u[{element(self.partner)}] * ({total})"
         body = f"{target} scale[] * ({total});" if self.is_scaled else f"{target} {total};"
         if tests := " && ".join(axis.test_text() for axis in self.axes if axis.kind == "test"):
             body = rng.choice((f"if {tests} {{ {body} }}", f"if !({tests}) {{ return; }}\n    {body}"))
@@ -77,6 +83,9 @@ class Stencil:
     def vjp(self, u, scale, out, adj_u, adj_scale, adj_out):
         own, factor = self.neighbours((0,) * u.ndim, u.shape), scale if self.is_scaled else 1
         total = sum(weight * u[self.neighbours(tap, u.shape)] for tap, weight in self.taps.items())
+        if self.partner:
+            factor = u[self.neighbours(self.partner, u.shape)]
+            np.add.at(adj_u, self.neighbours(self.partner, u.shape), total * adj_out[own])
         out[own] = self.updates * out[own] + factor * total
         for tap, weight in self.taps.items():
             np.add.at(adj_u, self.neighbours(tap, u.shape), factor * weight * adj_out[own])

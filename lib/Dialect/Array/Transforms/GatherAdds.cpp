@@ -13,6 +13,7 @@
 #include "WidenRows.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/MemoryUse.h"
+#include "kernelc/Analysis/Shifts.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
@@ -38,6 +39,8 @@ using Predicate = arith::CmpIPredicate;
 constexpr int64_t maxBodySize = 1000;
 /// Of its bodies for the inner rows and for the others.
 constexpr int64_t maxGatherCost = 1000;
+/// Where each neighbour's part has loads and arithmetic of its own.
+constexpr int64_t maxSkippingCost = 400;
 
 /// Whether a block cannot fault, and would read the same if it wrote nothing.
 bool readsBeforeItWrites(Block &block, const MemoryUse &memory, DenseSet<const MemoryUse::Memory *> &written) {
@@ -66,15 +69,17 @@ bool canBeSplit(KernelOp kernel) {
          readsBeforeItWrites(*kernel.getGrid().getBody(), MemoryUse(kernel), written);
 }
 
-/// Not their neighbours too: those loads would be many, and would not follow the row.
-bool readsOnlyNeighbours(GridOp gather) {
+/// Whether each index is a few steps from the point's own, and then perhaps clamped. Other loads would not follow the
+/// row.
+bool readsAtShifts(GridOp gather) {
+  AffineForms forms;
   auto isOfNeighbour = [&](Value index) {
     if (areComputableOutside(index, gather))
       return true;
     while (isa_and_nonnull<arith::MinSIOp, arith::MaxSIOp>(index.getDefiningOp()))
       index = index.getDefiningOp()->getOperand(0);
-    auto shift = index.getDefiningOp<arith::AddIOp>();
-    return isa<BlockArgument>(shift && matchPattern(shift.getRhs(), m_Constant()) ? shift.getLhs() : index);
+    return llvm::any_of(gather.getBody()->getArguments(),
+                        [&](Value own) { return asShift(forms.formOf(index) - forms.formOf(own)).has_value(); });
   };
   auto visit = [&](LoadOp load) { return WalkResult(success(llvm::all_of(load.getIndices(), isOfNeighbour))); };
   return !gather.walk(visit).wasInterrupted();
@@ -136,14 +141,14 @@ void loadOwnElementsFirst(GridOp grid) {
   }
 }
 
-void keepOnlyGathers(KernelOp kernel) {
+void keepOnlyGathers(KernelOp kernel, Outside outside) {
   kernel.walk([](LoadOp load) { load.setInvariant(true); });
   GridOp grid = kernel.getGrid();
   loadOwnElementsFirst(grid);
   SmallVector<Scatter, 0> scatters = findScatters(kernel);
   rebuild(grid, scatters, [&](IndexBuilder &builder, ValueRange point, bool isInnerRow) {
     for (const Scatter &scatter : scatters)
-      buildGather(builder, grid, scatter, point, isInnerRow);
+      buildGather(builder, grid, scatter, point, isInnerRow, outside);
   });
 }
 
@@ -173,14 +178,28 @@ struct GatherAdds : impl::GatherAddsBase<GatherAdds> {
         split(kernel);
   }
 
-  void split(KernelOp kernel) {
+  /// Null if it would be slower than the atomics.
+  KernelOp makeGather(KernelOp kernel, Outside outside) {
     auto gather = cast<KernelOp>(OpBuilder(kernel).clone(*kernel));
     gather.setSymName((kernel.getUserName() + ".gather").str());
     widenRows(gather.getGrid());
-    keepOnlyGathers(gather);
+    keepOnlyGathers(gather, outside);
     cleanUp(gather);
-    if (!readsOnlyNeighbours(gather.getGrid()) || costOf(gather.getGrid()) > maxGatherCost)
-      return gather.erase();
+    GridOp grid = gather.getGrid();
+    bool isCheap = outside == Outside::Clamped ? costOf(grid) <= maxGatherCost
+                                               : costOf(grid) <= maxSkippingCost && !containsSlowPath(grid);
+    if (isCheap && readsAtShifts(grid))
+      return gather;
+    gather.erase();
+    return nullptr;
+  }
+
+  void split(KernelOp kernel) {
+    KernelOp gather = makeGather(kernel, Outside::Clamped);
+    if (!gather)
+      gather = makeGather(kernel, Outside::Skipped);
+    if (!gather)
+      return;
 
     widenRows(kernel.getGrid());
     keepAllButGathers(kernel);

@@ -19,13 +19,16 @@ public:
   Replayer(IndexBuilder &builder, GridOp grid, const Scatter &scatter)
       : builder(builder), grid(grid), scatter(scatter), array(scatter.array) {}
 
-  void gatherAt(ValueRange point, bool isInnerRow) {
+  void gatherAt(ValueRange point, bool isInnerRow, Outside outside) {
     OpBuilder::InsertionGuard guard(builder);
     enterIfPresent();
     Values totals(scatter.components.size(), nothing());
-    for (const Scatter::Numbers &shift : scatter.shifts)
-      for (auto [total, share] : llvm::zip(totals, sharesFrom(point, shift, isInnerRow)))
+    for (const Scatter::Numbers &shift : scatter.shifts) {
+      Values shares = outside == Outside::Clamped ? sharesFromNearest(point, shift, isInnerRow)
+                                                  : sharesIfInside(point, shift, isInnerRow);
+      for (auto [total, share] : llvm::zip(totals, shares))
         total = sum(total, share);
+    }
     for (auto [total, component] : llvm::zip(totals, scatter.components)) {
       Values indices(point);
       for (int64_t number : component)
@@ -93,8 +96,7 @@ private:
     return result;
   }
 
-  /// Where the grid has no neighbour, the body runs for the nearest point, which is safe, and its shares are dropped.
-  Values sharesFrom(ValueRange point, const Scatter::Numbers &shift, bool isInnerRow) {
+  Values sharesFromNearest(ValueRange point, const Scatter::Numbers &shift, bool isInnerRow) {
     Values neighbour;
     Value exists = truth(true);
     for (auto [index, distance, lower, upper] : llvm::zip(point, shift, grid.getLower(), grid.getUpper())) {
@@ -108,6 +110,25 @@ private:
       neighbour.push_back(distance > 0 || distance < -1 ? builder.max(nearest, lower) : nearest);
       exists = builder.both(builder.compare(Predicate::eq, neighbour.back(), wanted), exists);
     }
+    return llvm::map_to_vector(sharesOf(neighbour, shift), [&](Value share) { return onlyIf(exists, share); });
+  }
+
+  Values sharesIfInside(ValueRange point, const Scatter::Numbers &shift, bool isInnerRow) {
+    Values neighbour;
+    Scatter::Numbers back;
+    for (auto [index, distance] : llvm::zip(point, shift)) {
+      neighbour.push_back(shifted(index, -distance));
+      back.push_back(isInnerRow && index != point.back() ? 0 : -distance);
+    }
+    auto none = [&](OpBuilder &, Location) {
+      scf::YieldOp::create(builder, Values(scatter.components.size(), nothing()));
+    };
+    auto all = [&](OpBuilder &, Location) { scf::YieldOp::create(builder, sharesOf(neighbour, shift)); };
+    return scf::IfOp::create(builder, strays(back, point), none, all).getResults();
+  }
+
+  /// What a neighbour adds at a shift from itself.
+  Values sharesOf(ValueRange neighbour, const Scatter::Numbers &shift) {
     moveTo(neighbour);
     Values shares(scatter.components.size(), nothing());
     replay(*grid.getBody(), shares, [&](AccumulateOp add, const Scatter::Place &place, Values &sums) {
@@ -115,7 +136,7 @@ private:
       if (place.shift == shift)
         own = sum(own, compute(add.getValue()));
     });
-    return llvm::map_to_vector(shares, [&](Value share) { return onlyIf(exists, share); });
+    return shares;
   }
 
   /// Copies all but the writes. Branches pass `sums` out.
@@ -159,8 +180,9 @@ private:
 
 } // namespace
 
-void buildGather(IndexBuilder &builder, GridOp grid, const Scatter &scatter, ValueRange point, bool isInnerRow) {
-  Replayer(builder, grid, scatter).gatherAt(point, isInnerRow);
+void buildGather(IndexBuilder &builder, GridOp grid, const Scatter &scatter, ValueRange point, bool isInnerRow,
+                 Outside outside) {
+  Replayer(builder, grid, scatter).gatherAt(point, isInnerRow, outside);
 }
 
 void buildStrays(IndexBuilder &builder, GridOp grid, const Scatter &scatter, ValueRange point) {

@@ -6,8 +6,17 @@
 
 namespace kernelc::array {
 
+/// What a gather does about a neighbour that the grid lacks.
+enum class Outside : uint8_t {
+  /// It runs the body for the nearest point, which needs no masks, and drops the result.
+  Clamped,
+  /// It branches round the body. That suits one which reads its own neighbours, whose places a clamp would hide.
+  Skipped
+};
+
 /// Adds to the element of `point` what its neighbours would have. Of an inner row, all neighbouring rows exist.
-void buildGather(IndexBuilder &builder, GridOp grid, const Scatter &scatter, mlir::ValueRange point, bool isInnerRow);
+void buildGather(IndexBuilder &builder, GridOp grid, const Scatter &scatter, mlir::ValueRange point, bool isInnerRow,
+                 Outside outside);
 
 /// Makes the adds of `point` that no gather collects, since their shift leads out of the grid.
 void buildStrays(IndexBuilder &builder, GridOp grid, const Scatter &scatter, mlir::ValueRange point);

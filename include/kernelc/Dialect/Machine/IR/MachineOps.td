@@ -42,10 +42,9 @@ def Machine_FuncOp : Machine_Op<"func", [IsolatedFromAbove, Symbol, SingleBlock,
   let summary = "A variant of a kernel, or its plan";
   let description = [{
     The arguments are the launch's `slot_count` slots (see `kernelc/abi.h`), and then those of the function's own kind:
-    a range of points on the CPU, the results of a plan, the shape of a GPU's bands.
-    `resident_threads` tells the CUDA compiler how many threads are to
-    fit in a multiprocessor, and so how many registers it may spend on early loads. A tile program has `threads_per_point`, and on a GPU `shared_bytes`
-    for each point of a block.
+    a range of points on the CPU, the results of a plan, the shape of a GPU's bands. `resident_threads` tells the CUDA
+    compiler how many threads are to fit in a multiprocessor, and so how many registers it may spend on early loads. A tile
+    program has `threads_per_point`, and on a GPU `shared_bytes` for each point of a block.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, StrAttr:$kernel, I32Attr:$slot_count, UnitAttr:$fast,
                        UnitAttr:$fastmath, OptionalAttr<DenseI32ArrayAttr>:$block_shape,

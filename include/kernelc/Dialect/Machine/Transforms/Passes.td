@@ -7,7 +7,7 @@ class FunctionPass<string flag> : Pass<flag, "::kernelc::machine::FuncOp"> {
 }
 
 def PrivatizeSums : FunctionPass<"privatize-sums"> {
-  let summary = "Sum in a register what a thread adds to one element over a row or the whole grid, and likewise its extremes";
+  let summary = "Keep in a register the sum or extreme that a thread gives one element over a row or the whole grid";
 }
 
 def ExpandArithmetic : FunctionPass<"expand-arithmetic"> {
