@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from harness import HAS_WARP, Unavailable, interleave
@@ -52,7 +52,6 @@ class CompilerSuite:
         )
         if not self.has_cuda:
             self.title = "Compiler: best time; compile-seven is SKIPPED, since there is no CUDA Toolkit"
-        self.compile_copies = cache(lambda count: self.compile(_copies(SEVEN.read_text(), count)))
 
     def rows(self):
         return {
@@ -74,6 +73,9 @@ class CompilerSuite:
                 raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
             return Compilation(seconds, 1024 * usage.ru_maxrss, Path(folder, "module.fatbin").exists())
 
+    def compile_copies(self, count):
+        return self.compile(_copies(SEVEN.read_text(), count))
+
     def seconds_for(self, path, *flags):
         return self.compile(path.read_text(), *flags).seconds
 
@@ -88,9 +90,9 @@ class CompilerSuite:
         return Row("sm_90", "s", seconds["ours"], Target(1, 0.3, on_ratio=True), seconds.get("peer"))
 
     def growth_row(self):
-        return Row(
-            "70 kernels over 7", "x", self.compile_copies(10).seconds / self.compile_copies(1).seconds, Target(11)
-        )
+        timers = {count: lambda count=count: self.compile_copies(count).seconds for count in (1, 10)}
+        seconds = interleave(timers, min)
+        return Row("70 kernels over 7", "x", seconds[10] / seconds[1], Target(11))
 
     def memory_row(self):
         return Row("70 kernels", "GB", self.compile_copies(10).peak_bytes / 1e9, Target(2))
