@@ -6,6 +6,7 @@ find_package(Clang REQUIRED CONFIG HINTS ${LLVM_INSTALL_PREFIX})
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
+find_library(KERNELC_JEMALLOC jemalloc REQUIRED)
 
 list(APPEND CMAKE_MODULE_PATH ${LLVM_CMAKE_DIR} ${MLIR_CMAKE_DIR})
 include(TableGen)

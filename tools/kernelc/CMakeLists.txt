@@ -1,4 +1,6 @@
 kernelc_executable(kernelc SOURCES CommandLine.cpp Main.cpp DEPENDS KernelcDriver KernelcRun CLI11::CLI11)
+# Clang and NVRTC run in this process, and spend about a tenth of their time in glibc's allocator.
+target_link_libraries(kernelc PRIVATE ${KERNELC_JEMALLOC})
 add_executable(kernelc::kernelc ALIAS kernelc)
 # --shared links against it.
 add_dependencies(kernelc kernelc_rt_shared)
