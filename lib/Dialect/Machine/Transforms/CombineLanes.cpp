@@ -110,7 +110,7 @@ private:
 
 /// An array that is read as well has its lines in the cache already.
 bool isOnlyStoredTo(Value base) {
-  return isa<BlockArgument>(base) && isa<PointerType>(base.getType()) && !escapes(base) &&
+  return isArgument(base) && !escapes(base) &&
          llvm::all_of(base.getUsers(), llvm::IsaPred<StoreOp, LanesStoreOp, AddressOp, PrefetchOp>);
 }
 

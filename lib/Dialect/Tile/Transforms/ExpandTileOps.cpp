@@ -2,6 +2,7 @@
 #include "Extremes.h"
 #include "Networks.h"
 #include "kernelc/Dialect/Array/IR/Cloning.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
 #include "kernelc/Dialect/Tile/Transforms/Passes.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -108,7 +109,7 @@ std::optional<Values> expandReduce(TileBuilder &builder, ReduceOp op) {
                      [&](Value earlier, Value later) { return Values{multiply(builder, earlier, later)}; });
   if (kind != Reduction::Sum && isa<FloatType>(type) && isDifferentiated(op))
     return Values{buildElementAtExtreme(builder, op)};
-  if (!type.isF16() && !type.isBF16())
+  if (!machine::isHalf(type))
     return std::nullopt;
 
   Value widened = convertTile(builder, op.getTile(), builder.getF32Type());

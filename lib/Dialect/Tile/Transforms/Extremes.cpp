@@ -2,6 +2,7 @@
 
 #include "Dots.h"
 #include "kernelc/Dialect/Grad/IR/GradOps.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
 
 using namespace mlir;
 
@@ -19,8 +20,7 @@ static Value keyAt(TileBuilder &builder, ReduceOp op, ValueRange indices) {
   Value key = builder.extract(op.getTile(), indices);
   if (isa<FloatType>(key.getType()) && isDifferentiated(op))
     key = grad::DetachOp::create(builder, key);
-  return key.getType().isF16() || key.getType().isBF16() ? arith::ExtFOp::create(builder, builder.getF32Type(), key)
-                                                         : key;
+  return machine::isHalf(key.getType()) ? arith::ExtFOp::create(builder, builder.getF32Type(), key) : key;
 }
 
 static Value isExtreme(TileBuilder &builder, Value key, Value extreme) {
