@@ -82,3 +82,19 @@ def test_a_grid_short_of_the_border_with_sums(m, h, w):
     assert_array_equal(du, sum(weight * np.roll(inside, steps, (0, 1)) for weight, steps in taps.items()))
     assert_array_equal(dgain, inside.sum(1))
     assert_array_equal(seed, border)
+
+
+@pytest.mark.parametrize("h, w", (*PLANES, (530000, 1), (270000, 2), (110000, 5)))
+def test_adds_at_the_ends_of_rows(m, h, w):
+    v, out, (y, x) = whole((h, w), "f4"), whole((h, w), "f4", seed=1), np.indices((h, w))
+    targets = {
+        1: (y, (x - 1) % w),
+        2: (y, np.maximum(x - 1, 0)),
+        3: (np.maximum(y - 1, 0), np.minimum(x + 1, w - 1)),
+        5: (np.minimum(y + 1, h - 1), np.minimum(np.where(x + 3 >= w, x + 3 - w, x + 3), w - 1)),
+    }
+    expected = out.copy()
+    for weight, at in targets.items():
+        np.add.at(expected, at, weight * v)
+    m.row_ends(v, out)
+    assert_array_equal(out, expected)

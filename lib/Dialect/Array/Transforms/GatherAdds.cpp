@@ -7,7 +7,7 @@
 //
 // That needs no atomics, but no point may write before its neighbours have read. So the gather is a kernel of its own,
 // which runs first. The fast variant keeps the rest, with the adds that stray: at a border they may leave the grid, or
-// be clamped or wrapped to another element.
+// be sent to an element that does not look for them.
 
 #include "Replay.h"
 #include "WidenRows.h"
@@ -69,8 +69,8 @@ bool canBeSplit(KernelOp kernel) {
          readsBeforeItWrites(*kernel.getGrid().getBody(), MemoryUse(kernel), written);
 }
 
-/// Whether each index is a few steps from the point's own, and then perhaps clamped. Other loads would not follow the
-/// row.
+/// Whether each index is a few steps from the point's own, and then perhaps kept in the row. Other loads would not
+/// follow the row.
 bool readsAtShifts(GridOp gather) {
   AffineForms forms;
   auto isOfNeighbour = [&](Value index) {
@@ -78,6 +78,8 @@ bool readsAtShifts(GridOp gather) {
       return true;
     while (isa_and_nonnull<arith::MinSIOp, arith::MaxSIOp>(index.getDefiningOp()))
       index = index.getDefiningOp()->getOperand(0);
+    if (index.getDefiningOp() && index.getDefiningOp()->hasAttr(wrappedNeighbourMark))
+      return true;
     return llvm::any_of(gather.getBody()->getArguments(),
                         [&](Value own) { return asShift(forms.formOf(index) - forms.formOf(own)).has_value(); });
   };
@@ -152,7 +154,7 @@ void keepOnlyGathers(KernelOp kernel, Outside outside) {
   });
 }
 
-void keepAllButGathers(KernelOp kernel) {
+void keepAllButGathers(KernelOp kernel, Outside outside) {
   GridOp grid = kernel.getGrid();
   SmallVector<Scatter, 0> scatters = findScatters(kernel);
   for (const Scatter &scatter : scatters)
@@ -160,7 +162,7 @@ void keepAllButGathers(KernelOp kernel) {
       emitRemark(add->getLoc(), "on a GPU this update is gathered instead, by the grid point that owns its element");
   rebuild(grid, scatters, [&](IndexBuilder &builder, ValueRange point, bool) {
     for (const Scatter &scatter : scatters)
-      buildStrays(builder, grid, scatter, point);
+      buildStrays(builder, grid, scatter, point, outside);
     IRMapping copies;
     copies.map(grid.getBody()->getArguments(), point);
     for (Operation &op : *grid.getBody())
@@ -168,6 +170,13 @@ void keepAllButGathers(KernelOp kernel) {
     for (const Scatter &scatter : scatters)
       for (Operation *add : scatter.places.keys())
         copies.lookup(add)->erase();
+  });
+}
+
+bool hasRowEnds(ArrayRef<Scatter> scatters) {
+  return llvm::any_of(scatters, [](const Scatter &scatter) {
+    return llvm::any_of(scatter.places,
+                        [](const auto &entry) { return entry.second.rowEnd != Scatter::RowEnd::Unknown; });
   });
 }
 
@@ -186,8 +195,8 @@ struct GatherAdds : impl::GatherAddsBase<GatherAdds> {
     keepOnlyGathers(gather, outside);
     cleanUp(gather);
     GridOp grid = gather.getGrid();
-    bool isCheap = outside == Outside::Clamped ? costOf(grid) <= maxGatherCost
-                                               : costOf(grid) <= maxSkippingCost && !containsSlowPath(grid);
+    bool isCheap = outside == Outside::Skipped ? costOf(grid) <= maxSkippingCost && !containsSlowPath(grid)
+                                               : costOf(grid) <= maxGatherCost;
     if (isCheap && readsAtShifts(grid))
       return gather;
     gather.erase();
@@ -195,14 +204,17 @@ struct GatherAdds : impl::GatherAddsBase<GatherAdds> {
   }
 
   void split(KernelOp kernel) {
-    KernelOp gather = makeGather(kernel, Outside::Clamped);
-    if (!gather)
-      gather = makeGather(kernel, Outside::Skipped);
-    if (!gather)
-      return;
+    for (Outside outside : {Outside::Folded, Outside::Clamped, Outside::Skipped}) {
+      if (outside == Outside::Folded && !hasRowEnds(findScatters(kernel)))
+        continue;
+      if (KernelOp gather = makeGather(kernel, outside))
+        return keepRest(kernel, gather, outside);
+    }
+  }
 
+  void keepRest(KernelOp kernel, KernelOp gather, Outside outside) {
     widenRows(kernel.getGrid());
-    keepAllButGathers(kernel);
+    keepAllButGathers(kernel, outside);
     cleanUp(kernel);
     if (contains<StoreOp, AccumulateOp>(kernel)) {
       gather->setAttr(machine::gatherMark, UnitAttr::get(&getContext()));

@@ -14,20 +14,24 @@ namespace {
 using Values = SmallVector<Value>;
 using Predicate = arith::CmpIPredicate;
 
+template <typename Vector>
+Vector withLast(Vector vector, typename Vector::value_type last) {
+  vector.back() = last;
+  return vector;
+}
+
 class Replayer {
 public:
-  Replayer(IndexBuilder &builder, GridOp grid, const Scatter &scatter)
-      : builder(builder), grid(grid), scatter(scatter), array(scatter.array) {}
+  Replayer(IndexBuilder &builder, GridOp grid, const Scatter &scatter, Outside outside)
+      : builder(builder), grid(grid), scatter(scatter), array(scatter.array), outside(outside) {}
 
-  void gatherAt(ValueRange point, bool isInnerRow, Outside outside) {
+  void gatherAt(ValueRange point, bool isInnerRow) {
     OpBuilder::InsertionGuard guard(builder);
     enterIfPresent();
     Values totals(scatter.components.size(), nothing());
     for (const Scatter::Numbers &shift : scatter.shifts) {
-      Values shares = outside == Outside::Clamped ? sharesFromNearest(point, shift, isInnerRow)
-                                                  : sharesIfInside(point, shift, isInnerRow);
-      for (auto [total, share] : llvm::zip(totals, shares))
-        total = sum(total, share);
+      addTo(totals, outside == Outside::Skipped ? sharesIfInside(point, shift, isInnerRow)
+                                                : sharesFromNearest(point, shift, isInnerRow));
     }
     for (auto [total, component] : llvm::zip(totals, scatter.components)) {
       Values indices(point);
@@ -42,14 +46,14 @@ public:
     OpBuilder::InsertionGuard guard(builder);
     enterIfPresent();
     Value anyStrays = truth(false);
-    for (const Scatter::Numbers &shift : scatter.shifts)
-      anyStrays = builder.either(strays(shift, point), anyStrays);
+    for (const auto &[add, place] : scatter.places)
+      anyStrays = builder.either(isLeftOver(cast<AccumulateOp>(add), place, point), anyStrays);
     enterIf(anyStrays);
     moveTo(point);
     Values none;
     replay(*grid.getBody(), none, [&](AccumulateOp add, const Scatter::Place &place, Values &) {
       OpBuilder::InsertionGuard inBranch(builder);
-      enterIf(strays(place.shift, point));
+      enterIf(isLeftOver(add, place, point));
       builder.clone(*add, copies)->setAttr(machine::rareAddMark, builder.getUnitAttr());
     });
   }
@@ -63,6 +67,10 @@ private:
   }
   Value truth(bool holds) { return builder.constant(holds ? 1 : 0, builder.getI1Type()); }
   Value sum(Value a, Value b) { return builder.createOrFold<arith::AddFOp>(a, b); }
+  void addTo(Values &totals, ValueRange shares) {
+    for (auto [total, share] : llvm::zip_equal(totals, shares))
+      total = sum(total, share);
+  }
   Value onlyIf(Value condition, Value value) {
     return builder.createOrFold<arith::SelectOp>(condition, value, nothing());
   }
@@ -96,21 +104,76 @@ private:
     return result;
   }
 
+  /// Along the row alone.
+  Value leavesRow(Value x, int64_t distance) {
+    return strays(withLast(Scatter::Numbers(grid.getLower().size(), 0), distance), Values(grid.getLower().size(), x));
+  }
+
+  /// How the gather treats the adds of a shift at the end of a row.
+  Scatter::RowEnd rowEndOf(const Scatter::Numbers &shift) const {
+    auto first = llvm::find_if(scatter.places, [&](const auto &entry) { return entry.second.shift == shift; });
+    return outside == Outside::Folded ? first->second.rowEnd : Scatter::RowEnd::Unknown;
+  }
+
+  Value nearest(Value wanted, int64_t distance, Value lower, Value upper) {
+    Value below = distance < 0 ? builder.min(wanted, builder.add(upper, -1)) : wanted;
+    // A step up by more than one can wrap.
+    return distance > 0 || distance < -1 ? builder.max(below, lower) : below;
+  }
+
+  /// The point of a periodic row from which a step of `distance` leads to `x`. It is in the row, however short.
+  Value wrappedNeighbour(Value x, int64_t distance) {
+    Value lower = grid.getLower().back(), upper = grid.getUpper().back(), wanted = shifted(x, -distance);
+    Value other = distance > 0 ? builder.add(upper, -1) : lower;
+    if (std::abs(distance) > 1) {
+      Value length = distance > 0 ? builder.subtract(upper, lower) : builder.subtract(lower, upper);
+      other = builder.max(builder.min(arith::AddIOp::create(builder, wanted, length), builder.add(upper, -1)), lower);
+    }
+    auto choice = arith::SelectOp::create(builder, leavesRow(x, -distance), other, wanted);
+    choice->setAttr(wrappedNeighbourMark, builder.getUnitAttr());
+    return choice;
+  }
+
+  Value targetInRow(AccumulateOp add, ValueRange point) {
+    IRMapping indices;
+    indices.map(grid.getBody()->getArguments(), point);
+    return cloneSlice(builder, add.getIndices()[point.size() - 1], grid, indices);
+  }
+
+  /// Whether no gather collects this add of a point.
+  Value isLeftOver(AccumulateOp add, const Scatter::Place &place, ValueRange point) {
+    Scatter::RowEnd rowEnd = rowEndOf(place.shift);
+    if (rowEnd == Scatter::RowEnd::Unknown)
+      return strays(place.shift, point);
+    Value target = targetInRow(add, point);
+    Value source = rowEnd == Scatter::RowEnd::Wrapped ? wrappedNeighbour(target, place.shift.back()) : target;
+    Value isMissed = builder.compare(Predicate::ne, source, point.back());
+    isMissed = builder.either(builder.compare(Predicate::slt, target, grid.getLower().back()), isMissed);
+    isMissed = builder.either(builder.compare(Predicate::sge, target, grid.getUpper().back()), isMissed);
+    return builder.either(strays(withLast(place.shift, 0), point),
+                          builder.both(leavesRow(point.back(), place.shift.back()), isMissed));
+  }
+
   Values sharesFromNearest(ValueRange point, const Scatter::Numbers &shift, bool isInnerRow) {
     Values neighbour;
-    Value exists = truth(true);
+    Value exists = truth(true), rowExists;
     for (auto [index, distance, lower, upper] : llvm::zip(point, shift, grid.getLower(), grid.getUpper())) {
       Value wanted = shifted(index, -distance);
-      if (isInnerRow && index != point.back()) {
-        neighbour.push_back(wanted);
-        continue;
-      }
-      Value nearest = distance < 0 ? builder.min(wanted, builder.add(upper, -1)) : wanted;
-      // A step up by more than one can wrap.
-      neighbour.push_back(distance > 0 || distance < -1 ? builder.max(nearest, lower) : nearest);
-      exists = builder.both(builder.compare(Predicate::eq, neighbour.back(), wanted), exists);
+      bool isInside = isInnerRow && index != point.back();
+      neighbour.push_back(isInside ? wanted : nearest(wanted, distance, lower, upper));
+      rowExists = std::exchange(exists, builder.both(builder.compare(Predicate::eq, neighbour.back(), wanted), exists));
     }
-    return llvm::map_to_vector(sharesOf(neighbour, shift), [&](Value share) { return onlyIf(exists, share); });
+    auto sharesIf = [&](Value condition, Value x, Value target = nullptr) {
+      return llvm::map_to_vector(sharesOf(withLast(neighbour, x), shift, target),
+                                 [&](Value share) { return onlyIf(condition, share); });
+    };
+    Value x = point.back();
+    if (rowEndOf(shift) == Scatter::RowEnd::Wrapped)
+      return sharesIf(rowExists, wrappedNeighbour(x, shift.back()), x);
+    Values shares = sharesIf(exists, neighbour.back());
+    if (rowEndOf(shift) == Scatter::RowEnd::Clamped)
+      addTo(shares, sharesIf(rowExists, x, x));
+    return shares;
   }
 
   Values sharesIfInside(ValueRange point, const Scatter::Numbers &shift, bool isInnerRow) {
@@ -127,14 +190,17 @@ private:
     return scf::IfOp::create(builder, strays(back, point), none, all).getResults();
   }
 
-  /// What a neighbour adds at a shift from itself.
-  Values sharesOf(ValueRange neighbour, const Scatter::Numbers &shift) {
+  /// What a neighbour adds at a shift from itself, and with a `target` only to that place in the row.
+  Values sharesOf(ValueRange neighbour, const Scatter::Numbers &shift, Value target = nullptr) {
     moveTo(neighbour);
     Values shares(scatter.components.size(), nothing());
     replay(*grid.getBody(), shares, [&](AccumulateOp add, const Scatter::Place &place, Values &sums) {
       Value &own = sums[std::distance(scatter.components.begin(), scatter.components.find(place.component))];
-      if (place.shift == shift)
-        own = sum(own, compute(add.getValue()));
+      if (place.shift != shift)
+        return;
+      Value share = compute(add.getValue());
+      own =
+          sum(own, target ? onlyIf(builder.compare(Predicate::eq, targetInRow(add, neighbour), target), share) : share);
     });
     return shares;
   }
@@ -175,6 +241,7 @@ private:
   GridOp grid;
   const Scatter &scatter;
   ShapedOp array;
+  Outside outside;
   IRMapping copies;
 };
 
@@ -182,11 +249,11 @@ private:
 
 void buildGather(IndexBuilder &builder, GridOp grid, const Scatter &scatter, ValueRange point, bool isInnerRow,
                  Outside outside) {
-  Replayer(builder, grid, scatter).gatherAt(point, isInnerRow, outside);
+  Replayer(builder, grid, scatter, outside).gatherAt(point, isInnerRow);
 }
 
-void buildStrays(IndexBuilder &builder, GridOp grid, const Scatter &scatter, ValueRange point) {
-  Replayer(builder, grid, scatter).addStraysAt(point);
+void buildStrays(IndexBuilder &builder, GridOp grid, const Scatter &scatter, ValueRange point, Outside outside) {
+  Replayer(builder, grid, scatter, outside).addStraysAt(point);
 }
 
 } // namespace kernelc::array

@@ -65,7 +65,21 @@ private:
         return std::nullopt;
       place.component.push_back(component);
     }
+    place.rowEnd = guessRowEnd(access.getIndices()[point.size() - 1].getDefiningOp());
     return place;
+  }
+
+  Scatter::RowEnd guessRowEnd(Operation *index) {
+    std::optional<Shifts::Border> border = axes.back().asBorder(index);
+    if (!border || border->shift == 0)
+      return Scatter::RowEnd::Unknown;
+    if (!isa<arith::SelectOp>(index))
+      return Scatter::RowEnd::Clamped;
+    AffineForms forms;
+    Polynomial otherwise = forms.formOf(index->getOperand(border->operand == 1 ? 2 : 1));
+    Polynomial end = border->shift < 0 ? forms.formOf(grid.getLower().back()) : forms.formOf(grid.getUpper().back());
+    bool staysNear = asShift(otherwise - end) || asShift(otherwise - forms.formOf(point.back()));
+    return staysNear ? Scatter::RowEnd::Clamped : Scatter::RowEnd::Wrapped;
   }
 
   GridOp grid;

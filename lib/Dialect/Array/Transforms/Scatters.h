@@ -13,11 +13,15 @@ namespace kernelc::array {
 struct Scatter {
   using Numbers = llvm::SmallVector<int64_t>;
 
+  /// Where an index seems to go that would leave its row. Only speed depends on the guess.
+  enum class RowEnd : uint8_t { Unknown, Clamped, Wrapped };
+
   struct Place {
     /// From the grid point to the element, wherever that is within the grid.
     Numbers shift;
     /// The constant indices after those of the grid.
     Numbers component;
+    RowEnd rowEnd = RowEnd::Unknown;
   };
 
   ShapedOp array;
