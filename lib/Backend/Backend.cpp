@@ -1,12 +1,13 @@
 #include "kernelc/Backend/Backend.h"
 
 #include "KernelDescription.h"
+#include "kernelc/Analysis/Size.h"
 #include "kernelc/Backend/Pipelines.h"
 #include "kernelc/Dialect/Array/IR/NativeEntries.h"
 #include "kernelc/Dialect/Grad/Transforms/Passes.h"
 #include "kernelc/Dialect/HashMap/IR/HashMapOps.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
-#include "kernelc/Dialect/Tile/IR/TileOps.h"
+#include "kernelc/Dialect/Tile/Transforms/Passes.h"
 #include "kernelc/Emit/Source/SourcePrinters.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -35,10 +36,38 @@ static LogicalResult runStage(ModuleOp module, function_ref<void(OpPassManager &
   return success(succeeded(passes.run(module)) && succeeded(verify(module)));
 }
 
+/// Whether the derivative of a product fits a GPU shows only once it is made, so a copy goes ahead.
+static void markCrampedDerivatives(ModuleOp module) {
+  OwningOpRef<ModuleOp> trial = module.clone();
+  for (auto kernel : llvm::make_early_inc_range(trial->getOps<array::KernelOp>()))
+    if (!kernel->hasAttr(tile::programMark) || !grad::isDerivative(kernel))
+      kernel.erase();
+  auto addPasses = [](OpPassManager &passes) {
+    addOptimization(passes);
+    addTilePreparation(passes.nest<array::KernelOp>());
+  };
+  if (ScopedDiagnosticHandler silence(module.getContext(), [](Diagnostic &) {}); failed(runStage(*trial, addPasses)))
+    return;
+
+  SymbolTable originals(module);
+  for (auto kernel : trial->getOps<array::KernelOp>()) {
+    Operation *original = originals.lookup(kernel.getUserName());
+    if (!original || original->hasAttr(tile::scalarProductsMark) || !contains<tile::ProductOp>(kernel) ||
+        tile::fitsSharedMemory(kernel))
+      continue;
+    original->setAttr(tile::scalarProductsMark, UnitAttr::get(module.getContext()));
+    emitRemark(kernel.getLoc()) << "kernel '" << kernel.getUserName()
+                                << "' multiplies element by element, which is far slower: with whole products, its "
+                                   "tiles would not fit a GPU's shared memory";
+  }
+}
+
 LogicalResult optimize(ModuleOp module, const BackendOptions &options) {
   if (options.unchecked)
     for (auto kernel : module.getOps<array::KernelOp>())
       kernel.setUnchecked(true);
+  if (options.cuda && contains<tile::DotOp>(module))
+    markCrampedDerivatives(module);
   return runStage(module, addOptimization);
 }
 

@@ -85,6 +85,12 @@ void addPlanLowering(OpPassManager &passes) {
   passes.addNestedPass<machine::FuncOp>(machine::createExpandArithmetic());
 }
 
+void addTilePreparation(OpPassManager &kernel) {
+  kernel.addPass(tile::createIsolateEffects());
+  kernel.addPass(tile::createFoldTransposes());
+  kernel.addPass(tile::createExpandDerivativeProducts({.gpu = true}));
+}
+
 void addCudaLowering(OpPassManager &passes) {
   passes.addPass(array::createGatherAdds());
   passes.addPass(tile::createSplitPrograms());
@@ -95,9 +101,8 @@ void addCudaLowering(OpPassManager &passes) {
   kernel.addPass(array::createSplitBorders());
   kernel.addPass(array::createChooseFilters({.hardware = true}));
   kernel.addPass(tile::createBatchPrograms());
+  addTilePreparation(kernel);
   kernel.addPass(tile::createOrderPrograms());
-  kernel.addPass(tile::createIsolateEffects());
-  kernel.addPass(tile::createFoldTransposes());
   kernel.addPass(tile::createPipelineProducts());
   kernel.addPass(tile::createDistributeTiles());
 
@@ -126,6 +131,7 @@ void addCpuLowering(OpPassManager &passes, unsigned registerBits) {
   OpPassManager &kernel = passes.nest<array::KernelOp>();
   kernel.addPass(array::createSplitBorders());
   kernel.addPass(array::createChooseFilters());
+  kernel.addPass(tile::createExpandDerivativeProducts());
   kernel.addPass(tile::createLoopOverTiles());
 
   passes.addPass(createConvertToMachine({.prefetchMaps = true}));

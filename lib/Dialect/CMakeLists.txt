@@ -49,7 +49,7 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/LaneControlFlow.cpp
     Machine/Transforms/LaneMapper.cpp
     Machine/Transforms/LoadFirst.cpp
-  Machine/Transforms/OverlapTrips.cpp
+    Machine/Transforms/OverlapTrips.cpp
     Machine/Transforms/PredicateLoads.cpp
     Machine/Transforms/PrefetchAhead.cpp
     Machine/Transforms/PrefetchRows.cpp
@@ -61,7 +61,7 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/RowAdds.cpp
     Machine/Transforms/RowCuts.cpp
     Machine/Transforms/ShareAddresses.cpp
-  Machine/Transforms/SinkAdds.cpp
+    Machine/Transforms/SinkAdds.cpp
     Machine/Transforms/StageStreams.cpp
     Machine/Transforms/SteerAssembler.cpp
     Machine/Transforms/TransposeWalks.cpp
@@ -77,6 +77,7 @@ kernelc_library(KernelcDerivatives MLIR
     Grad/Rules/ArrayRules.cpp
     Grad/Rules/GradRules.cpp
     Grad/Rules/MathRules.cpp
+    Grad/Rules/TileRules.cpp
     Grad/Transforms/Accumulation.cpp
     Grad/Transforms/Activity.cpp
     Grad/Transforms/CheckActivity.cpp
@@ -110,6 +111,7 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/Dots.cpp
     Tile/Transforms/EachDistributor.cpp
     Tile/Transforms/EdgeCopies.cpp
+    Tile/Transforms/ExpandDerivativeProducts.cpp
     Tile/Transforms/ExpandTileOps.cpp
     Tile/Transforms/Extremes.cpp
     Tile/Transforms/FoldTransposes.cpp
@@ -125,11 +127,14 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/PipelineProducts.cpp
     Tile/Transforms/Placement.cpp
     Tile/Transforms/Products.cpp
+    Tile/Transforms/ProgramThreads.cpp
+    Tile/Transforms/Replicas.cpp
     Tile/Transforms/SeparableAxes.cpp
-  Tile/Transforms/SharedGathers.cpp
+    Tile/Transforms/SharedGathers.cpp
     Tile/Transforms/SpecializeForHopper.cpp
     Tile/Transforms/SplitPrograms.cpp
-  Tile/Transforms/TensorCores.cpp
+    Tile/Transforms/TensorCores.cpp
+    Tile/Transforms/Terms.cpp
     Tile/Transforms/Updates.cpp
     Tile/Transforms/WarpgroupLayouts.cpp
     Tile/Transforms/WarpgroupProducts.cpp

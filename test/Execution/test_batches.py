@@ -38,9 +38,9 @@ def test_a_table_a_branch_and_scalars(m):
         assert_array_equal(out, v)
 
 
-@pytest.mark.parametrize("kernel, length", [("long_rows", 511), ("longest_rows", 1022)])
-def test_long_rows_of_any_length(m, kernel, length):
-    for rows in (3, 4099):
+@pytest.mark.parametrize("kernel, length", [("short_rows", 9), ("long_rows", 511), ("longest_rows", 1022)])
+def test_rows_of_any_length(m, kernel, length):
+    for rows in (3, 8195):
         v, order, out = whole((rows, length)), whole((3, length), low=0, high=length), np.zeros((rows, length), "i4")
         m[kernel](v, order, out)
         for j in order:

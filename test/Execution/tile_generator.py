@@ -13,6 +13,7 @@ QUICK_SEEDS = 8
 SEEDS_PER_MODULE = 4
 VARIABLES = 2
 MOST_ELEMENTS = 700
+FEW_ELEMENTS = 24  # On a GPU, several such programs share a warp.
 EXTENTS = (1, 2, 3, 4, 5, 7, 8, 13, 16, 31, 32, 33, 64, 70, 128, 150)
 PRELUDE = """\
 fn latest(a: i32, b: i32) -> i32 { return b % 3 != 0 ? b : a; }
@@ -97,12 +98,13 @@ SCANS = {
 class Generator:
     def __init__(self, seed):
         self.random = random.Random(seed)
+        self.most = FEW_ELEMENTS if seed % 3 == 2 else MOST_ELEMENTS
         self.tiles = {}
         self.scalars = ["p", "steps"]
 
     def extent(self, others):
         """One that keeps a tile small, whose other axes have these extents."""
-        return self.random.choice([size for size in EXTENTS if size == 1 or size * math.prod(others) <= MOST_ELEMENTS])
+        return self.random.choice([size for size in EXTENTS if size == 1 or size * math.prod(others) <= self.most])
 
     def shape(self):
         shape = []

@@ -59,17 +59,21 @@ bool FunctionPrinter::printGroupOp(Operation *op) {
   auto operands = [&] {
     return llvm::join(llvm::map_range(op->getOperands(), [&](Value operand) { return textOf(operand); }), ", ");
   };
+  unsigned threads = function.getThreadsPerPoint().value_or(1);
+  // Naming the whole warp is quicker than naming a part.
+  auto waiting = [&](int64_t own) { return function->hasAttr(machine::lockstepMark) ? machine::warpSize : own; };
   bool printed = true;
   TypeSwitch<Operation *>(op)
       .Case([&](machine::SharedOp shared) {
         std::string element = spellType(shared.getType().getElementType());
-        line("{0} *const {1} = kc::shared<{0}>({2}, {3}, {4});", element, nameFor(shared, "tile"),
-             function.getThreadsPerPoint().value_or(1), function.getSharedBytes(), shared.getOffset());
+        line("{0} *const {1} = kc::shared<{0}>({2}, {3}, {4});", element, nameFor(shared, "tile"), threads,
+             function.getSharedBytes(), shared.getOffset());
       })
-      .Case([&](machine::BarrierOp barrier) { line("kc::barrier({});", barrier.getThreads()); })
+      .Case([&](machine::BarrierOp barrier) { line("kc::barrier({});", waiting(barrier.getThreads())); })
       .Case([&](machine::TogetherOp together) { printTogether(together); })
       .Case([&](machine::ShuffleOp shuffle) {
-        define(shuffle, fmt::format("kc::shuffle({}, {})", operands(), shuffle.getLanes()), "other");
+        define(shuffle, fmt::format("kc::shuffle({}, {}, {})", waiting(threads), operands(), shuffle.getLanes()),
+               "other");
       })
       .Case([&](machine::LoadMatricesOp load) {
         definePack(

@@ -37,8 +37,10 @@ static std::string addFunction(machine::WideAddOp add) {
     return "kc::accumulate_scattered";
   if (add.getSliding())
     return "kc::accumulate_sliding";
-  return add.getSharing() == array::Sharing::Unknown ? fmt::format("kc::accumulate_row<{}>", int64_t(add.getLead()))
-                                                     : "kc::accumulate_together";
+  if (add.getSharing() != array::Sharing::Unknown)
+    return "kc::accumulate_together";
+  return add.getValues().size() == 2 ? "kc::accumulate_aligned"
+                                     : fmt::format("kc::accumulate_row<{}>", int64_t(add.getLead()));
 }
 
 std::string FunctionPrinter::pointerOf(machine::AccessOpInterface access) const {
@@ -180,7 +182,9 @@ bool FunctionPrinter::printMemoryOp(Operation *op) {
              operationName(challenge.getKind(), value.getType()), textOf(value));
       })
       .Case([&](machine::PoolRowsOp pool) {
-        define(pool, fmt::format("kc::pool_rows({})", listOf(pool->getOperands())), "pooled");
+        std::optional<unsigned> threads = function.getThreadsPerPoint();
+        std::string width = threads ? std::to_string(*threads) : "blockDim.x";
+        define(pool, fmt::format("kc::pool_rows({}, {})", width, listOf(pool->getOperands())), "pooled");
       })
       .Case([&](machine::TotalOp total) { define(total, textOf(total.getSum()), "total"); })
       .Default([&](Operation *) { printed = false; });

@@ -1,6 +1,7 @@
 // The transpose of each linear op.
 
 #include "kernelc/Dialect/Grad/IR/GradientBuilder.h"
+#include "kernelc/Dialect/Tile/IR/TileOps.h"
 
 using namespace mlir;
 
@@ -80,6 +81,11 @@ void WriteOp::transpose(GradientBuilder &gradients) {
 void AddOp::transpose(GradientBuilder &gradients) {
   gradients.add(getTangent(), array::LoadOp::create(gradients.builder, gradients.primal(getShadow()),
                                                     gradients.primal(getIndices())));
+}
+
+void MultiplyOp::transpose(GradientBuilder &gradients) {
+  tile::DerivativeProductOp::create(gradients.builder, gradients.primal(getSums()), gradients.primal(getSlopes()),
+                                    gradients.primal(getShadow()), getSlopesOnLeft(), /*slopesTransposed=*/true);
 }
 
 void OpaqueOp::transpose(GradientBuilder &gradients) {

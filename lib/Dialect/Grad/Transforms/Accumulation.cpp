@@ -17,8 +17,10 @@ static bool buffersIgnoreOrder(Operation *loop, const Slice &slice) {
   loop->walk([&](LinearOpInterface op) {
     if (!slice.contains(op.getOperation()))
       return;
-    if (isa<ReadOp>(op))
+    if (isa<ReadOp, MultiplyOp>(op))
       read.insert(identify(op->getOperand(0)));
+    if (auto product = dyn_cast<MultiplyOp>(*op))
+      added.insert(identify(product.getSums()));
     else if (isa<AddOp>(op))
       added.insert(identify(op->getOperand(1)));
     else if (isa<WriteOp>(op))

@@ -31,7 +31,7 @@ bool Activity::isActive(Value value) const {
 }
 
 bool Activity::involves(Operation *op) const {
-  bool touchesMemory = isa<array::AccessOpInterface, array::NativeCallOp, array::AddressOfOp>(op);
+  bool touchesMemory = isa<array::AccessOpInterface, array::NativeCallOp, array::AddressOfOp, tile::ProductOp>(op);
   return isa<InputOp, DualOp>(op) || llvm::any_of(op->getOperands(), [&](Value operand) {
            return (touchesMemory || !isView(operand)) && isActive(operand);
          });

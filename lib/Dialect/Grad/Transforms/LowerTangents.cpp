@@ -36,6 +36,11 @@ Value lower(Operation *op) {
         Value added = as(operand(0), add.getShadow().getType().getElementType());
         array::AccumulateOp::create(builder, added, add.getShadow(), add.getIndices());
         return nullptr;
+      })
+      .Case([&](MultiplyOp product) {
+        tile::DerivativeProductOp::create(builder, product.getShadow(), product.getSlopes(), product.getSums(),
+                                          product.getSlopesOnLeft());
+        return nullptr;
       });
 }
 

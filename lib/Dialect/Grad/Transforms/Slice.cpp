@@ -46,7 +46,7 @@ void Slice::addOperandsOf(Operation *op) {
     if (!isView(use->get()) || !isLocal(use->get()))
       return;
     Value local = array::rootOf(use->get());
-    if (isa<ReadOp>(use->getOwner()))
+    if (isa<ReadOp, MultiplyOp>(use->getOwner()) && use->getOperandNumber() == 0)
       addWritersOf(local);
     else if (reads(*use) || use->getOwner() != op)
       addContentsOf(local);

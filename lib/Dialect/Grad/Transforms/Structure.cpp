@@ -21,13 +21,20 @@ SmallVector<OpOperand *> usesThroughViews(Value view) {
   return uses;
 }
 
+/// Its last operand takes the sums.
+static bool isMatrixProduct(Operation *op) { return isa<tile::ProductOp, MultiplyOp>(op); }
+
 bool reads(OpOperand &use) {
   Operation *op = use.getOwner();
+  if (isMatrixProduct(op))
+    return !writes(use);
   return isa<array::LoadOp, array::NativeCallOp, array::WholeViewOpInterface, ReadOp>(op) ||
          (isa<array::AtomicOp, array::CompareAndSwapOp>(op) && !op->use_empty());
 }
 
 bool writes(OpOperand &use) {
+  if (isMatrixProduct(use.getOwner()))
+    return &use == &use.getOwner()->getOpOperands().back();
   if (auto call = dyn_cast<array::NativeCallOp>(use.getOwner()))
     return use.getOperandNumber() >= call.getArguments().size() || call.getWrites()[use.getOperandNumber()];
   if (auto whole = dyn_cast<array::WholeViewOpInterface>(use.getOwner()))

@@ -11,9 +11,6 @@ namespace kernelc::grad {
 /// On the op that makes a buffer which must not be absent.
 constexpr llvm::StringLiteral requiredMark = "grad.required";
 
-inline bool isDerivative(array::KernelOp kernel) {
-  return kernel->hasAttr(reverseMark) || kernel->hasAttr(forwardMark);
-}
 inline bool isTangent(mlir::Value value) { return llvm::isa<TangentType>(value.getType()); }
 inline bool isView(mlir::Value value) { return llvm::isa<array::ViewType>(value.getType()); }
 /// The ops whose regions are differentiated in place.
@@ -25,7 +22,7 @@ bool isLocal(mlir::Value view);
 /// The ops that use a view or any view derived from it, apart from those that derive them.
 llvm::SmallVector<mlir::OpOperand *> usesThroughViews(mlir::Value view);
 
-/// Of the use of a view by an access or a native call. An add reads nothing that the program can see.
+/// Of the use of a view by an access, a matrix product or a native call. An add reads nothing that the program can see.
 bool reads(mlir::OpOperand &use);
 bool writes(mlir::OpOperand &use);
 

@@ -99,6 +99,12 @@ Slice Transposer::sliceForReversing(Operation *op) const {
   return slice;
 }
 
+SmallVector<Value> Transposer::localsForReversing(Operation *op) const {
+  if (auto product = dyn_cast<MultiplyOp>(op))
+    return {product.getSlopes()};
+  return needsReversing(op) ? llvm::to_vector(sliceForReversing(op).getLocals()) : SmallVector<Value>();
+}
+
 /// Whether the array may have changed again by the time that the op is reversed.
 static bool isWrittenFrom(Operation *op, Value local) {
   return llvm::any_of(usesThroughViews(local), [&](OpOperand *use) {
@@ -112,14 +118,11 @@ Transposer::Snapshots Transposer::sweep(Block &block, const Slice &slice, bool w
   for (Operation &op : block) {
     if (!slice.contains(&op))
       continue;
-    if (needsReversing(&op)) {
-      Slice reversing = sliceForReversing(&op);
-      for (Value local : reversing.getLocals()) {
-        if (op.isAncestor(local.getDefiningOp()) || !isWrittenFrom(&op, local))
-          continue;
-        Versions &snapshot = snapshots[&op].emplace_back(local, Versions(builder, local, 1)).second;
-        snapshot.save(arith::ConstantIntOp::create(builder, 0, 32), primals.lookup(local));
-      }
+    for (Value local : localsForReversing(&op)) {
+      if (op.isAncestor(local.getDefiningOp()) || !isWrittenFrom(&op, local))
+        continue;
+      Versions &snapshot = snapshots[&op].emplace_back(local, Versions(builder, local, 1)).second;
+      snapshot.save(arith::ConstantIntOp::create(builder, 0, 32), primals.lookup(local));
     }
     recomputer.emitForLaterUse(&op, slice, withReplays);
   }
@@ -131,12 +134,12 @@ void Transposer::unwind(Block &block, const Snapshots &snapshots, GradientBuilde
     if (!live.contains(&op))
       continue;
     builder.setLoc(IndexBuilder(&op).getLoc());
+    for (const auto &[local, snapshot] : snapshots.lookup(&op))
+      snapshot.restore(arith::ConstantIntOp::create(builder, 0, 32), primals.lookup(local));
     if (auto linear = dyn_cast<LinearOpInterface>(op))
       linear.transpose(gradients);
     if (!needsReversing(&op))
       continue;
-    for (const auto &[local, snapshot] : snapshots.lookup(&op))
-      snapshot.restore(arith::ConstantIntOp::create(builder, 0, 32), primals.lookup(local));
     if (auto branch = dyn_cast<scf::IfOp>(op))
       reverseIf(branch, gradients);
     else if (auto each = dyn_cast<tile::EachOp>(op))

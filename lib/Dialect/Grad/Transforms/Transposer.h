@@ -14,7 +14,7 @@ namespace kernelc::grad {
 
 class Transposer {
 public:
-  /// For each branch or loop: the local arrays as it found them.
+  /// For each branch, loop or matrix product: the local arrays as it found them.
   using Snapshots = llvm::DenseMap<mlir::Operation *, llvm::SmallVector<std::pair<mlir::Value, Versions>>>;
 
   Transposer(mlir::Block &block, GradientBuilder &gradients, TransposeOptions options);
@@ -42,6 +42,7 @@ public:
 
 private:
   bool needsReversing(mlir::Operation *op) const;
+  llvm::SmallVector<mlir::Value> localsForReversing(mlir::Operation *op) const;
   void reverseEach(tile::EachOp each, GradientBuilder &gradients);
   void reverseIf(mlir::scf::IfOp branch, GradientBuilder &gradients);
 

@@ -20,8 +20,9 @@ bool canBeDelayed(AddOp add);
 /// Moves the wanted adds out of the branches in a block, where their places can be computed outside.
 void sinkAdds(mlir::Block &block, llvm::function_ref<bool(AddOp)> isWanted);
 
-/// `align` makes the start of a run a multiple of `wideBytes`, or tells that it cannot.
-void combineAdds(mlir::Block &block, Runs &runs, llvm::function_ref<bool(const Run &)> align);
+/// Makes the start of a run a multiple of so many scalars, or tells that it cannot.
+using Aligner = llvm::function_ref<bool(const Run &, int64_t)>;
+void combineAdds(mlir::Block &block, Runs &runs, Aligner align);
 
 /// Combines adds to a few neighbouring scalars, where each thread has them at a place of its own.
 void combineScatteredAdds(mlir::Block &block, Runs &runs, llvm::function_ref<bool(AddOp)> isScattered);

@@ -34,7 +34,7 @@ public:
     scope.getElseRegion().walk([&](Block *block) { joinMasks(*block); });
     scope.getThenRegion().walk([&](Block *block) {
       combineIn(*block);
-      combineAdds(*block, runs, [&](const Run &run) { return align(run, wideBytes / array::byteSize(run.type)); });
+      combineAdds(*block, runs, [&](const Run &run, int64_t count) { return align(run, count); });
     });
     return alignments;
   }
@@ -232,7 +232,7 @@ struct CombineAccesses : impl::CombineAccessesBase<CombineAccesses> {
     }
     Runs runs;
     getOperation().walk([&](Block *block) {
-      combineAdds(*block, runs, [](const Run &) { return false; });
+      combineAdds(*block, runs, [](const Run &, int64_t) { return false; });
       if (threadsAreIndependent)
         combineScatteredAdds(*block, runs, isScatteredByData);
     });

@@ -104,9 +104,12 @@ SmallVector<WideAddOp> combineAtomics(Block &block, Runs &runs, size_t maxLength
   return combined;
 }
 
+/// There tensor cores leave a thread with pairs.
+bool isInTileProgram(Operation *op) { return op->getParentOfType<FuncOp>().getThreadsPerPoint().has_value(); }
+
 class AddCombiner {
 public:
-  AddCombiner(Runs &runs, function_ref<bool(const Run &)> align) : runs(runs), align(align) {}
+  AddCombiner(Runs &runs, Aligner align) : runs(runs), align(align) {}
 
   void run(Block &block) {
     llvm::MapVector<std::pair<unsigned, array::Sharing>, Group> groups;
@@ -134,22 +137,23 @@ private:
       if (parts.front().getSharing() == array::Sharing::Neighbours) {
         if (parts.size() > 1)
           combine(parts, /*lead=*/0);
-      } else if (run.type.isF32() && std::ssize(parts) >= lead + floatsPerWideAdd && align(run)) {
+      } else if (run.type.isF32() && std::ssize(parts) >= lead + floatsPerWideAdd && align(run, floatsPerWideAdd)) {
         wideAdds.push_back(combine(parts, lead));
+      } else if (run.type.isF32() && parts.size() == 2 && first % 2 == 0 && isInTileProgram(parts.front()) &&
+                 align(run, 2)) {
+        combine(parts, /*lead=*/0);
       }
     }
   }
 
   Runs &runs;
-  function_ref<bool(const Run &)> align;
+  Aligner align;
   SmallVector<AccessOpInterface> wideAdds;
 };
 
 } // namespace
 
-void combineAdds(Block &block, Runs &runs, function_ref<bool(const Run &)> align) {
-  AddCombiner(runs, align).run(block);
-}
+void combineAdds(Block &block, Runs &runs, Aligner align) { AddCombiner(runs, align).run(block); }
 
 void combineScatteredAdds(Block &block, Runs &runs, function_ref<bool(AddOp)> isScattered) {
   auto suits = [&](AddOp add) { return array::byteSize(add.getScalarType()) >= 4 && isScattered(add); };

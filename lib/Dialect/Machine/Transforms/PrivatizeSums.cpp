@@ -51,7 +51,8 @@ private:
     Value sum = builder.named(SumOp::create(builder, SumType::get(isHalf(type) ? builder.getF32Type() : type)), "sum");
     builder.setInsertionPointAfter(loop);
     Value total = TotalOp::create(builder, sum);
-    if (loop->hasAttr(columnLoopMark))
+    int64_t threads = loop->getParentOfType<FuncOp>().getThreadsPerPoint().value_or(1);
+    if (loop->hasAttr(columnLoopMark) || (threads > 1 && threads < warpSize))
       total = PoolRowsOp::create(builder, total, add.getOffset());
     if (isHalf(type)) {
       Value zero = arith::ConstantOp::create(builder, builder.getF32FloatAttr(0));
@@ -69,7 +70,7 @@ private:
 };
 
 /// A GPU thread of a tile program may add to the same elements at every grid point, as for the gradient of a bias.
-/// Each thread has its own elements, so the totals are not summed across the warp.
+/// Each thread has its own elements, so the totals are summed only across the programs of a warp.
 void privatizeAcrossPrograms(FuncOp function, int64_t threads) {
   // By grid loop, of which there is a second for arrays that are not aligned, and by array.
   llvm::MapVector<Operation *, llvm::MapVector<Value, SmallVector<AddOp>>> repeated;
@@ -93,6 +94,8 @@ void privatizeAcrossPrograms(FuncOp function, int64_t threads) {
         continue;
       room -= places.size();
       function.setPersistent(true);
+      // A program that has no point left now has its totals to add.
+      function->removeAttr(lockstepMark);
       for (AddOp add : adds)
         privatizer.privatize(add, loop, Sharing::Unknown);
     }

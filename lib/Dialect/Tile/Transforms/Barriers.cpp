@@ -1,6 +1,7 @@
 #include "Barriers.h"
 
 #include "kernelc/Analysis/MemoryUse.h"
+#include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Array/IR/Views.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
 
@@ -80,6 +81,12 @@ private:
     return touches;
   }
 
+  /// One barrier ahead of it serves all its trips.
+  bool isLoopThatOnlyReads(Operation *op) {
+    return isa<scf::ForOp>(op) && !contains<machine::BarrierOp>(op) &&
+           llvm::none_of(touchesOf(op), [](const Touch &touch) { return touch.writes; });
+  }
+
   void settle(machine::BarrierOp barrier, Touches &pending) {
     auto writesOperand = [](const Touch &touch) { return touch.writes && touch.shared && touch.shared->isOperand; };
     if (isa_and_nonnull<machine::AwaitCopiesOp>(barrier->getPrevNode()) || llvm::any_of(pending, writesOperand))
@@ -93,7 +100,7 @@ private:
       if (auto barrier = dyn_cast<machine::BarrierOp>(op)) {
         barrier.setThreads(threads);
         settle(barrier, pending);
-      } else if (op.getNumRegions() != 0 && !isa<EachOp>(op)) {
+      } else if (op.getNumRegions() != 0 && !isa<EachOp>(op) && !isLoopThatOnlyReads(&op)) {
         placeInRegions(&op, pending);
       } else if (!op.hasAttr(orderedMark)) {
         Touches touches = touchesOf(&op);

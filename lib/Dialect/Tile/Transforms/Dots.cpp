@@ -14,9 +14,7 @@ namespace kernelc::tile {
 constexpr int64_t maxExactInner = 1024;
 
 bool isDifferentiated(Operation *op) {
-  auto kernel = op->getParentOfType<array::KernelOp>();
-  return kernel->hasAttr(grad::reverseMark) || kernel->hasAttr(grad::forwardMark) ||
-         op->getParentOfType<grad::GradientOp>();
+  return grad::isDerivative(op->getParentOfType<array::KernelOp>()) || op->getParentOfType<grad::GradientOp>();
 }
 
 Value multiply(TileBuilder &builder, Value lhs, Value rhs) {
@@ -41,7 +39,7 @@ static Value resize(TileBuilder &builder, Value tile, ArrayRef<int64_t> shape, T
       if (newExtent > extent)
         isInside = builder.both(builder.compare(arith::CmpIPredicate::slt, index, builder.index(extent)), isInside);
     auto element = [&] { return Values{convert(builder, builder.extract(tile, indices), type)}; };
-    auto zero = [&] { return Values{arith::ConstantOp::create(builder, builder.getZeroAttr(type))}; };
+    auto zero = [&] { return Values{builder.zero(type)}; };
     return matchPattern(isInside, m_One()) ? element() : builder.branch(isInside, element, zero);
   })[0];
 }
@@ -81,12 +79,11 @@ void widenWindows(DotOp dot) {
   }
 }
 
-/// As scalar code, from which derivatives follow.
+/// As scalar code, from which derivatives of any order follow.
 static Value expandToLoops(TileBuilder &builder, DotOp dot) {
   Type type = dot.getType().getElementType();
   return builder.each(shapeOf(dot), [&](ValueRange indices) -> Values {
-    Value start = dot.getAddend() ? builder.extract(dot.getAddend(), indices)
-                                  : arith::ConstantOp::create(builder, builder.getZeroAttr(type));
+    Value start = dot.getAddend() ? builder.extract(dot.getAddend(), indices) : builder.zero(type);
     auto addProduct = [&](Value inner, ValueRange sum) {
       Value lhs = convert(builder, builder.extract(dot.getLhs(), {indices[0], inner}), type);
       Value rhs = convert(builder, builder.extract(dot.getRhs(), {inner, indices[1]}), type);
@@ -97,7 +94,7 @@ static Value expandToLoops(TileBuilder &builder, DotOp dot) {
 }
 
 std::optional<Values> prepareDot(TileBuilder &builder, DotOp dot) {
-  if (isDifferentiated(dot))
+  if (dot->getParentOfType<grad::GradientOp>() || dot->getParentOfType<array::KernelOp>()->hasAttr(scalarProductsMark))
     return Values{expandToLoops(builder, dot)};
 
   Type given = dot.getLhs().getType().getElementType(), result = dot.getType().getElementType();

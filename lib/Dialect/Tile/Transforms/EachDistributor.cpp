@@ -1,6 +1,7 @@
 #include "EachDistributor.h"
 
 #include "EdgeCopies.h"
+#include "Replicas.h"
 #include "Updates.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Size.h"
@@ -55,7 +56,7 @@ public:
       std::optional<Update> update = Update::match(access);
       if (isToRegisters && !(update && isToColumn(access)))
         redirectToRegisters(access);
-      else if (update && program.placement.of(access.getView()))
+      else if (update && (program.placement.of(access.getView()) || isReplica(access.getView())))
         reduceInRegisters(*update, isToRegisters);
       else if (isCopied && isa<array::StoreOp>(access))
         leaveToFirstCopy(access);
@@ -142,7 +143,7 @@ private:
 
   void forEachRegister(int64_t count, int64_t unrolledSize, function_ref<void(Value)> body) {
     if (unrolledSize > maxUnrolledSize)
-      builder.repeat(builder.index(count), body)->setAttr(machine::unrollMark, builder.getI32IntegerAttr(1));
+      builder.repeatRolled(count, body);
     else
       for (int64_t number = 0; number < count; ++number)
         body(builder.index(number));
@@ -195,7 +196,8 @@ private:
     for (auto [position, bit] : llvm::enumerate(layout.threadBits))
       if (llvm::is_contained(reduction.axes, bit.axis))
         threadBits |= 1 << position;
-    int64_t laneBits = threadBits % machine::warpSize;
+    bool isToReplica = isReplica(reduction.view);
+    int64_t laneBits = isToReplica ? program.threads - 1 : threadBits % machine::warpSize;
 
     LinearLayout kept = layout.without(reduction.axes);
     forEachRegister(kept.registerCount(), kept.registerCount() * machine::warpSize, [&](Value number) {
@@ -203,6 +205,8 @@ private:
       for (int64_t lane = 1; lane < machine::warpSize; lane *= 2)
         if ((laneBits & lane) != 0)
           partial = combine(builder, reduction.kind, partial, machine::ShuffleOp::create(builder, partial, lane));
+      if (isToReplica)
+        return updatePlainly(builder, reduction.kind, partial, reduction.view, reduction.indices);
 
       Values coordinates = kept.coordinates(builder, program.thread, number);
       IRMapping indices;

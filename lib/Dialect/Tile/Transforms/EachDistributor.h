@@ -27,9 +27,6 @@ struct Program {
   }
 };
 
-/// How many threads run a program.
-int64_t chooseThreads(array::KernelOp kernel);
-
 void distribute(EachOp each, const Program &program);
 
 } // namespace kernelc::tile

@@ -10,25 +10,17 @@ namespace kernelc::tile {
 
 namespace {
 
-void fillWithZeros(TileBuilder &builder, Value view, ArrayRef<int64_t> shape) {
-  Value zero =
-      arith::ConstantOp::create(builder, builder.getZeroAttr(cast<array::ViewType>(view.getType()).getElementType()));
-  builder.forEach(shape.empty() ? ArrayRef<int64_t>(1) : shape, [&](ValueRange indices) {
-    array::StoreOp::create(builder, zero, view, indices.take_front(shape.size()));
-  });
-}
-
 void fillWithZeros(array::LocalOp local) {
   TileBuilder builder(local);
   builder.setInsertionPointAfter(local);
   local.setUninitialized(true);
   if (!isa<array::RecordType>(local.getType().getElementType()))
-    return fillWithZeros(builder, local, local.getShape());
+    return builder.fillWithZeros(local.getResult(), local.getShape());
   for (Operation *user : llvm::to_vector(local->getUsers())) {
     if (auto field = dyn_cast<array::FieldOp>(user)) {
       SmallVector<int64_t> shape(local.getShape());
       llvm::append_range(shape, field.getShape());
-      fillWithZeros(builder, builder.clone(*field)->getResult(0), shape);
+      builder.fillWithZeros(builder.clone(*field)->getResult(0), shape);
     }
   }
 }

@@ -49,11 +49,7 @@ public:
       buildLaneLoop(builder.index(0), builder.index(each.getShape()[laneAxis]));
     else
       buildStrips();
-    for (Update &update : plain) {
-      TileBuilder at(update.access);
-      updatePlainly(at, update.kind, update.value, update.access.getView(), update.access.getIndices());
-      update.access.erase();
-    }
+    llvm::for_each(plain, makePlain);
     each.erase();
   }
 

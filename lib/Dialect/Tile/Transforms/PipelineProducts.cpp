@@ -1,5 +1,6 @@
 #include "Barriers.h"
 #include "BulkCopies.h"
+#include "Operands.h"
 #include "Products.h"
 #include "Updates.h"
 #include "kernelc/Analysis/Invariance.h"
@@ -243,12 +244,30 @@ private:
 };
 
 /// Tries it on a copy of the kernel.
-bool fitsSharedMemory(array::KernelOp kernel, scf::ForOp loop, int64_t stages) {
+bool stagesFit(array::KernelOp kernel, scf::ForOp loop, int64_t stages) {
   IRMapping mapping;
   OwningOpRef<array::KernelOp> trial = cast<array::KernelOp>(kernel->clone(mapping));
   Pipeliner(cast<scf::ForOp>(mapping.lookup(loop.getOperation())), stages).run();
-  return Placement(*trial).sharedBytes <=
-         (kernel->hasAttr(machine::hopperMark) ? maxHopperSharedBytes : maxSharedBytes);
+  return fitsSharedMemory(*trial);
+}
+
+/// The lanes of a warp read one column of the left operand in several rows.
+void lowerPlainProducts(array::KernelOp kernel) {
+  SetVector<array::LocalOp> crowded;
+  kernel.walk([&](ProductOp product) {
+    if (usesTensorCores(product))
+      return;
+    array::LocalOp lhs = programLocalOf(product.getLhs());
+    if (!product->hasAttr(lhsTransposedMark) &&
+        lhs.getShape().back() * lhs.getType().getElementSize() % (2 * machine::wideBytes) == 0)
+      crowded.insert(lhs);
+    lowerToOuterProducts(product);
+  });
+  for (array::LocalOp tile : crowded) {
+    tile->setAttr(spacedRowsMark, UnitAttr::get(tile.getContext()));
+    if (!fitsSharedMemory(kernel))
+      tile->removeAttr(spacedRowsMark);
+  }
 }
 
 struct PipelineProducts : impl::PipelineProductsBase<PipelineProducts> {
@@ -256,10 +275,7 @@ struct PipelineProducts : impl::PipelineProductsBase<PipelineProducts> {
     array::KernelOp kernel = getOperation();
     if (!contains<ProductOp>(kernel))
       return;
-    kernel.walk([](ProductOp product) {
-      if (!usesTensorCores(product))
-        lowerToOuterProducts(product);
-    });
+    lowerPlainProducts(kernel);
 
     // Only innermost loops, since batches of copies are counted by thread and not by loop.
     auto wanted = kernel->getAttrOfType<IntegerAttr>(stagesMark);
@@ -269,7 +285,7 @@ struct PipelineProducts : impl::PipelineProductsBase<PipelineProducts> {
       bool isInFlight = !findProductsInFlight(loop, findFeeds(loop), Placement(kernel)).empty();
       int64_t usual = isInFlight ? maxDefaultStagesInFlight : maxDefaultStages;
       int64_t stages = wanted ? wanted.getInt() : usual;
-      while (stages >= 2 && !fitsSharedMemory(kernel, loop, stages))
+      while (stages >= 2 && !stagesFit(kernel, loop, stages))
         --stages;
       if (stages >= 2)
         Pipeliner(loop, stages).run();

@@ -2,21 +2,31 @@
 
 #include "Operands.h"
 #include "Products.h"
+#include "Replicas.h"
 #include "Updates.h"
 #include "kernelc/Analysis/Invariance.h"
-#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+#include "kernelc/Dialect/Tile/Transforms/Passes.h"
 
 using namespace mlir;
 
 namespace kernelc::tile {
 
-/// Axes before those of the `tile.each`, as checkpoints have, must be indexed alike by all its elements.
+static bool holdsSums(array::LocalOp local) {
+  return llvm::any_of(local->getUsers(), [&](Operation *user) {
+    return isa<ProductOp>(user) && cast<ProductOp>(user).getSums() == local.getResult();
+  });
+}
+
+/// Axes before those of the `tile.each`, as checkpoints have, must be indexed alike by all its elements. Tensor cores
+/// spread all axes of their sums over the threads.
 static bool isToOwnElement(Operation *user, array::LocalOp local) {
   auto access = dyn_cast<array::AccessOpInterface>(user);
   auto each = user->getParentOfType<EachOp>();
   if (!access || !each || each.getShape().size() > local.getShape().size())
     return false;
   size_t rank = each.getShape().size();
+  if (rank < local.getShape().size() && holdsSums(local))
+    return false;
   return isOwnElement(each, local.getShape().take_back(rank), access.getIndices().take_back(rank)) &&
          llvm::all_of(access.getIndices().drop_back(rank), [&](Value index) { return isDefinedOutside(index, each); });
 }
@@ -55,8 +65,15 @@ static bool isNarrowResult(array::LocalOp local, const WarpgroupLayouts &warpgro
          !local->use_empty() && llvm::all_of(local->getUsers(), fits);
 }
 
+SmallVector<int64_t> shapeInSharedMemory(array::LocalOp local) {
+  SmallVector<int64_t> shape(local.getShape());
+  if (local->hasAttr(spacedRowsMark))
+    shape.back() += machine::wideBytes / local.getType().getElementSize();
+  return shape;
+}
+
 static int64_t bytesOf(array::LocalOp local) {
-  int64_t bytes = llvm::product_of(local.getShape()) * local.getType().getElementSize();
+  int64_t bytes = llvm::product_of(shapeInSharedMemory(local)) * local.getType().getElementSize();
   return int64_t(llvm::alignTo(std::max<int64_t>(bytes, 1), machine::wideBytes));
 }
 
@@ -96,7 +113,7 @@ Placement::Placement(array::KernelOp kernel) : warpgroups(kernel) {
   // Hopper has this much to spare beside whatever fits other GPUs, with room for aligning that.
   int64_t spareBytes = 64 * 1024;
   kernel.walk([&](array::LocalOp local) {
-    if (!programLocalOf(local))
+    if (!programLocalOf(local) || isReplica(local))
       return;
     if (isNarrowResult(local, warpgroups) && bytesOf(local) <= spareBytes) {
       places[local] = {.spreadShape = {}, .sharedBytes = bytesOf(local), .isSwizzled = true};
@@ -150,6 +167,11 @@ void Placement::allocateSharedMemory(array::KernelOp kernel) {
     alive.insert(next, {&place, lastUseOf(local)});
     sharedBytes = std::max(sharedBytes, place.sharedOffset + place.sharedBytes);
   }
+}
+
+bool fitsSharedMemory(array::KernelOp kernel) {
+  return Placement(kernel).sharedBytes <=
+         (kernel->hasAttr(machine::hopperMark) ? maxHopperSharedBytes : maxSharedBytes);
 }
 
 } // namespace kernelc::tile

@@ -11,6 +11,11 @@ namespace kernelc::tile {
 constexpr int64_t maxSharedBytes = 99 * 1024;
 constexpr int64_t maxHopperSharedBytes = 227 * 1024;
 
+/// On a local array: in shared memory, each row is followed by a gap, which puts the next in other banks.
+constexpr llvm::StringLiteral spacedRowsMark = "tile.spaced_rows";
+
+llvm::SmallVector<int64_t> shapeInSharedMemory(array::LocalOp local);
+
 /// An array is in registers if each element is only ever written by the `tile.each` element of the same indices, and in
 /// shared memory if any is touched otherwise. One that is both has two copies, which every write updates.
 struct Place {

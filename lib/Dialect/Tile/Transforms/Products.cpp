@@ -1,9 +1,12 @@
 #include "Products.h"
 
+#include "Operands.h"
 #include "Updates.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+
+#include <numeric>
 
 using namespace mlir;
 
@@ -24,6 +27,11 @@ static Value load(TileBuilder &builder, Value view, Value row, Value column) {
   return array::LoadOp::create(builder, view, ValueRange{row, column});
 }
 
+static Value load(TileBuilder &builder, const Operand &operand, Value row, Value column) {
+  auto [y, x] = operand.oriented(row, column);
+  return load(builder, operand.view, y, x);
+}
+
 static Value widenHalves(TileBuilder &builder, Value view) {
   Value widened = builder.local(builder.getF32Type(), matrixShapeOf(view));
   builder.forEach(matrixShapeOf(view), [&](ValueRange indices) {
@@ -35,7 +43,9 @@ static Value widenHalves(TileBuilder &builder, Value view) {
 
 void lowerToRegisterBlocks(ProductOp product) {
   TileBuilder builder(product);
-  Value lhs = usesTensorCores(product) ? widenHalves(builder, product.getLhs()) : product.getLhs();
+  Operand lhs = Operand::lhsOf(product);
+  if (usesTensorCores(product))
+    lhs.view = widenHalves(builder, lhs.view);
   Value rhs = usesTensorCores(product) ? widenHalves(builder, product.getRhs()) : product.getRhs();
   ArrayRef<int64_t> shape = matrixShapeOf(product.getSums());
   auto buildBlock = [&](Value first, int64_t count) {
@@ -50,7 +60,7 @@ void lowerToRegisterBlocks(ProductOp product) {
       Values start =
           llvm::map_to_vector(rows, [&](Value row) { return load(builder, product.getSums(), row, column); });
       for (auto [sum, row] :
-           llvm::zip(builder.loop(builder.index(matrixShapeOf(lhs)[1]), start, addProducts).getResults(), rows))
+           llvm::zip(builder.loop(builder.index(lhs.operandColumns()), start, addProducts).getResults(), rows))
         array::StoreOp::create(builder, sum, product.getSums(), ValueRange{row, column});
     });
     columns->setAttr(machine::pointLoopMark, builder.getUnitAttr());
@@ -68,11 +78,19 @@ void lowerToRegisterBlocks(ProductOp product) {
 
 void lowerToOuterProducts(ProductOp product) {
   TileBuilder builder(product);
-  builder.repeat(builder.index(matrixShapeOf(product.getLhs())[1]), [&](Value inner) {
-    builder.forEach(matrixShapeOf(product.getSums()), [&](ValueRange at) {
-      Value lhs = load(builder, product.getLhs(), at[0], inner), rhs = load(builder, product.getRhs(), inner, at[1]);
-      array::StoreOp::create(builder, multiplyAdd(builder, lhs, rhs, load(builder, product.getSums(), at[0], at[1])),
-                             product.getSums(), at);
+  Operand lhs = Operand::lhsOf(product);
+  Value sums = product.getSums();
+  // So many neighbours in a row of the left operand make one load.
+  int64_t together = std::gcd(lhs.operandColumns(), machine::wideBytes / product.getLhs().getType().getElementSize());
+  builder.repeat(builder.index(lhs.operandColumns() / together), [&](Value trip) {
+    Value first = builder.multiply(trip, together);
+    builder.forEach(matrixShapeOf(sums), [&](ValueRange at) {
+      Value sum = load(builder, sums, at[0], at[1]);
+      for (int64_t step = 0; step < together; ++step) {
+        Value inner = builder.add(first, step), left = load(builder, lhs, at[0], inner);
+        sum = multiplyAdd(builder, left, load(builder, product.getRhs(), inner, at[1]), sum);
+      }
+      array::StoreOp::create(builder, sum, sums, at);
     });
   });
   product.erase();

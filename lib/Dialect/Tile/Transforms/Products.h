@@ -12,7 +12,8 @@ inline int64_t paddedForTensorCores(int64_t extent) {
   return std::max(int64_t(llvm::PowerOf2Ceil(extent)), tensorCoreSide);
 }
 
-inline bool usesTensorCores(ProductOp product) { return product.getLhs().getType().getElementSize() == 2; }
+inline bool holdsHalves(mlir::Value view) { return llvm::cast<array::ViewType>(view.getType()).getElementSize() == 2; }
+inline bool usesTensorCores(ProductOp product) { return holdsHalves(product.getLhs()); }
 
 /// The last two extents of the local array behind a view.
 llvm::ArrayRef<int64_t> matrixShapeOf(mlir::Value view);

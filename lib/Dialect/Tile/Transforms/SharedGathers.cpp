@@ -12,7 +12,7 @@ namespace {
 /// wait longer for each other than its fewer conflicts gain.
 constexpr int64_t maxElementsInBatch = 4096;
 constexpr int64_t maxBatchSize = 16;
-constexpr int64_t minLength = 32;
+constexpr int64_t minLength = 8;
 constexpr int64_t maxLength = maxElementsInBatch / 4;
 constexpr int64_t maxTiles = 8;
 constexpr int64_t maxGatheredElements = 3 * maxElementsInBatch;

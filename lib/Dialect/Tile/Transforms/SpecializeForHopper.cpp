@@ -1,4 +1,5 @@
-#include "EachDistributor.h"
+#include "Products.h"
+#include "ProgramThreads.h"
 #include "kernelc/Dialect/Tile/Transforms/Passes.h"
 
 using namespace mlir;
@@ -13,10 +14,12 @@ namespace {
 /// None if no product would be done by warpgroups.
 std::optional<int64_t> chooseHopperThreads(array::KernelOp kernel) {
   SmallVector<ArrayRef<int64_t>> shapes;
-  kernel.walk([&](ProductOp product) {
-    if (usesTensorCores(product) && matrixShapeOf(product.getSums())[0] >= warpgroupRows)
-      shapes.push_back(matrixShapeOf(product.getSums()));
-  });
+  auto addProduct = [&](Value operand, Value sums) {
+    if (holdsHalves(operand) && matrixShapeOf(sums)[0] >= warpgroupRows)
+      shapes.push_back(matrixShapeOf(sums));
+  };
+  kernel.walk([&](ProductOp product) { addProduct(product.getLhs(), product.getSums()); });
+  kernel.walk([&](DerivativeProductOp product) { addProduct(product.getSlopes(), product.getSums()); });
   if (shapes.empty())
     return std::nullopt;
 

@@ -3,6 +3,7 @@
 
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
 #include "kernelc/Dialect/Tile/IR/TileOps.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -13,11 +14,14 @@ namespace kernelc::tile {
 
 using Values = llvm::SmallVector<mlir::Value>;
 
+inline mlir::Type elementOf(mlir::Value view) { return llvm::cast<array::ViewType>(view.getType()).getElementType(); }
+
 class TileBuilder : public IndexBuilder {
 public:
   using IndexBuilder::IndexBuilder;
 
   Value index(int64_t number) { return constant(number, getI32Type()); }
+  Value zero(mlir::Type type) { return mlir::arith::ConstantOp::create(*this, getZeroAttr(type)); }
   Value extract(Value tile, mlir::ValueRange indices) { return ExtractOp::create(*this, tile, indices); }
   Values extractEach(mlir::ValueRange tiles, mlir::ValueRange indices) {
     return llvm::map_to_vector(tiles, [&](Value tile) { return extract(tile, indices); });
@@ -63,6 +67,18 @@ public:
     return loop(count, {}, [&](Value counter, mlir::ValueRange) {
       body(counter);
       return Values();
+    });
+  }
+  /// A loop that is not to be unrolled.
+  void repeatRolled(int64_t count, llvm::function_ref<void(Value)> body) {
+    repeat(index(count), body)->setAttr(machine::unrollMark, getI32IntegerAttr(1));
+  }
+
+  void fillWithZeros(mlir::ValueRange views, llvm::ArrayRef<int64_t> shape) {
+    Value nothing = zero(elementOf(views.front()));
+    forEach(shape.empty() ? llvm::ArrayRef<int64_t>(1) : shape, [&](mlir::ValueRange indices) {
+      for (Value view : views)
+        array::StoreOp::create(*this, nothing, view, indices.take_front(shape.size()));
     });
   }
 

@@ -57,6 +57,12 @@ void updatePlainly(TileBuilder &builder, AtomicKind kind, Value value, Value vie
   array::StoreOp::create(builder, combine(builder, kind, old, value), view, indices);
 }
 
+void makePlain(Update update) {
+  TileBuilder builder(update.access);
+  updatePlainly(builder, update.kind, update.value, update.access.getView(), update.access.getIndices());
+  update.access.erase();
+}
+
 array::LocalOp programLocalOf(Value view) {
   auto local = array::rootOf(view).getDefiningOp<array::LocalOp>();
   return local && !local->getParentOfType<EachOp>() ? local : nullptr;

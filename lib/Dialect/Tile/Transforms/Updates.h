@@ -21,6 +21,7 @@ void updateAtomically(TileBuilder &builder, array::AtomicKind kind, mlir::Value 
                       mlir::ValueRange indices);
 void updatePlainly(TileBuilder &builder, array::AtomicKind kind, mlir::Value value, mlir::Value view,
                    mlir::ValueRange indices);
+void makePlain(Update update);
 
 /// The local array behind an access, if it belongs to the whole program rather than to one element of a `tile.each`.
 array::LocalOp programLocalOf(mlir::Value view);

@@ -14,6 +14,10 @@ class TangentBuilder;
 constexpr llvm::StringLiteral reverseMark = "grad.reverse";
 constexpr llvm::StringLiteral forwardMark = "grad.forward";
 
+inline bool isDerivative(array::KernelOp kernel) {
+  return kernel->hasAttr(reverseMark) || kernel->hasAttr(forwardMark);
+}
+
 /// The type that derivatives of a float are computed in: f32 for half floats.
 mlir::Type derivativeType(mlir::Type floatType);
 

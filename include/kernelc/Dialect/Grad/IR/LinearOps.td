@@ -68,6 +68,11 @@ def Grad_AddOp : Grad_LinearOp<"add"> {
   let arguments = (ins Grad_TangentType:$tangent, Array_ViewType:$shadow, Variadic<Array_Index>:$indices);
 }
 
+def Grad_MultiplyOp : Grad_LinearOp<"multiply"> {
+  let summary = "Adds to the buffer of a tile the matrix product of another's buffer and a tile of slopes";
+  let arguments = (ins Array_ViewType:$shadow, Array_ViewType:$slopes, Array_ViewType:$sums, UnitAttr:$slopesOnLeft);
+}
+
 def Grad_OpaqueOp : Grad_LinearOp<"opaque", [SingleBlock]> {
   let summary = "A linear map of which only the transpose is known: the user's own adjoint";
   let description = [{ The region takes a gradient for each result, and yields one for each operand. }];

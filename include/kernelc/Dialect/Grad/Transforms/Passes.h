@@ -17,10 +17,11 @@ namespace kernelc::grad {
 void registerArithRules(mlir::DialectRegistry &registry);
 void registerMathRules(mlir::DialectRegistry &registry);
 void registerArrayRules(mlir::DialectRegistry &registry);
+void registerTileRules(mlir::DialectRegistry &registry);
 void registerGradRules(mlir::DialectRegistry &registry);
 
 inline void registerDerivativeRules(mlir::DialectRegistry &registry) {
-  for (auto *add : {registerArithRules, registerMathRules, registerArrayRules, registerGradRules})
+  for (auto *add : {registerArithRules, registerMathRules, registerArrayRules, registerTileRules, registerGradRules})
     add(registry);
 }
 

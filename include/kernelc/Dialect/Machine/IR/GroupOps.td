@@ -28,7 +28,7 @@ def Machine_TogetherOp : Machine_GroupOp<"together", [SingleBlock, NoTerminator]
 }
 
 def Machine_ShuffleOp : Machine_GroupOp<"shuffle", [AllTypesMatch<["value", "result"]>]> {
-  let summary = "The value in the lane whose number differs in the bits `lanes`. The whole warp takes part";
+  let summary = "The value in the lane whose number differs in the bits `lanes`. All lanes of the program take part";
   let arguments = (ins Array_Scalar:$value, I64Attr:$lanes);
   let results = (outs Array_Scalar:$result);
 }

@@ -96,6 +96,8 @@ constexpr llvm::StringLiteral threadsPerPointMark = "machine.threads_per_point";
 constexpr llvm::StringLiteral sharedBytesMark = "machine.shared_bytes";
 constexpr llvm::StringLiteral sharedOffsetMark = "machine.shared_offset";
 constexpr llvm::StringLiteral stagedMark = "machine.staged";
+/// On a kernel and its function: the tile programs that share a warp all meet the same barriers and shuffles.
+constexpr llvm::StringLiteral lockstepMark = "machine.lockstep";
 /// On a function whose threads each make an atomic for their part of a row.
 constexpr llvm::StringLiteral sumsRowsMark = "machine.sums_rows";
 /// On a function with `resident_threads`, whose threads do little but wait for their loads.

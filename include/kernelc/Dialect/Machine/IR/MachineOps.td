@@ -167,8 +167,8 @@ def Machine_AddOp : Machine_AccessOp<"add", "getValue()", [MemoryEffects<[MemRea
 def Machine_WideAddOp : Machine_AccessOp<"wide_add", "getValues()[0]", [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "A `machine.add` to each of up to 32 neighbouring scalars";
   let description = [{
-    If `sharing` is unknown they are f32, and the one after the first `lead` is aligned to 16 bytes. Or else they are
-    `scattered`: at most four, at a place that has nothing to do with the next thread's. Or they are `sliding`:
+    If `sharing` is unknown they are f32, and the one after the first `lead` is aligned to 16 bytes, or a pair to 8.
+    Or else they are `scattered`: at most four, at a place that has nothing to do with the next thread's. Or they are `sliding`:
     f32 of any alignment, which for the next thread mostly lie one further on.
   }];
   let arguments = (ins Variadic<Array_Scalar>:$values, Machine_Base:$base, Array_Index:$offset, Array_Sharing:$sharing,
@@ -257,7 +257,7 @@ def Machine_TotalOp : Machine_Op<"total", [Machine_ElementOfSum<"result">]> {
 }
 
 def Machine_PoolRowsOp : Machine_Op<"pool_rows", [AllTypesMatch<["value", "result"]>]> {
-  let summary = "Where a warp spans several rows, one thread gets the sum of their values for one `offset`, and the others zero";
+  let summary = "Where a warp spans several rows or tile programs, one thread gets the sum of their values for one `offset`, and the others zero";
   let arguments = (ins Array_Scalar:$value, Array_Index:$offset);
   let results = (outs Array_Scalar:$result);
   let assemblyFormat = "$value `for` $offset attr-dict `:` type($value) `,` type($offset)";

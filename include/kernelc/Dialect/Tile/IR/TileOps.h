@@ -15,6 +15,8 @@ namespace kernelc::tile {
 constexpr llvm::StringLiteral programMark = "tile.program";
 constexpr llvm::StringLiteral warpsMark = "tile.warps";
 constexpr llvm::StringLiteral stagesMark = "tile.stages";
+/// Its products are to be differentiated as scalar code, which copies no operand.
+constexpr llvm::StringLiteral scalarProductsMark = "tile.scalar_products";
 
 inline bool isTile(mlir::Value value) { return llvm::isa<mlir::RankedTensorType>(value.getType()); }
 inline llvm::ArrayRef<int64_t> shapeOf(mlir::Value tile) {

@@ -131,4 +131,16 @@ def Tile_ProductOp : Tile_Op<"product"> {
   let hasVerifier = 0;
 }
 
+def Tile_DerivativeProductOp : Tile_Op<"derivative_product"> {
+  let summary = "A `tile.product` of gradients or tangents, whose zeros silence any slope, even an infinite one";
+  let description = [{
+    `slopes` is an operand of the product that was differentiated, and has its type and its padding. The others have the
+    type of that product's sums.
+  }];
+  let arguments = (ins Arg<Array_ViewType, "", [MemRead]>:$derivatives, Arg<Array_ViewType, "", [MemRead]>:$slopes,
+                       Arg<Array_ViewType, "", [MemRead, MemWrite]>:$sums, UnitAttr:$slopesOnLeft,
+                       UnitAttr:$slopesTransposed);
+  let hasVerifier = 0;
+}
+
 #endif

@@ -14,4 +14,7 @@ namespace kernelc::tile {
 #define GEN_PASS_REGISTRATION
 #include "kernelc/Dialect/Tile/Transforms/Passes.h.inc"
 
+/// Of a program that is ready to be distributed.
+bool fitsSharedMemory(array::KernelOp kernel);
+
 } // namespace kernelc::tile

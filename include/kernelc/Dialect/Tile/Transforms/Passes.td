@@ -1,5 +1,5 @@
 // The passes over tile programs, in the order that they run. The first three run before derivatives are made, the
-// next on each variant, and the others for one target each.
+// next on each variant, and the others for one target at a time.
 
 include "mlir/Pass/PassBase.td"
 
@@ -23,6 +23,11 @@ def BufferizeTiles : TilePass<"bufferize-tiles"> {
 
 def MergeSteps : TilePass<"merge-steps"> {
   let summary = "Do neighbouring steps of one shape together, where no element waits for another";
+}
+
+def ExpandDerivativeProducts : TilePass<"expand-derivative-products"> {
+  let summary = "Write the products of a derivative with ordinary ones";
+  let options = [Option<"gpu", "gpu", "bool", "false", "Use tensor cores, and fit shared memory">];
 }
 
 def LoopOverTiles : TilePass<"loop-over-tiles"> {

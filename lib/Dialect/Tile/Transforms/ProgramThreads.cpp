@@ -1,0 +1,102 @@
+#include "ProgramThreads.h"
+
+#include "Replicas.h"
+#include "kernelc/Analysis/Size.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace kernelc::tile {
+
+using machine::warpSize;
+
+/// Up to this many elements a thread, a tile gets no more threads.
+constexpr int64_t elementsPerThread = 16;
+constexpr int64_t usualBlock = 256;
+/// Fewer warps each take a larger part of a product, and read their operands less often.
+constexpr int64_t usualProductBlock = 128;
+constexpr int64_t maxElementsPerThread = 128;
+constexpr int64_t maxThreads = 1024;
+/// With no more, several blocks fit on a multiprocessor.
+constexpr int64_t usualSharedBytes = 48 * 1024;
+constexpr int64_t sharedBytesPerLane = 32;
+/// The launcher tells a tile program by its having several.
+constexpr int64_t fewestLanes = 2;
+
+static int64_t paddedSize(ArrayRef<int64_t> shape) {
+  return int64_t(llvm::product_of(llvm::map_range(shape, llvm::PowerOf2Ceil)));
+}
+
+static ArrayRef<int64_t> largestStepOf(array::KernelOp kernel) {
+  ArrayRef<int64_t> largest;
+  kernel.walk([&](EachOp each) { largest = std::ranges::max(largest, each.getShape(), {}, paddedSize); });
+  return largest;
+}
+
+int64_t chooseThreads(array::KernelOp kernel) {
+  if (auto warps = kernel->getAttrOfType<IntegerAttr>(warpsMark))
+    return warps.getInt() * warpSize;
+  int64_t largest = paddedSize(largestStepOf(kernel));
+  int64_t limit =
+      contains<ProductOp>(kernel) && !contains<DerivativeProductOp>(kernel) ? usualProductBlock : usualBlock;
+  return std::clamp(largest / maxElementsPerThread, std::clamp(largest / elementsPerThread, warpSize, limit),
+                    maxThreads);
+}
+
+int64_t chooseLanes(array::KernelOp kernel, const Placement &placement) {
+  ArrayRef<int64_t> shape = largestStepOf(kernel);
+  bool canShare = kernel.getFast() && !kernel->hasAttr(warpsMark) && !kernel.getGrid().getLower().empty() &&
+                  !shape.empty() && !contains<ProductOp, array::NativeCallOp, array::WholeViewOpInterface>(kernel);
+  // A loop for each element is work enough for a thread.
+  kernel.walk([&](EachOp each) { canShare &= !containsLoop(each); });
+  if (!canShare)
+    return warpSize;
+
+  // Two wide accesses each, but a program's lanes should cover a sector at once, if its row has that much.
+  int64_t size = paddedSize(shape), wide = chooseNeighbours(kernel, placement), piece = std::gcd(wide, shape.back());
+  int64_t forSector = std::min(2 * wide / piece, size / wide);
+  int64_t forMemory = int64_t(llvm::PowerOf2Ceil(placement.sharedBytes / sharedBytesPerLane));
+  return std::min(std::max({size / (2 * wide), forSector, forMemory, fewestLanes}), warpSize);
+}
+
+int64_t chooseNeighbours(array::KernelOp kernel, const Placement &placement) {
+  int64_t narrowest = machine::wideBytes;
+  kernel.walk([&](array::AccessOpInterface access) {
+    if (access->getParentOfType<EachOp>() && !placement.of(access.getView()) && !isReplica(access.getView()))
+      narrowest = std::min(narrowest, access.getView().getType().getElementSize());
+  });
+  return machine::wideBytes / narrowest;
+}
+
+/// Whether all programs meet the same barriers and shuffles. One that has no point left ends, and is not waited for.
+static bool runsInLockstep(array::GridOp grid) {
+  auto visit = [&](Operation *op) {
+    if (!isa<machine::BarrierOp, machine::ShuffleOp>(op))
+      return WalkResult::advance();
+    for (op = op->getParentOp(); op != grid; op = op->getParentOp())
+      if (!isa<scf::ForOp, scf::IfOp>(op) ||
+          !areComputableOutside(op->getOperands().take_front(isa<scf::ForOp>(op) ? 3 : 1), grid))
+        return WalkResult::interrupt();
+    return WalkResult::advance();
+  };
+  return grid.getLower().size() == 1 && !grid.walk(visit).wasInterrupted();
+}
+
+void describeBlock(array::KernelOp kernel, int64_t threads, int64_t sharedBytes) {
+  Builder builder(kernel);
+  if (threads < warpSize && runsInLockstep(kernel.getGrid()))
+    kernel->setAttr(machine::lockstepMark, builder.getUnitAttr());
+  // Neighbouring programs tend to be at the same place in their tiles, which an odd distance puts in other banks.
+  if (threads < warpSize && sharedBytes > 0)
+    sharedBytes |= machine::wideBytes;
+  // Programs within one warp need no barrier across the block, so several can share one.
+  uint64_t fitting = std::max<int64_t>(usualSharedBytes / std::max<int64_t>(sharedBytes, 1), 1);
+  int64_t programs = threads <= warpSize ? std::min(int64_t(llvm::bit_floor(fitting)), usualBlock / threads) : 1;
+  kernel.setBlock(programs * threads);
+  kernel->setAttr(machine::threadsPerPointMark, builder.getI32IntegerAttr(int32_t(threads)));
+  kernel->setAttr(machine::sharedBytesMark, builder.getI64IntegerAttr(sharedBytes));
+}
+
+} // namespace kernelc::tile
