@@ -78,6 +78,12 @@ def _cublas_matmul(_, a, b, c):
     return partial(torch.matmul, a, b, out=c)
 
 
+def _cublas_matmul_grad(_, a, b, c, *buffers):
+    """In f32, which keeps the seed's digits as kernelc does. Widening the operands is not timed."""
+    a, b, (da, db, dc) = a.float(), b.float(), map(GpuSuite.to_torch, buffers)
+    return lambda: (da.addmm_(dc, b.T), db.addmm_(a.T, dc), dc.zero_())
+
+
 def _triton_attention(_, q, k, v, out):
     from peers.triton_kernels import attention
 
@@ -132,6 +138,7 @@ BENCHMARKS = [
     Benchmark("peak", workloads.peak, (1 << 28,)),
     Benchmark("tree-solve-long", partial(workloads.tree_solve, kernel="long_tree"), (1 << 17, 512, 7)),
     Benchmark("softmax-odd", partial(workloads.softmax, kernel="class_odds"), (134_000, 1000)),
+    Benchmark("softmax-short", partial(workloads.softmax, kernel="digit_odds"), (13_400_000, 10)),
     Benchmark("convolve-odd", everyday.convolve, (16381, 16383)),
     Benchmark("transpose-odd", everyday.transpose, (11513, 11519)),
     Benchmark("tree-solve", workloads.tree_solve, (1 << 19, 128, 7), _hand_tree_solve, Target(0.58, 0.40)),
@@ -156,8 +163,10 @@ GRADIENTS = [
     Benchmark("stencil-odd-grad", gradients.stencil, (500, 523, 509)),
     Benchmark("stencil-short-grad", gradients.stencil, (1400, 1461, 65)),
     Benchmark("stencil-periodic-grad", gradients.torus, (512, 512, 512)),
+    Benchmark("stencil-periodic-short-grad", gradients.torus, (2808, 2808, 17)),
     Benchmark("nbody-grad", gradients.nbody, (65536,), _hand_nbody_grad, Target(28, 8)),
 ]
+TORCH_GRADIENTS = [Benchmark("matmul-bf16-grad", gradients.dense_layer, (4096, 4096, 4096), _cublas_matmul_grad)]
 _near_hand = partial(Benchmark, target=Target(1.25, on_ratio=True))
 BENCHMARKS += [
     _near_hand("convolve", everyday.convolve, (16384, 16384), by_hand.convolve),
@@ -209,7 +218,8 @@ class GpuSuite(DeviceSuite):
         forward = self.rows_of(self._on_this_gpu(benchmarks), self.measure)
         forward |= textures.rows(self, self._on_this_gpu(TEXTURES))
         forward |= maps.rows(self, MAPS, self.has_targets)
-        return forward | self.rows_of(self._on_this_gpu(GRADIENTS), self.measure_gradient) | {"launch": launch}
+        backward = GRADIENTS + TORCH_GRADIENTS if HAS_TORCH else GRADIENTS
+        return forward | self.rows_of(self._on_this_gpu(backward), self.measure_gradient) | {"launch": launch}
 
     def _on_this_gpu(self, benchmarks):
         return benchmarks if self.has_targets else [replace(each, target=None) for each in benchmarks]

@@ -79,6 +79,27 @@ def nbody(device, n):
     return GradientCase("nbody", (p, m, f), {"adj_p": dp, "adj_m": dm, "adj_f": df}, seed, error, tolerance=5e-4)
 
 
+def matmul_f32(device, m, n, k):
+    a, b = device.normal(m, k), device.normal(k, n)
+    return _product(device, "matmul_f32", (a, b), (a, b), ("adj_a", "adj_b", "adj_c"))
+
+
+def dense_layer(device, m, n, k):
+    """The operands are PyTorch's tensors, since CuPy has no bf16."""
+    operands = [device.to_torch(device.normal(*shape)).bfloat16() for shape in ((m, k), (k, n))]
+    widened = [device.xp.from_dlpack(operand.float()) for operand in operands]
+    return _product(device, "dense_layer", operands, widened, ("adj_inputs", "adj_weights", "adj_result"))
+
+
+def _product(device, kernel, operands, widened, names):
+    a, b = (operand.astype("f8") for operand in widened)
+    seed = device.normal(len(a), b.shape[1])
+    da, db, dc, c = (device.xp.empty_like(array) for array in (*widened, seed, seed))
+    of_a, of_b = distance_to(seed @ b.T), distance_to(a.T @ seed)
+    buffers = dict(zip(names, (da, db, dc), strict=True))
+    return GradientCase(kernel, (*operands, c), buffers, seed, lambda: of_a(da) + of_b(db))
+
+
 def logistic(device, n, steps):
     """Against the differential equation's own solution, which Euler's steps approach."""
     start, seed = device.xp.linspace(0.1, 0.9, n), device.xp.ones(n)
