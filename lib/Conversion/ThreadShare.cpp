@@ -152,6 +152,13 @@ Loads countLoads(array::GridOp grid) {
   return loads;
 }
 
+/// Rows that are clamped or wrapped, or do not start at zero, take registers for their offsets. A spill would cost more
+/// than fewer threads do.
+bool hasIrregularRows(array::GridOp grid) {
+  auto stopAtBorder = [](Operation *op) { return WalkResult(success(!op->hasAttr(machine::rowShiftMark))); };
+  return grid.walk(stopAtBorder).wasInterrupted() || !llvm::all_of(grid.getLower().drop_back(), isZeroInteger);
+}
+
 /// Given for a stencil whose threads do little but wait for their loads. The CUDA compiler would give them registers
 /// that they do not need.
 std::optional<uint32_t> residentThreadsIfLight(array::GridOp grid, Loads loads, bool sharesLines) {
@@ -164,6 +171,8 @@ std::optional<uint32_t> residentThreadsIfLight(array::GridOp grid, Loads loads, 
     return std::nullopt;
   // Most on a plane have three rows. Other types take registers to convert, or two at a time.
   unsigned level = isGather ? 2 : loads.all <= 5 && loads.ofWholeRows <= 3 ? 0 : 1;
+  if (level == 1 && loads.areWords && hasIrregularRows(grid))
+    ++level;
   return residentThreads[level + !loads.areWords];
 }
 

@@ -41,7 +41,7 @@ def test_neighbours_that_part_ways(m, count):
     assert_array_equal(rounds, [trips for _, trips in expected])
 
 
-@pytest.mark.parametrize("grid", [(1, 1), (5, 3), (3, 110_001)], ids=str)
+@pytest.mark.parametrize("grid", [(1, 1), (501, 3), (3, 110_001)], ids=str)
 def test_sums_that_all_programs_share(m, grid):
     a = whole((*grid, 6), low=-3, high=4)
     columns, total, planes = np.ones(6, "i4"), np.ones((), "f4"), np.ones(grid[0], "i4")
@@ -49,6 +49,14 @@ def test_sums_that_all_programs_share(m, grid):
     assert_array_equal(columns, 1 + a.sum(axis=(0, 1)))
     assert total == 1 + a.sum()
     assert_array_equal(planes, 1 + a.min(axis=2).sum(axis=1))
+
+
+@pytest.mark.parametrize("grid", [(1, 3), (1001, 1), (203, 3), (9, 8), (3, 200)], ids=str)
+def test_rows_of_few_programs(m, grid):
+    a = whole((*grid, 5))
+    out = np.zeros_like(a)
+    m.mirror(a, out)
+    assert_array_equal(out, a[..., ::-1] + a.sum(axis=2, keepdims=True))
 
 
 def test_a_fault_in_one_program(m):

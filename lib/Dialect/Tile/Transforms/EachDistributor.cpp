@@ -37,6 +37,10 @@ public:
       : each(each), program(program), layout(program.layoutOf(each.getShape())), builder(each) {}
 
   void run() {
+    each.walk([&](Operation *op) {
+      if (std::optional<Update> update = Update::match(op); update && !canCollide(update->access))
+        makePlain(*update);
+    });
     SmallVector<array::AccessOpInterface> accesses;
     each.walk([&](array::AccessOpInterface access) {
       accesses.push_back(access);
@@ -69,6 +73,23 @@ public:
   }
 
 private:
+  /// False if it is to shared memory, where each element of the step has a place of its own and touches no other.
+  bool canCollide(array::AccessOpInterface access) {
+    const Place *place = program.placement.of(access.getView());
+    if (!place || place->isInRegisters() || !isDefinedOutside(access.getView(), each))
+      return true;
+    auto visit = [&](array::AccessOpInterface other) {
+      auto keepsApart = [&](BlockArgument index) {
+        return each.getShape()[index.getArgNumber()] == 1 ||
+               llvm::is_contained(llvm::zip(access.getIndices(), other.getIndices()), std::tuple(index, index));
+      };
+      return WalkResult(
+          success(program.placement.of(other.getView()) != place ||
+                  (other.getView() == access.getView() && llvm::all_of(each.getBody()->getArguments(), keepsApart))));
+    };
+    return each.walk(visit).wasInterrupted();
+  }
+
   /// Of an access to registers: whether it is to a column of the sums that this step is over.
   bool isToColumn(array::AccessOpInterface access) {
     return ArrayRef(program.placement.of(access.getView())->spreadShape) != each.getShape();
