@@ -51,6 +51,9 @@ int64_t chooseLanes(array::KernelOp kernel, const Placement &placement) {
                   !shape.empty() && !contains<ProductOp, array::NativeCallOp, array::WholeViewOpInterface>(kernel);
   // A loop for each element is work enough for a thread.
   kernel.walk([&](EachOp each) { canShare &= !containsLoop(each); });
+  // The budget for a gradient's checkpoints counts on a warp to hold them.
+  for (auto [local, place] : placement.places)
+    canShare &= !place.isInRegisters() || llvm::product_of(local.getShape()) <= paddedSize(shape);
   if (!canShare)
     return warpSize;
 
