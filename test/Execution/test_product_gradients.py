@@ -26,6 +26,12 @@ def skipping_zeros(derivatives, slopes):
         return np.where(derivatives[:, :, None] == 0, 0, products).sum(axis=1)
 
 
+def assert_gradients_skip_zeros(m, kernel, a, b, seed):
+    by_a, by_b = gradients(m, kernel, a, b, seed)
+    assert_array_equal(by_a, skipping_zeros(seed, b.T))
+    assert_array_equal(by_b, skipping_zeros(seed.T, a).T)
+
+
 @pytest.mark.parametrize("size", [(256, 48, 256), (211, 37, 150), (1, 1, 1)], ids=str)
 @pytest.mark.parametrize("kernel", TYPES)
 def test_gradients(m, kernel, size):
@@ -63,9 +69,7 @@ def test_a_zero_gradient_silences_slopes_that_are_not_finite(m, kernel):
     a[3, 4], a[149, 20], b[5, 6], b[36, 139] = np.nan, np.inf, -np.inf, np.nan
     seed = whole((150, 140), "f4", seed=2)
     seed[3], seed[:, 139] = 0, 0
-    by_a, by_b = gradients(m, kernel, a, b, seed)
-    assert_array_equal(by_a, skipping_zeros(seed, b.T))
-    assert_array_equal(by_b, skipping_zeros(seed.T, a).T)
+    assert_gradients_skip_zeros(m, kernel, a, b, seed)
 
 
 @pytest.mark.parametrize("kernel", TYPES)
@@ -73,9 +77,7 @@ def test_gradients_that_are_not_finite(m, kernel):
     a, b = operands(kernel, 30, 17, 30)
     seed = whole((30, 30), "f4", seed=2)
     seed[1, 2], seed[21, 22], seed[29, 29] = np.inf, -np.inf, np.nan
-    by_a, by_b = gradients(m, kernel, a, b, seed)
-    assert_array_equal(by_a, skipping_zeros(seed, b.T))
-    assert_array_equal(by_b, skipping_zeros(seed.T, a).T)
+    assert_gradients_skip_zeros(m, kernel, a, b, seed)
 
 
 @pytest.mark.parametrize("kernel", WITH_TANGENTS)

@@ -125,9 +125,7 @@ private:
   /// A copy in which the points of an element are neighbours. It is made ahead of the loops that leave the tile alone.
   Value shareOut(Value tile, Operation *step) {
     auto staysWithin = [&](Operation *scope) {
-      return !isa<array::GridOp>(scope) && isDefinedOutside(tile, scope) &&
-             llvm::none_of(tile.getUsers(),
-                           [&](Operation *user) { return isa<array::StoreOp>(user) && scope->isAncestor(user); });
+      return !isa<array::GridOp>(scope) && isDefinedOutside(tile, scope) && !isWrittenIn(tile, scope);
     };
     while (staysWithin(step->getParentOp()))
       step = step->getParentOp();
@@ -135,7 +133,7 @@ private:
     if (shared)
       return shared;
     TileBuilder builder(step);
-    shared = builder.local(cast<array::ViewType>(tile.getType()).getElementType(), shape);
+    shared = builder.local(elementOf(tile), shape);
     shared.setLoc(tile.getLoc());
     builder.forEach(shape, [&](ValueRange place) {
       Value value = array::LoadOp::create(builder, tiles[tile], place);

@@ -19,12 +19,6 @@ namespace {
 
 using Shape = SmallVector<int64_t>;
 
-bool isWrittenIn(Value tile, Operation *op) {
-  return llvm::any_of(tile.getUsers(), [&](Operation *user) {
-    return op->isAncestor(user) && hasEffect<MemoryEffects::Write>(user, tile);
-  });
-}
-
 /// What is made from a tile is made ahead of the loops that leave it alone, and serves until it is written again.
 class Preparations {
 public:
@@ -187,7 +181,7 @@ private:
         Value counts = arith::CmpFOp::create(rare, arith::CmpFPredicate::UNE, op.getSlopesOnLeft() ? right : left,
                                              rare.zero(type));
         Value sum = array::LoadOp::create(rare, sums, at);
-        Value more = math::FmaOp::create(rare, left, right, sum, arith::FastMathFlags::contract);
+        Value more = multiplyAdd(rare, left, right, sum);
         array::StoreOp::create(rare, rare.select(counts, more, sum), sums, at);
       });
     });

@@ -251,8 +251,8 @@ bool stagesFit(array::KernelOp kernel, scf::ForOp loop, int64_t stages) {
   return fitsSharedMemory(*trial);
 }
 
-/// The lanes of a warp read one column of the left operand in several rows.
 void lowerPlainProducts(array::KernelOp kernel) {
+  // A warp reads one column of a left operand in several rows, and these would lie in the same banks.
   SetVector<array::LocalOp> crowded;
   kernel.walk([&](ProductOp product) {
     if (usesTensorCores(product))

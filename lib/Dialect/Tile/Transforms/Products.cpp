@@ -17,7 +17,7 @@ constexpr int64_t blockRows = 6;
 
 ArrayRef<int64_t> matrixShapeOf(Value view) { return programLocalOf(view).getShape().take_back(2); }
 
-static Value multiplyAdd(TileBuilder &builder, Value lhs, Value rhs, Value sum) {
+Value multiplyAdd(TileBuilder &builder, Value lhs, Value rhs, Value sum) {
   if (isa<FloatType>(sum.getType()))
     return math::FmaOp::create(builder, lhs, rhs, sum, arith::FastMathFlags::contract);
   return arith::AddIOp::create(builder, sum, arith::MulIOp::create(builder, lhs, rhs));

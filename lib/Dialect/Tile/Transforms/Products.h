@@ -18,6 +18,8 @@ inline bool usesTensorCores(ProductOp product) { return holdsHalves(product.getL
 /// The last two extents of the local array behind a view.
 llvm::ArrayRef<int64_t> matrixShapeOf(mlir::Value view);
 
+mlir::Value multiplyAdd(TileBuilder &builder, mlir::Value lhs, mlir::Value rhs, mlir::Value sum);
+
 /// For the CPU: a few rows of the result at a time stay in registers, with columns in the lanes.
 void lowerToRegisterBlocks(ProductOp product);
 

@@ -63,6 +63,12 @@ void makePlain(Update update) {
   update.access.erase();
 }
 
+bool isWrittenIn(Value tile, Operation *op) {
+  return llvm::any_of(tile.getUsers(), [&](Operation *user) {
+    return op->isAncestor(user) && hasEffect<MemoryEffects::Write>(user, tile);
+  });
+}
+
 array::LocalOp programLocalOf(Value view) {
   auto local = array::rootOf(view).getDefiningOp<array::LocalOp>();
   return local && !local->getParentOfType<EachOp>() ? local : nullptr;

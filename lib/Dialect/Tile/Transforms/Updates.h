@@ -23,6 +23,8 @@ void updatePlainly(TileBuilder &builder, array::AtomicKind kind, mlir::Value val
                    mlir::ValueRange indices);
 void makePlain(Update update);
 
+bool isWrittenIn(mlir::Value tile, mlir::Operation *op);
+
 /// The local array behind an access, if it belongs to the whole program rather than to one element of a `tile.each`.
 array::LocalOp programLocalOf(mlir::Value view);
 
