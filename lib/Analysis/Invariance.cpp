@@ -2,6 +2,7 @@
 
 #include "kernelc/Dialect/Array/IR/Cloning.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "llvm/ADT/SetVector.h"
@@ -25,6 +26,14 @@ bool areComputableOutside(ValueRange values, Operation *scope, ValueRange given)
       return false;
     needed.insert_range(op->getOperands());
   }
+  return true;
+}
+
+bool isReachedByArithmetic(Operation *op, Operation *scope, ValueRange given) {
+  for (op = op->getParentOp(); op != scope; op = op->getParentOp())
+    if (!isa<scf::ForOp, scf::IfOp>(op) ||
+        !areComputableOutside(op->getOperands().take_front(isa<scf::ForOp>(op) ? 3 : 1), scope, given))
+      return false;
   return true;
 }
 

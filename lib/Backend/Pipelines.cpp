@@ -111,7 +111,7 @@ void addCudaLowering(OpPassManager &passes) {
   function.addPass(createCSEPass());
   function.addPass(machine::createPredicateLoads());
   function.addPass(createMapToThreads());
-  function.addPass(machine::createPrivatizeSums());
+  function.addPass(machine::createPrivatizeSums({.gpu = true}));
   function.addPass(machine::createRotateTrips());
   function.addPass(machine::createJamPoints());
   function.addPass(machine::createUnrollStreams());

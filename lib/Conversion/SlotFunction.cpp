@@ -26,7 +26,7 @@ SlotFunction::SlotFunction(array::KernelOp kernel, const Twine &name, Type strid
   function = machine::FuncOp::create(builder, kernel.getLoc(), TypeRange(), ValueRange(), properties);
   for (StringRef mark :
        {array::roundsAlikeMark, machine::hopperMark, machine::gatherMark, machine::pairedMark, machine::bandsMark,
-        machine::batchSizeMark, machine::partsMark, machine::rowMarginMark, machine::lockstepMark})
+        machine::batchSizeMark, machine::partsMark, machine::rowMarginMark, machine::lockstepMark, machine::flatMark})
     if (Attribute value = kernel->getAttr(mark))
       function->setAttr(mark, value);
   Block &body = function.getRegion().emplaceBlock();

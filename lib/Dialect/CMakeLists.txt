@@ -114,6 +114,7 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/ExpandDerivativeProducts.cpp
     Tile/Transforms/ExpandTileOps.cpp
     Tile/Transforms/Extremes.cpp
+    Tile/Transforms/FlatGrid.cpp
     Tile/Transforms/FoldTransposes.cpp
     Tile/Transforms/FuseTiles.cpp
     Tile/Transforms/IsolateEffects.cpp
@@ -129,6 +130,7 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/Products.cpp
     Tile/Transforms/ProgramThreads.cpp
     Tile/Transforms/Replicas.cpp
+    Tile/Transforms/RowWrites.cpp
     Tile/Transforms/SeparableAxes.cpp
     Tile/Transforms/SharedGathers.cpp
     Tile/Transforms/SpecializeForHopper.cpp

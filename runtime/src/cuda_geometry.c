@@ -115,18 +115,12 @@ static kci_geometry fit_geometry(const kc_cuda_entry *entry, const int64_t point
   return geometry;
 }
 
-/* A pinned block is a line of threads along x. Tile programs of less than a warp fold it, to fit short rows. */
+/* A pinned block is a line of threads along x. */
 static kci_geometry pin_geometry(const kc_cuda_entry *entry, const int64_t points[3]) {
   uint32_t points_per_block =
       entry->threads_per_point > 1 ? entry->block[X] / entry->threads_per_point : entry->block[X];
-  int folds = 0;
-  if (entry->threads_per_point > 1 && entry->threads_per_point < 1U << WARP_BITS) {
-    while (points[X] <= points_per_block >> (folds + 1) && points[Y] > 1 << folds)
-      ++folds;
-  }
-  uint64_t blocks[3] = {threads_for(points[X], (points_per_block >> folds) * entry->points_per_thread),
-                        blocks_for(points[Y], folds), points[Z]};
-  kci_geometry geometry = {.threads = {entry->block[X] >> folds, 1U << folds, 1}};
+  uint64_t blocks[3] = {threads_for(points[X], points_per_block * entry->points_per_thread), points[Y], points[Z]};
+  kci_geometry geometry = {.threads = {entry->block[X], 1, 1}};
   for (int axis = X; axis <= Z; ++axis)
     geometry.blocks[axis] = (uint32_t)min(blocks[axis], max_blocks[axis]);
   return geometry;

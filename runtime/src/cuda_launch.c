@@ -11,21 +11,22 @@
  * 7-point stencil on Hopper. */
 enum { FEWEST_GATHERED_POINTS = 1 << 19 };
 
-/* The tile programs of fewer batches fill the GPU better one by one, as the general variant runs them. */
-enum { FEWEST_BATCHES = 1 << 9 };
+/* With fewer of both, tile programs fill the GPU better one by one, as the general variant runs them. */
+enum { FEWEST_BATCHES = 1 << 9, FEWEST_BATCHED_POINTS = 1 << 13 };
 
 static bool repays_fast_variant(const kci_call *call, const kci_cuda_functions *functions) {
   const kc_cuda_entry *fast = &call->kernel->cuda_fast;
   if (fast->threads_per_point > 1 && fast->points_per_thread > 1)
-    return call->point_count >= (int64_t)FEWEST_BATCHES * fast->points_per_thread;
+    return call->point_count >= (int64_t)FEWEST_BATCHES * fast->points_per_thread ||
+           call->point_count >= FEWEST_BATCHED_POINTS;
   return !functions->gather || call->point_count >= FEWEST_GATHERED_POINTS;
 }
 
-static void fold_grid(const kci_call *call, int64_t points[3]) {
+static void fold_grid(const kci_call *call, const kc_cuda_entry *entry, int64_t points[3]) {
   points[0] = points[1] = points[2] = 1;
-  uint32_t rank = call->kernel->grid_rank;
+  uint32_t rank = call->kernel->grid_rank, last = entry->flat ? 0 : 2;
   for (uint32_t from_last = 0; from_last < rank; ++from_last)
-    points[from_last < 2 ? from_last : 2] *= call->grid[rank - 1 - from_last];
+    points[from_last < last ? from_last : last] *= call->grid[rank - 1 - from_last];
 }
 
 /* Puts them among the entry's parameters, if the arrays allow them all. */
@@ -72,12 +73,14 @@ static kci_cu_result enqueue(const kci_cuda_stream *cuda, kci_call *call, const 
 static kci_cu_result enqueue_best(const kci_cuda_stream *cuda, kci_call *call, const kci_cuda_functions *functions) {
   const kc_kernel_info *kernel = call->kernel;
   int64_t points[3];
-  fold_grid(call, points);
+  fold_grid(call, &kernel->cuda_fast, points);
   call->slots[KC_SLOT_FAULT_RECORD] = cuda->fault_record;
   void *parameters[KC_MAX_SLOTS + KC_BAND_SLOTS + KC_MAX_TENSOR_MAPS];
   bool fast = functions->fast && call->fast && call->fast_for_cuda && (points[0] | points[1] | points[2]) <= INT32_MAX;
-  if (!fast || !repays_fast_variant(call, functions))
+  if (!fast || !repays_fast_variant(call, functions)) {
+    fold_grid(call, &kernel->cuda_general, points);
     return enqueue(cuda, call, points, &kernel->cuda_general, functions->general, parameters);
+  }
 
   kci_cu_tensor_map maps[KC_MAX_TENSOR_MAPS];
   /* The parts read more than the whole, so they pay only if half of the GPU would be idle. */

@@ -38,7 +38,9 @@ def test_a_table_a_branch_and_scalars(m):
         assert_array_equal(out, v)
 
 
-@pytest.mark.parametrize("kernel, length", [("short_rows", 9), ("long_rows", 511), ("longest_rows", 1022)])
+@pytest.mark.parametrize(
+    "kernel, length", [("shortest_rows", 3), ("short_rows", 9), ("long_rows", 511), ("longest_rows", 1022)]
+)
 def test_rows_of_any_length(m, kernel, length):
     for rows in (3, 8195):
         v, order, out = whole((rows, length)), whole((3, length), low=0, high=length), np.zeros((rows, length), "i4")
@@ -56,3 +58,14 @@ def test_programs_that_cannot_run_as_one(m):
         expected = x[:, order[0]] + 1
         m.in_place(order[:1], x)
         assert_array_equal(x, expected)
+
+
+@pytest.mark.parametrize("grid", [(2, 3, 5), (41, 72, 3)], ids=str)
+def test_a_grid_of_several_axes(m, grid):
+    v, order, out = whole((*grid, 12)), whole((3, 12), low=0, high=12), np.zeros((*grid, 12), "i4")
+    m.planes(v, order, out)
+    z, y, k = np.indices(grid)[..., None]
+    for j in order:
+        v = v + v[..., j] + 100 * z + 10 * y + k
+    v[:, 0] = 0
+    assert_array_equal(out, v)

@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 from samples import whole
 from tile_generator import MOST_ELEMENTS, VARIABLES, module_of, program
 
-POINTS = 19
+POINTS = 35  # More than a warp of the smallest programs.
 
 
 def empty_results():

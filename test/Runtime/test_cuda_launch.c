@@ -167,6 +167,20 @@ static void test_programs_run_in_batches_on_large_grids(void) {
   CHECK(runs("fast", x) && fake_cuda.blocks[0] == 513);
   probe.grid = SHAPE(8191);
   CHECK(runs("general", x));
+  probe.kernel.cuda_fast.points_per_thread = 40;
+  probe.grid = SHAPE(8201);
+  CHECK(runs("fast", x) && fake_cuda.blocks[0] == 206);
+}
+
+static void test_small_programs_run_along_one_axis(void) {
+  probe.kernel.grid_rank = 2;
+  probe.kernel.cuda_fast = tile_entry("fast", 256);
+  probe.kernel.cuda_fast.threads_per_point = 4;
+  probe.kernel.cuda_fast.flat = true;
+  probe.grid = SHAPE(1000, 3);
+  CHECK(runs("fast", x) && fake_cuda.blocks[0] == 47 && fake_cuda.blocks[1] == 1);
+  probe.grid = SHAPE(1 << 15, 1 << 16);
+  CHECK(runs("general", x) && fake_cuda.blocks[1] > 1);
 }
 
 static void test_few_programs_run_in_parts(void) {
@@ -213,6 +227,7 @@ int main(void) {
                            test_hopper_entries,
                            test_gathers_run_first_on_large_grids,
                            test_programs_run_in_batches_on_large_grids,
+                           test_small_programs_run_along_one_axis,
                            test_few_programs_run_in_parts,
                            test_blocks_pair_up_where_rows_split_sectors};
   for (size_t i = 0; i < sizeof tests / sizeof *tests; ++i) {

@@ -197,7 +197,7 @@ def tree_solve(device, rows, width, steps, kernel="tree_solve"):
 def softmax(device, *shape, kernel="softmax"):
     x = device.normal(*shape)
     weights = device.xp.exp(x)
-    return streaming(kernel, (x, device.xp.empty_like(x)), weights / weights.sum(axis=1, keepdims=True))
+    return streaming(kernel, (x, device.xp.empty_like(x)), weights / weights.sum(axis=-1, keepdims=True))
 
 
 def matmul_f32(device, m, n, k):

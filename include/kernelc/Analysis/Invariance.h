@@ -10,6 +10,9 @@ bool isDefinedOutside(mlir::Value value, mlir::Operation *scope);
 /// Whether the values follow from those outside `scope`, and from `given`, by arithmetic that is safe to run anywhere.
 bool areComputableOutside(mlir::ValueRange values, mlir::Operation *scope, mlir::ValueRange given = {});
 
+/// Whether the same holds of all that decides if, and how often, `op` runs within `scope`.
+bool isReachedByArithmetic(mlir::Operation *op, mlir::Operation *scope, mlir::ValueRange given = {});
+
 /// Moves that arithmetic to just before `scope`.
 void moveOutside(mlir::ValueRange values, mlir::Operation *scope);
 

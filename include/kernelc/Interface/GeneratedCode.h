@@ -64,9 +64,10 @@ struct CudaEntry {
   bool sumsRows = false;
   unsigned bandSlot = 0;
   unsigned rowMargin = 0;
-  /// More than one for a tile kernel, whose block is then pinned.
-  unsigned threadsPerPoint = 1;
+  /// Of a tile kernel, whose block is pinned.
+  std::optional<unsigned> threadsPerPoint;
   unsigned sharedBytes = 0;
+  bool isFlat = false;
   bool paired = false;
   unsigned parts = 1;
   /// It exists only where the source is compiled for sm_90a.

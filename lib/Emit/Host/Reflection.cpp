@@ -195,7 +195,7 @@ private:
     json.attribute("symbol", entry.symbol);
     list("block", blockOf(kernel, entry));
     json.attribute("block_is_pinned", isPinned(kernel, entry));
-    json.attribute("threads_per_point", entry.threadsPerPoint);
+    json.attribute("threads_per_point", entry.threadsPerPoint.value_or(1));
     json.attribute("shared_bytes", entry.sharedBytes);
     list("axis_order", generated.axisOrder);
     json.attribute("points_per_thread", entry.pointsPerThread);

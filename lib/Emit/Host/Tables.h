@@ -14,7 +14,7 @@ inline std::array<unsigned, 3> blockOf(const KernelInterface &kernel, const Cuda
 }
 
 inline bool isPinned(const KernelInterface &kernel, const CudaEntry &entry) {
-  return kernel.block || entry.threadsPerPoint > 1;
+  return kernel.block || entry.threadsPerPoint;
 }
 
 } // namespace kernelc

@@ -27,12 +27,13 @@ static CudaEntry describeEntry(machine::FuncOp function, std::string symbol, con
     entry.bandSlot = function.getSlotCount();
   if (auto margin = function->getAttrOfType<IntegerAttr>(machine::rowMarginMark))
     entry.rowMargin = margin.getInt();
+  entry.isFlat = function->hasAttr(machine::flatMark);
   entry.paired = function->hasAttr(machine::pairedMark);
   entry.isForHopper = isForHopper(function);
   if (auto parts = function->getAttrOfType<IntegerAttr>(machine::partsMark))
     entry.parts = parts.getInt();
-  entry.threadsPerPoint = function.getThreadsPerPoint().value_or(1);
-  entry.sharedBytes = function.getSharedBytes() * (entry.block[0] / entry.threadsPerPoint);
+  entry.threadsPerPoint = function.getThreadsPerPoint();
+  entry.sharedBytes = function.getSharedBytes() * (entry.block[0] / entry.threadsPerPoint.value_or(1));
   return entry;
 }
 

@@ -75,6 +75,8 @@ bool FunctionPrinter::printGroupOp(Operation *op) {
         define(shuffle, fmt::format("kc::shuffle({}, {}, {})", waiting(threads), operands(), shuffle.getLanes()),
                "other");
       })
+      .Case([&](machine::LaneInWarpOp lane) { define(lane, "kc::lane_in_warp()", "lane"); })
+      .Case([&](machine::ReadLaneOp read) { define(read, fmt::format("kc::read_lane({})", operands()), "other"); })
       .Case([&](machine::LoadMatricesOp load) {
         definePack(
             load.getFragments(), "fragments",

@@ -23,7 +23,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define KC_ABI_VERSION 4
+#define KC_ABI_VERSION 5
 #define KC_MAX_SLOTS 500
 #define KC_MAX_GRID_RANK 6
 #define KC_MAX_TENSOR_MAPS 8
@@ -170,6 +170,7 @@ typedef struct kc_cuda_entry {
   uint32_t pinned; /* A block has exactly the shape `block`, which may be any size: `@block`, and tile kernels. */
   uint32_t threads_per_point; /* Of a tile kernel, along x; otherwise 0 or 1. */
   uint32_t shared_bytes;      /* Dynamic shared memory of a block. */
+  uint32_t flat;              /* It takes all points of the grid along x, and needs fewer than 2^31. */
   uint32_t paired;            /* It may run in clusters of two blocks along x. */
   uint32_t parts;             /* If more than 1, it has so many points for each along the grid's last axis. */
   uint32_t for_hopper;        /* Only the machine code for sm_90 has it. */

@@ -1,4 +1,4 @@
-// RUN: kernelc-opt %s --privatize-sums | FileCheck %s
+// RUN: kernelc-opt %s --privatize-sums=gpu | FileCheck %s
 
 !floats = !machine.ptr<f32>
 

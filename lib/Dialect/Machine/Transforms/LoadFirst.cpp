@@ -19,7 +19,6 @@ constexpr int64_t registersOfMultiprocessor = 65536;
 /// For a thread's place in the grid, its masks and an address or two.
 constexpr int64_t registersBesideLoads = 18;
 constexpr int64_t fewestLoads = 3;
-constexpr int64_t sectorBytes = 32;
 
 /// Those that nothing with an effect stands before.
 SmallVector<AccessOpInterface> findFirstLoads(Block &block) {

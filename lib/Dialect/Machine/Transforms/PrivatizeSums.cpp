@@ -51,8 +51,8 @@ private:
     Value sum = builder.named(SumOp::create(builder, SumType::get(isHalf(type) ? builder.getF32Type() : type)), "sum");
     builder.setInsertionPointAfter(loop);
     Value total = TotalOp::create(builder, sum);
-    int64_t threads = loop->getParentOfType<FuncOp>().getThreadsPerPoint().value_or(1);
-    if (loop->hasAttr(columnLoopMark) || (threads > 1 && threads < warpSize))
+    int64_t threads = loop->getParentOfType<FuncOp>().getThreadsPerPoint().value_or(warpSize);
+    if (loop->hasAttr(columnLoopMark) || (sharing == Sharing::Unknown && threads < warpSize))
       total = PoolRowsOp::create(builder, total, add.getOffset());
     if (isHalf(type)) {
       Value zero = arith::ConstantOp::create(builder, builder.getF32FloatAttr(0));
@@ -131,9 +131,11 @@ void privatizeExtremes(FuncOp function) {
 }
 
 struct PrivatizeSums : impl::PrivatizeSumsBase<PrivatizeSums> {
+  using PrivatizeSumsBase::PrivatizeSumsBase;
+
   void runOnOperation() override {
-    if (int64_t threads = getOperation().getThreadsPerPoint().value_or(1); threads > 1)
-      return privatizeAcrossPrograms(getOperation(), threads);
+    if (std::optional<uint32_t> threads = getOperation().getThreadsPerPoint(); threads && gpu)
+      return privatizeAcrossPrograms(getOperation(), *threads);
     privatizeExtremes(getOperation());
     SmallVector<AddOp> adds;
     getOperation().walk([&](AddOp add) { adds.push_back(add); });

@@ -1,10 +1,12 @@
 // A gather by indices from memory meets in the banks of shared memory, about three lanes deep. Where all grid points
-// take the same indices, up to 16 of them run as one program instead. The values of one element then lie side by side,
+// take the same indices, several of them run as one program instead. The values of one element then lie side by side,
 // so a thread gathers four points' worth in one load, and the indices are loaded and checked once for all.
 //
-// A tile becomes an array of [4 points, length / 4, groups of points, 4 elements]. In the usual layout each thread
+// A tile becomes an array of [4 points, length / 4 * groups of points, 4 elements]. In the usual layout each thread
 // then has four neighbouring elements, for its accesses to rows, of four neighbouring points, for its gathers.
 
+#include "FlatGrid.h"
+#include "Placement.h"
 #include "SharedGathers.h"
 #include "Updates.h"
 #include "kernelc/Analysis/Size.h"
@@ -21,6 +23,16 @@ namespace kernelc::tile {
 namespace {
 
 constexpr int64_t quad = 4;
+constexpr int64_t usualGroups = 4;
+/// With more, the warps wait longer for each other than the fewer conflicts gain.
+constexpr int64_t maxThreads = 256;
+constexpr int64_t maxBatchSharedBytes = 64 * 1024;
+
+/// Each group of four points takes a thread for four elements. There are as many as fill a power of two of threads.
+int64_t chooseGroups(int64_t quads) {
+  int64_t threads = std::clamp(int64_t(llvm::PowerOf2Ceil(quads * usualGroups)), machine::warpSize, maxThreads);
+  return threads / quads;
+}
 
 /// Copies values of the old steps into a new one, as far as they are needed, for one element of one grid point.
 class StepCopier {
@@ -59,8 +71,8 @@ private:
 class Batcher {
 public:
   Batcher(array::GridOp grid, const SharedGathers &kernel)
-      : grid(grid), kernel(kernel), batchSize(kernel.batchSize),
-        shape{quad, llvm::divideCeilSigned(kernel.length, quad), batchSize / quad, quad} {}
+      : grid(grid), kernel(kernel), quads(llvm::divideCeilSigned(kernel.length, quad)), groups(chooseGroups(quads)),
+        batchSize(quad * groups), shape{quad, quads * groups, quad} {}
 
   void run() {
     SmallVector<Operation *> old;
@@ -86,27 +98,34 @@ public:
   }
 
 private:
-  /// A fast variant has fewer than 2^31 points.
+  /// A fast variant has fewer than 2^31 points, and is not launched with none.
   void countBatches() {
     TileBuilder builder(grid);
     lower = grid.getLower().front();
     lastPoint = builder.add(builder.subtract(grid.getUpper().front(), lower), -1);
-    Value batches = builder.add(
-        arith::ShRSIOp::create(builder, lastPoint, builder.constant(llvm::Log2_64(batchSize), lower.getType())), 1);
+    Value batches = builder.add(builder.quotient(lastPoint, builder.constant(batchSize, lower.getType())), 1);
     grid.getLowerMutable().assign(builder.constant(0, lower.getType()));
     grid.getUpperMutable().assign(batches);
   }
 
+  Value quadAt(TileBuilder &builder, ValueRange place) const {
+    return builder.quotient(place[1], builder.index(groups));
+  }
+  Value groupAt(TileBuilder &builder, ValueRange place) const {
+    return builder.remainder(place[1], builder.index(groups));
+  }
+
   /// The last batch repeats the last point, which reads nothing that it writes.
   Value pointAt(TileBuilder &builder, ValueRange place) {
-    Value inBatch = builder.cast(builder.add(builder.multiply(place[2], quad), place[0]), lower.getType());
-    Value point = builder.add(builder.multiply(grid.getBody()->getArgument(0), batchSize), inBatch);
-    return builder.add(builder.min(point, lastPoint), lower);
+    Value inBatch =
+        builder.cast(builder.add(builder.multiply(groupAt(builder, place), quad), place[0]), lower.getType());
+    Value first = builder.multiply(grid.getBody()->getArgument(0), batchSize);
+    return builder.add(builder.add(first, builder.min(inBatch, builder.subtract(lastPoint, first))), lower);
   }
 
   /// Likewise the last four elements repeat the last one.
   Value elementAt(TileBuilder &builder, ValueRange place) const {
-    Value element = builder.add(builder.multiply(place[1], quad), place[3]);
+    Value element = builder.add(builder.multiply(quadAt(builder, place), quad), place[2]);
     return kernel.length % quad == 0 ? element : builder.min(element, builder.index(kernel.length - 1));
   }
 
@@ -137,7 +156,7 @@ private:
     shared.setLoc(tile.getLoc());
     builder.forEach(shape, [&](ValueRange place) {
       Value value = array::LoadOp::create(builder, tiles[tile], place);
-      array::StoreOp::create(builder, value, shared, ValueRange{place[3], place[1], place[2], place[0]});
+      array::StoreOp::create(builder, value, shared, ValueRange{place[2], place[1], place[0]});
     });
     return shared;
   }
@@ -157,8 +176,9 @@ private:
         auto load = dyn_cast<array::LoadOp>(*access);
         if (tile && load && isGather(load)) {
           Value index = builder.cast(copier.copyOf(load.getIndices().front()), builder.getI32Type());
-          Values from = {builder.remainder(index, builder.index(quad)), builder.quotient(index, builder.index(quad)),
-                         place[2], place[0]};
+          Value firstGroup = builder.multiply(builder.quotient(index, builder.index(quad)), groups);
+          Values from = {builder.remainder(index, builder.index(quad)),
+                         builder.add(firstGroup, groupAt(builder, place)), place[0]};
           copier.map(load, array::LoadOp::create(builder, load.getLoc(), sources[load.getView()], from));
         } else if (tile && load) {
           copier.map(load, array::LoadOp::create(builder, load.getLoc(), tile, place));
@@ -173,6 +193,8 @@ private:
 
   array::GridOp grid;
   const SharedGathers &kernel;
+  int64_t quads;
+  int64_t groups;
   int64_t batchSize;
   SmallVector<int64_t> shape;
   Value lower;
@@ -187,8 +209,18 @@ struct BatchPrograms : impl::BatchProgramsBase<BatchPrograms> {
     array::KernelOp kernel = getOperation();
     if (!kernel.getFast() || !kernel->hasAttr(programMark) || kernel->hasAttr(warpsMark))
       return;
-    if (std::optional<SharedGathers> gathers = findSharedGathers(kernel))
-      Batcher(kernel.getGrid(), *gathers).run();
+    if (!findSharedGathers(kernel))
+      return;
+    OwningOpRef<array::KernelOp> batched = kernel.clone();
+    flattenGrid(*batched);
+    std::optional<SharedGathers> gathers = findSharedGathers(*batched);
+    if (!gathers)
+      return;
+    Batcher(batched->getGrid(), *gathers).run();
+    if (Placement(*batched).sharedBytes > maxBatchSharedBytes)
+      return;
+    kernel->setAttrs(batched.get()->getAttrDictionary());
+    kernel.getRegion().takeBody(batched->getRegion());
   }
 };
 

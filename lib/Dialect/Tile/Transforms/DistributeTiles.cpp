@@ -1,8 +1,10 @@
 #include "Barriers.h"
 #include "EachDistributor.h"
+#include "FlatGrid.h"
 #include "Operands.h"
 #include "ProgramThreads.h"
 #include "Replicas.h"
+#include "RowWrites.h"
 #include "kernelc/Dialect/Tile/Transforms/Passes.h"
 
 using namespace mlir;
@@ -64,20 +66,31 @@ struct DistributeTiles : impl::DistributeTilesBase<DistributeTiles> {
       return signalPassFailure();
     }
 
-    TileBuilder builder(kernel.getGrid());
-    builder.setInsertionPointToStart(kernel.getGrid().getBody());
     if (threads == machine::warpSize)
       threads = chooseLanes(kernel, placement);
+    int64_t neighbours = chooseNeighbours(kernel, placement);
+    if (threads < machine::warpSize) {
+      flattenGrid(kernel);
+      for (array::AccessOpInterface write : findOddRowWrites(kernel))
+        stageRow(write, threads, neighbours);
+      placement = Placement(kernel);
+    }
+    int64_t sharedBytes = sharedBytesOfProgram(threads, placement);
+
+    TileBuilder builder(kernel.getGrid());
+    builder.setInsertionPointToStart(kernel.getGrid().getBody());
     Value inLaunch = machine::ThreadIndexOp::create(builder, builder.getI32Type(), 0);
-    Program program{threads, chooseNeighbours(kernel, placement),
-                    builder.named(builder.both(inLaunch, builder.index(threads - 1)), "thread"), placement};
+    Program program{threads, neighbours, builder.named(builder.both(inLaunch, builder.index(threads - 1)), "thread"),
+                    placement};
     kernel.walk([&](ProductOp product) { program.productShapes.insert(matrixShapeOf(product.getSums())); });
     insertBarriers(kernel, placement, threads);
     for (auto &[local, place] : placement.places)
       if (place.isInRegisters())
         program.registers[local] = allocateRegisters(local, place, program);
     kernel.walk([&](ProductOp product) { distribute(product, program); });
-    kernel.walk([&](EachOp each) { distribute(each, program); });
+    kernel.walk([&](EachOp each) {
+      each->hasAttr(rowCopyMark) ? distributeRowCopy(each, program, sharedBytes) : distribute(each, program);
+    });
     kernel.walk([&](array::AccessOpInterface access) {
       if (const Place *place = placement.of(access.getView()); place && place->isSwizzled)
         swizzle(access);
@@ -91,7 +104,7 @@ struct DistributeTiles : impl::DistributeTilesBase<DistributeTiles> {
       local.setShape(shapeInSharedMemory(local));
       local->setAttr(machine::sharedOffsetMark, builder.getI64IntegerAttr(place.sharedOffset));
     }
-    describeBlock(kernel, threads, placement.sharedBytes);
+    describeBlock(kernel, threads, sharedBytes);
   }
 };
 

@@ -22,7 +22,7 @@ static bool holdsSums(array::LocalOp local) {
 static bool isToOwnElement(Operation *user, array::LocalOp local) {
   auto access = dyn_cast<array::AccessOpInterface>(user);
   auto each = user->getParentOfType<EachOp>();
-  if (!access || !each || each.getShape().size() > local.getShape().size())
+  if (!access || !each || each->hasAttr(rowCopyMark) || each.getShape().size() > local.getShape().size())
     return false;
   size_t rank = each.getShape().size();
   if (rank < local.getShape().size() && holdsSums(local))

@@ -13,6 +13,8 @@ constexpr int64_t maxHopperSharedBytes = 227 * 1024;
 
 /// On a local array: in shared memory, each row is followed by a gap, which puts the next in other banks.
 constexpr llvm::StringLiteral spacedRowsMark = "tile.spaced_rows";
+/// On a step whose elements are shared out among the programs of a warp, so that it finds none in its registers.
+constexpr llvm::StringLiteral rowCopyMark = "tile.row_copy";
 
 llvm::SmallVector<int64_t> shapeInSharedMemory(array::LocalOp local);
 

@@ -1,6 +1,7 @@
 #include "ProgramThreads.h"
 
 #include "Replicas.h"
+#include "RowWrites.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
 
@@ -22,8 +23,6 @@ constexpr int64_t maxThreads = 1024;
 /// With no more, several blocks fit on a multiprocessor.
 constexpr int64_t usualSharedBytes = 48 * 1024;
 constexpr int64_t sharedBytesPerLane = 32;
-/// The launcher tells a tile program by its having several.
-constexpr int64_t fewestLanes = 2;
 
 static int64_t paddedSize(ArrayRef<int64_t> shape) {
   return int64_t(llvm::product_of(llvm::map_range(shape, llvm::PowerOf2Ceil)));
@@ -41,6 +40,9 @@ int64_t chooseThreads(array::KernelOp kernel) {
   int64_t largest = paddedSize(largestStepOf(kernel));
   int64_t limit =
       contains<ProductOp>(kernel) && !contains<DerivativeProductOp>(kernel) ? usualProductBlock : usualBlock;
+  // A block this large has a multiprocessor to itself, whose memory fewer warps would not keep busy.
+  if (!contains<ProductOp>(kernel) && largest >= usualBlock * maxElementsPerThread)
+    limit *= 2;
   return std::clamp(largest / maxElementsPerThread, std::clamp(largest / elementsPerThread, warpSize, limit),
                     maxThreads);
 }
@@ -57,11 +59,13 @@ int64_t chooseLanes(array::KernelOp kernel, const Placement &placement) {
   if (!canShare)
     return warpSize;
 
-  // Two wide accesses each, but a program's lanes should cover a sector at once, if its row has that much.
+  // Up to two wide accesses each. Unless the warp writes its rows together, a program's lanes should cover a sector.
   int64_t size = paddedSize(shape), wide = chooseNeighbours(kernel, placement), piece = std::gcd(wide, shape.back());
-  int64_t forSector = std::min(2 * wide / piece, size / wide);
+  int64_t forAccesses = findOddRowWrites(kernel).empty()
+                            ? std::max(size / (2 * wide), std::min(2 * wide / piece, size / wide))
+                            : int64_t(llvm::bit_floor<uint64_t>(llvm::product_of(shape) / (wide + 1)));
   int64_t forMemory = int64_t(llvm::PowerOf2Ceil(placement.sharedBytes / sharedBytesPerLane));
-  return std::min(std::max({size / (2 * wide), forSector, forMemory, fewestLanes}), warpSize);
+  return std::clamp<int64_t>(std::max(forAccesses, forMemory), 1, warpSize);
 }
 
 int64_t chooseNeighbours(array::KernelOp kernel, const Placement &placement) {
@@ -76,24 +80,22 @@ int64_t chooseNeighbours(array::KernelOp kernel, const Placement &placement) {
 /// Whether all programs meet the same barriers and shuffles. One that has no point left ends, and is not waited for.
 static bool runsInLockstep(array::GridOp grid) {
   auto visit = [&](Operation *op) {
-    if (!isa<machine::BarrierOp, machine::ShuffleOp>(op))
-      return WalkResult::advance();
-    for (op = op->getParentOp(); op != grid; op = op->getParentOp())
-      if (!isa<scf::ForOp, scf::IfOp>(op) ||
-          !areComputableOutside(op->getOperands().take_front(isa<scf::ForOp>(op) ? 3 : 1), grid))
-        return WalkResult::interrupt();
-    return WalkResult::advance();
+    auto barrier = dyn_cast<machine::BarrierOp>(op);
+    bool waitsForProgram = barrier ? barrier.getThreads() < warpSize : isa<machine::ShuffleOp>(op);
+    return WalkResult(success(!waitsForProgram || isReachedByArithmetic(op, grid)));
   };
-  return grid.getLower().size() == 1 && !grid.walk(visit).wasInterrupted();
+  return !grid.walk(visit).wasInterrupted();
+}
+
+int64_t sharedBytesOfProgram(int64_t threads, const Placement &placement) {
+  // Neighbouring programs tend to be at the same place in their tiles, which an odd distance puts in other banks.
+  return placement.sharedBytes | (threads < warpSize && placement.sharedBytes > 0 ? machine::wideBytes : 0);
 }
 
 void describeBlock(array::KernelOp kernel, int64_t threads, int64_t sharedBytes) {
   Builder builder(kernel);
   if (threads < warpSize && runsInLockstep(kernel.getGrid()))
     kernel->setAttr(machine::lockstepMark, builder.getUnitAttr());
-  // Neighbouring programs tend to be at the same place in their tiles, which an odd distance puts in other banks.
-  if (threads < warpSize && sharedBytes > 0)
-    sharedBytes |= machine::wideBytes;
   // Programs within one warp need no barrier across the block, so several can share one.
   uint64_t fitting = std::max<int64_t>(usualSharedBytes / std::max<int64_t>(sharedBytes, 1), 1);
   int64_t programs = threads <= warpSize ? std::min(int64_t(llvm::bit_floor(fitting)), usualBlock / threads) : 1;

@@ -15,6 +15,9 @@ int64_t chooseLanes(array::KernelOp kernel, const Placement &placement);
 /// How many elements in a row a thread takes: enough of the narrowest that the program moves to fill a wide access.
 int64_t chooseNeighbours(array::KernelOp kernel, const Placement &placement);
 
+/// From one program's shared memory to the next one's.
+int64_t sharedBytesOfProgram(int64_t threads, const Placement &placement);
+
 /// Marks a distributed kernel with what its launch and its barriers need to know.
 void describeBlock(array::KernelOp kernel, int64_t threads, int64_t sharedBytes);
 

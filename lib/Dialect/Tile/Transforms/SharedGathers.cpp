@@ -8,14 +8,9 @@ using namespace mlir;
 namespace kernelc::tile {
 namespace {
 
-/// A batch takes a thread for 16 elements, and so 16 registers for each tile that is alive. In a larger one the warps
-/// wait longer for each other than its fewer conflicts gain.
-constexpr int64_t maxElementsInBatch = 4096;
-constexpr int64_t maxBatchSize = 16;
-constexpr int64_t minLength = 8;
-constexpr int64_t maxLength = maxElementsInBatch / 4;
+constexpr int64_t minLength = 3;
+constexpr int64_t maxLength = 1024;
 constexpr int64_t maxTiles = 8;
-constexpr int64_t maxGatheredElements = 3 * maxElementsInBatch;
 /// The code of a thread has 16 copies of each step.
 constexpr int64_t maxSize = 300;
 constexpr int64_t elementBytes = 4;
@@ -38,15 +33,13 @@ public:
     grid.walk([&](EachOp each) { found.length = each.getShape().empty() ? 0 : each.getShape().front(); });
     if (found.length < minLength || found.length > maxLength || sizeOf(grid) > maxSize)
       return std::nullopt;
-    found.batchSize = std::min(maxBatchSize, maxElementsInBatch / int64_t(llvm::PowerOf2Ceil(found.length)));
     findVarying();
     auto visit = [&](Operation *op) {
       bool suits = op == grid || (isa<EachOp>(op->getParentOp()) ? suitsStep(op) : suitsProgram(op));
       return WalkResult(success(suits));
     };
     if (grid.walk<WalkOrder::PreOrder>(visit).wasInterrupted() || !gains ||
-        tiles - std::ssize(found.constantTiles) > maxTiles ||
-        std::ssize(gathered) * found.length * found.batchSize > maxGatheredElements)
+        tiles - std::ssize(found.constantTiles) > maxTiles)
       return std::nullopt;
     return std::move(found);
   }
@@ -113,7 +106,6 @@ private:
       addConstant(load, constants.lookup(stored));
     if (isOwn(load))
       return true;
-    gathered.insert(load.getView());
     gains |= constants.lookup(load.getIndices().front()) && load->getParentOfType<scf::ForOp>();
     return areConstant(load.getIndices());
   }
@@ -136,7 +128,6 @@ private:
   SharedGathers found;
   /// Of the steps, each with whether a load has a part in it.
   DenseMap<Value, bool> constants;
-  DenseSet<Value> gathered;
   int64_t tiles = 0;
   bool gains = false;
 };
@@ -146,7 +137,7 @@ private:
 bool isGather(array::LoadOp load) { return programLocalOf(load.getView()) && !isOwn(load); }
 
 std::optional<SharedGathers> findSharedGathers(array::KernelOp kernel) {
-  return kernel.getGrid().getLower().size() == 1 ? Finder(kernel.getGrid()).run() : std::nullopt;
+  return kernel.getGrid().getLower().empty() ? std::nullopt : Finder(kernel.getGrid()).run();
 }
 
 } // namespace kernelc::tile

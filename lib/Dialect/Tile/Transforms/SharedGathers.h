@@ -8,8 +8,6 @@ namespace kernelc::tile {
 /// Of a kernel whose steps all run over one row of elements, and whose grid points differ only within those steps.
 struct SharedGathers {
   int64_t length = 0;
-  /// How many grid points are to run as one program: 4, 8 or 16.
-  int64_t batchSize = 0;
   /// The values that differ between grid points, and the local arrays that hold such.
   llvm::DenseSet<mlir::Value> varying;
   /// The other local arrays that are written once, with the value that is stored. It can be computed again anywhere.

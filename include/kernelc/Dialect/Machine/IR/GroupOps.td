@@ -33,6 +33,17 @@ def Machine_ShuffleOp : Machine_GroupOp<"shuffle", [AllTypesMatch<["value", "res
   let results = (outs Array_Scalar:$result);
 }
 
+def Machine_LaneInWarpOp : Machine_GroupOp<"lane_in_warp", [Pure]> {
+  let summary = "The number of this thread in its warp";
+  let results = (outs I32:$result);
+}
+
+def Machine_ReadLaneOp : Machine_GroupOp<"read_lane", [AllTypesMatch<["value", "result"]>]> {
+  let summary = "The value in another lane, whose number is taken modulo 32. The whole warp takes part";
+  let arguments = (ins Array_Index:$value, I32:$lane);
+  let results = (outs Array_Index:$result);
+}
+
 def Machine_LoadMatricesOp : Machine_GroupOp<"load_matrices"> {
   let summary = "`ldmatrix`: four 8 x 8 matrices of half floats, with each lane naming one row in shared memory";
   let arguments = (ins I64:$address, I32:$bytes, I64Attr:$further_bytes, UnitAttr:$transposed);

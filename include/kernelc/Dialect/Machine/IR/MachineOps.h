@@ -38,6 +38,8 @@ mlir::Value buildSum(mlir::ImplicitLocOpBuilder &builder, mlir::Value lhs, mlir:
 /// The widest access of a GPU thread, and so the alignment that is worth asking for.
 constexpr int64_t wideBytes = 16;
 constexpr int64_t warpSize = 32;
+/// The least that a GPU's caches move.
+constexpr int64_t sectorBytes = 32;
 /// The `resident_threads` of a function whose loops keep their own loads in flight, with 128 registers for each thread.
 constexpr uint32_t fewResidentThreads = 512;
 
@@ -96,6 +98,8 @@ constexpr llvm::StringLiteral threadsPerPointMark = "machine.threads_per_point";
 constexpr llvm::StringLiteral sharedBytesMark = "machine.shared_bytes";
 constexpr llvm::StringLiteral sharedOffsetMark = "machine.shared_offset";
 constexpr llvm::StringLiteral stagedMark = "machine.staged";
+/// On a kernel and its function: the grid's one axis has all the points of the user's.
+constexpr llvm::StringLiteral flatMark = "machine.flat";
 /// On a kernel and its function: the tile programs that share a warp all meet the same barriers and shuffles.
 constexpr llvm::StringLiteral lockstepMark = "machine.lockstep";
 /// On a function whose threads each make an atomic for their part of a row.

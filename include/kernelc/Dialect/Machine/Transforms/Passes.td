@@ -8,6 +8,7 @@ class FunctionPass<string flag> : Pass<flag, "::kernelc::machine::FuncOp"> {
 
 def PrivatizeSums : FunctionPass<"privatize-sums"> {
   let summary = "Keep in a register the sum or extreme that a thread gives one element over a row or the whole grid";
+  let options = [Option<"gpu", "gpu", "bool", "false", "Tile programs have been shared out among threads">];
 }
 
 def ExpandArithmetic : FunctionPass<"expand-arithmetic"> {

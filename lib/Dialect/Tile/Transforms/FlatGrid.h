@@ -1,0 +1,12 @@
+/// Numbers the points of a grid along one axis, for tile programs that run side by side. A short last axis then leaves
+/// no gaps between them.
+#pragma once
+
+#include "kernelc/Dialect/Array/IR/ArrayOps.h"
+
+namespace kernelc::tile {
+
+/// For a fast variant, which the launcher then picks only if the grid has at least one point and fewer than 2^31.
+void flattenGrid(array::KernelOp kernel);
+
+} // namespace kernelc::tile
