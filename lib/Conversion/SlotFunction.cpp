@@ -22,6 +22,7 @@ SlotFunction::SlotFunction(array::KernelOp kernel, const Twine &name, Type strid
   if (std::optional<uint32_t> block = kernel.getBlock())
     properties.setBlockShape(builder.getDenseI32ArrayAttr({int32_t(*block), 1, 1}));
   properties.setThreadsPerPoint(kernel->getAttrOfType<IntegerAttr>(machine::threadsPerPointMark));
+  properties.setResidentThreads(kernel->getAttrOfType<IntegerAttr>(machine::residentThreadsMark));
   properties.setSharedBytes(kernel->getAttrOfType<IntegerAttr>(machine::sharedBytesMark));
   function = machine::FuncOp::create(builder, kernel.getLoc(), TypeRange(), ValueRange(), properties);
   for (StringRef mark :

@@ -27,11 +27,22 @@ constexpr int64_t usualGroups = 4;
 /// With more, the warps wait longer for each other than the fewer conflicts gain.
 constexpr int64_t maxThreads = 256;
 constexpr int64_t maxBatchSharedBytes = 64 * 1024;
+/// Two tiles fit in the 64 registers that this leaves a thread. Untold, the assembler takes a few more, and a
+/// multiprocessor then holds three of the largest blocks instead of four.
+constexpr int32_t lightResidentThreads = 1024;
+constexpr int64_t maxLightTiles = 2;
 
 /// Each group of four points takes a thread for four elements. There are as many as fill a power of two of threads.
 int64_t chooseGroups(int64_t quads) {
   int64_t threads = std::clamp(int64_t(llvm::PowerOf2Ceil(quads * usualGroups)), machine::warpSize, maxThreads);
   return threads / quads;
+}
+
+/// A tile that is only copied on, as one is to the next trip of a loop, shares the registers of the copy.
+bool takesRegisters(Value tile) {
+  return llvm::any_of(tile.getUsers(), [](Operation *access) {
+    return !llvm::all_of(access->getUsers(), llvm::IsaPred<array::StoreOp>);
+  });
 }
 
 /// Copies values of the old steps into a new one, as far as they are needed, for one element of one grid point.
@@ -94,7 +105,10 @@ public:
     }
     for (Operation *op : llvm::reverse(old))
       op->erase();
-    grid->getParentOp()->setAttr(machine::batchSizeMark, Builder(grid).getI32IntegerAttr(int32_t(batchSize)));
+    Builder builder(grid);
+    grid->getParentOp()->setAttr(machine::batchSizeMark, builder.getI32IntegerAttr(int32_t(batchSize)));
+    if (quads * groups > maxThreads / 2 && llvm::count_if(tiles.values(), takesRegisters) <= maxLightTiles)
+      grid->getParentOp()->setAttr(machine::residentThreadsMark, builder.getI32IntegerAttr(lightResidentThreads));
   }
 
 private:

@@ -95,6 +95,7 @@ constexpr llvm::StringLiteral normalOperandMark = "machine.normal_operand";
 
 /// On a kernel and on its local arrays: what is to become the attributes of `machine.func` and `machine.shared`.
 constexpr llvm::StringLiteral threadsPerPointMark = "machine.threads_per_point";
+constexpr llvm::StringLiteral residentThreadsMark = "machine.resident_threads";
 constexpr llvm::StringLiteral sharedBytesMark = "machine.shared_bytes";
 constexpr llvm::StringLiteral sharedOffsetMark = "machine.shared_offset";
 constexpr llvm::StringLiteral stagedMark = "machine.staged";
