@@ -43,7 +43,10 @@ static void test_examples(void) {
 
   kc_cuda_entry programs = {.block = {256, 1, 1}, .points_per_thread = 1, .pinned = 1, .threads_per_point = 4};
   CHECK(gives(programs, SHAPE(3, 1, 1), (launch){{1, 1, 1}, {256, 1, 1}}));
+  CHECK(gives(programs, SHAPE(3, 1000, 2), (launch){{1, 1000, 2}, {256, 1, 1}}));
   CHECK(gives(programs, SHAPE(65, 1000, 1), (launch){{2, 1000, 1}, {256, 1, 1}}));
+  programs.threads_per_point = 32;
+  CHECK(gives(programs, SHAPE(3, 1000, 1), (launch){{1, 1000, 1}, {256, 1, 1}}));
 }
 
 static void check_legal(const kc_cuda_entry *entry, const int64_t *points) {
