@@ -21,10 +21,15 @@ int64_t sizeOf(Operation *op) {
   return size;
 }
 
-bool containsSlowPath(Operation *op) {
+bool hasSlowPath(Operation *op) {
+  if (!isa<arith::DivFOp, arith::RemFOp, math::SqrtOp, math::PowFOp, math::SinOp, math::CosOp, math::TanOp>(op))
+    return false;
   auto function = op->getParentOfType<machine::FuncOp>();
-  return !(function && function.getFastmath()) &&
-         contains<arith::DivFOp, arith::RemFOp, math::SqrtOp, math::PowFOp, math::SinOp, math::CosOp, math::TanOp>(op);
+  return !function || !function.getFastmath();
+}
+
+bool containsSlowPath(Operation *op) {
+  return op->walk([](Operation *nested) { return WalkResult(success(!hasSlowPath(nested))); }).wasInterrupted();
 }
 
 std::optional<int64_t> constantTrips(scf::ForOp loop) {

@@ -123,6 +123,7 @@ void addCudaLowering(OpPassManager &passes) {
   function.addPass(machine::createOverlapTrips());
   function.addPass(createTallyAdds());
   function.addPass(machine::createLoadFirst());
+  function.addPass(machine::createOvertakeSlowPaths());
   function.addPass(machine::createExpandArithmetic());
   function.addPass(machine::createSteerAssembler());
 }

@@ -1,6 +1,7 @@
 #include "ThreadLoops.h"
 
 #include "StoreLead.h"
+#include "kernelc/Analysis/Size.h"
 
 #include <kernelc/abi.h>
 
@@ -9,6 +10,14 @@
 using namespace mlir;
 
 namespace kernelc {
+
+/// The launcher covers x with a fast variant's programs, unless they hold back sums. Given a loop, NVRTC would keep
+/// each element's addresses in registers for a next trip. Products are left to it, since partners share their trips.
+static bool runsOneProgram(array::GridOp grid) {
+  auto function = grid->getParentOfType<machine::FuncOp>();
+  return function.getFast() && function.getThreadsPerPoint() &&
+         !contains<machine::AddOp, machine::MmaOp, machine::WarpgroupMmaOp>(grid);
+}
 
 void ThreadLoops::build(int64_t pointsPerThread, bool alignsStores, int64_t spacedPoints) {
   unsigned rank = grid.getLower().size();
@@ -92,6 +101,11 @@ ThreadLoops::Walk ThreadLoops::walkAlong(unsigned dimension) {
 }
 
 Value ThreadLoops::enterLoop(unsigned dimension, Value count, Walk walk) {
+  if (dimension == 0 && runsOneProgram(grid)) {
+    Value hasPoint = builder.compare(arith::CmpIPredicate::ult, walk.first, count);
+    builder.setInsertionPoint(scf::IfOp::create(builder, hasPoint).thenYield());
+    return walk.first;
+  }
   auto loop = scf::ForOp::create(builder, walk.first, count, walk.step);
   loop.setUnsignedCmp(true);
   // Most threads make one trip, and unrolling would start with a division.

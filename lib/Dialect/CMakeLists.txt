@@ -50,6 +50,7 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/LaneMapper.cpp
     Machine/Transforms/LoadFirst.cpp
     Machine/Transforms/OverlapTrips.cpp
+    Machine/Transforms/OvertakeSlowPaths.cpp
     Machine/Transforms/PredicateLoads.cpp
     Machine/Transforms/PrefetchAhead.cpp
     Machine/Transforms/PrefetchRows.cpp
@@ -104,12 +105,15 @@ kernelc_library(KernelcDerivatives MLIR
 kernelc_library(KernelcTiles MLIR
   SOURCES
     Tile/Transforms/Barriers.cpp
+    Tile/Transforms/BatchLayout.cpp
     Tile/Transforms/BatchPrograms.cpp
+    Tile/Transforms/BatchSteps.cpp
     Tile/Transforms/BufferizeTiles.cpp
     Tile/Transforms/BulkCopies.cpp
     Tile/Transforms/DistributeTiles.cpp
     Tile/Transforms/Dots.cpp
     Tile/Transforms/EachDistributor.cpp
+    Tile/Transforms/EarlyChecks.cpp
     Tile/Transforms/EdgeCopies.cpp
     Tile/Transforms/ExpandDerivativeProducts.cpp
     Tile/Transforms/ExpandTileOps.cpp
@@ -129,6 +133,7 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/Placement.cpp
     Tile/Transforms/Products.cpp
     Tile/Transforms/ProgramThreads.cpp
+    Tile/Transforms/RegisterOffsets.cpp
     Tile/Transforms/Replicas.cpp
     Tile/Transforms/RowWrites.cpp
     Tile/Transforms/SeparableAxes.cpp

@@ -50,6 +50,39 @@ def test_rows_of_any_length(m, kernel, length):
         assert_array_equal(out, v)
 
 
+def test_rows_that_are_read_and_written_on_every_trip(m):
+    for rows in ROWS:
+        feed, order = whole((rows, 3, 49)), whole((3, 49), low=0, high=49)
+        v, trace = np.arange(49) + np.arange(rows)[:, None], np.zeros_like(feed)
+        m.history(feed, order, trace)
+        for r, j in enumerate(order):
+            v = v + feed[:, r]
+            assert_array_equal(trace[:, r], v)
+            v = v[:, j]
+
+
+def test_many_tiles(m):
+    x, order, out = whole((8197, 4, 134)), whole((2, 134), low=0, high=134), np.zeros((8197, 134), "i4")
+    m.many_tiles(x, order, out)
+    a, b, c, d = x.swapaxes(0, 1)
+    for k in order:
+        a, b, c = a + b[:, k], b + c[:, k], c + d[:, k]
+        d = d - a[:, k]
+    assert_array_equal(out, a + b + c + d)
+
+
+def test_an_index_is_checked_before_the_next_is_loaded_by_it(m):
+    x, first, second = whole((5, 70)), whole((5, 70), low=0, high=9), whole(9, low=0, high=70)
+    out = np.zeros_like(x)
+    m.two_hops(x, first, second, out)
+    assert_array_equal(out, np.take_along_axis(x, second[first], 1))
+    with m.faulting("v[hop]", "index 70 is out of bounds"):
+        m.two_hops(x, first, np.full_like(second, 70), out)
+    first[3, 69] = 1 << 30
+    with m.faulting("let hop", f"index {1 << 30} is out of bounds"):
+        m.two_hops(x, first, second, out)
+
+
 def test_programs_that_cannot_run_as_one(m):
     for rows in ROWS:
         x, order, out = whole((rows, 64)), whole((rows, 64), low=0, high=64), np.zeros((rows, 64), "i4")

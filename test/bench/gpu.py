@@ -137,6 +137,7 @@ BENCHMARKS = [
     Benchmark("column-sums", workloads.column_sums, (60000, 4001)),
     Benchmark("peak", workloads.peak, (1 << 28,)),
     Benchmark("tree-solve-long", partial(workloads.tree_solve, kernel="long_tree"), (1 << 17, 512, 7)),
+    Benchmark("tree-solve-short", partial(workloads.tree_solve, kernel="short_tree"), (9_587_000, 7, 7)),
     Benchmark("softmax-odd", partial(workloads.softmax, kernel="class_odds"), (134_000, 1000)),
     Benchmark("softmax-short", partial(workloads.softmax, kernel="digit_odds"), (13_400_000, 10)),
     Benchmark("softmax-heads", partial(workloads.softmax, kernel="head_odds"), (532_000, 12, 21)),

@@ -19,8 +19,9 @@ bool contains(mlir::Operation *op) {
 
 inline bool containsLoop(mlir::Operation *op) { return contains<mlir::scf::ForOp, mlir::scf::WhileOp>(op); }
 
-/// Whether there is arithmetic that a GPU does by a long sequence with a branch for rare operands. Unrolling around it
-/// takes long to compile, and overlaps little.
+/// Whether it is arithmetic that a GPU does by a long sequence with a branch for rare operands.
+bool hasSlowPath(mlir::Operation *op);
+/// Unrolling around such arithmetic takes long to compile, and overlaps little.
 bool containsSlowPath(mlir::Operation *op);
 
 /// Of a loop from one constant to another in steps of one.

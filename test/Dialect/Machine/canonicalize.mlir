@@ -1,4 +1,4 @@
-// The dialect has no folds: what MLIR's clean-up may do follows from the effects that the ops declare.
+// What MLIR's clean-up may do follows from the effects that the ops declare. Only a barrier has a rule of its own.
 // RUN: kernelc-opt %s --canonicalize --cse | FileCheck %s
 
 !floats = !machine.ptr<f32>
@@ -43,4 +43,28 @@ func.func @sums_stay_apart(%v: f32) -> (f32, f32) {
   %twice = machine.total %first : !machine.sum<f32>
   %zero = machine.total %second : !machine.sum<f32>
   return %twice, %zero : f32, f32
+}
+
+// CHECK-LABEL: @a_block_has_just_waited
+// CHECK: machine.together 64
+// CHECK-NOT: machine.barrier
+// CHECK: machine.together 64
+// CHECK: machine.barrier 64
+// CHECK: machine.together 32
+// CHECK: machine.barrier 32
+func.func @a_block_has_just_waited(%p: !floats, %i: i32, %v: f32) {
+  machine.together 64 {
+    machine.store %v, %p[%i] : !floats, i32, f32
+  }
+  machine.barrier 64
+  machine.together 64 {
+    machine.store %v, %p[%i] : !floats, i32, f32
+  }
+  machine.store %v, %p[%i] : !floats, i32, f32
+  machine.barrier 64
+  machine.together 32 {
+    machine.store %v, %p[%i] : !floats, i32, f32
+  }
+  machine.barrier 32
+  return
 }

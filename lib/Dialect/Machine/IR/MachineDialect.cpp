@@ -2,6 +2,7 @@
 #include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/PatternMatch.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -44,6 +45,16 @@ void MachineDialect::initialize() {
 void LoadOp::getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
   if (!getInvariant())
     effects.emplace_back(MemoryEffects::Read::get());
+}
+
+LogicalResult BarrierOp::canonicalize(BarrierOp barrier, PatternRewriter &rewriter) {
+  Operation *earlier = barrier->getPrevNode();
+  while (earlier && (isMemoryEffectFree(earlier) || isa<LocalOp>(earlier)))
+    earlier = earlier->getPrevNode();
+  if (!isa_and_nonnull<TogetherOp>(earlier) || barrier.getThreads() <= warpSize)
+    return failure();
+  rewriter.eraseOp(barrier);
+  return success();
 }
 
 kernelc::array::Sharing kernelc::machine::sharingOf(Operation *op) {

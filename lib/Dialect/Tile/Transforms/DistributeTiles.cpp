@@ -1,8 +1,10 @@
 #include "Barriers.h"
 #include "EachDistributor.h"
+#include "EarlyChecks.h"
 #include "FlatGrid.h"
 #include "Operands.h"
 #include "ProgramThreads.h"
+#include "RegisterOffsets.h"
 #include "Replicas.h"
 #include "RowWrites.h"
 #include "kernelc/Dialect/Tile/Transforms/Passes.h"
@@ -54,6 +56,8 @@ struct DistributeTiles : impl::DistributeTilesBase<DistributeTiles> {
     array::KernelOp kernel = getOperation();
     if (!kernel->hasAttr(programMark))
       return;
+    if (kernel.getFast())
+      kernel.walk(splitOffChecks);
     int64_t threads = chooseThreads(kernel);
     if (threads == machine::warpSize)
       replicateCells(kernel);
@@ -89,7 +93,12 @@ struct DistributeTiles : impl::DistributeTilesBase<DistributeTiles> {
         program.registers[local] = allocateRegisters(local, place, program);
     kernel.walk([&](ProductOp product) { distribute(product, program); });
     kernel.walk([&](EachOp each) {
-      each->hasAttr(rowCopyMark) ? distributeRowCopy(each, program, sharedBytes) : distribute(each, program);
+      if (each->hasAttr(rowCopyMark))
+        distributeRowCopy(each, program, sharedBytes);
+      else if (each->hasAttr(checksOnlyMark))
+        distributeChecks(each, program);
+      else
+        distribute(each, program);
     });
     kernel.walk([&](array::AccessOpInterface access) {
       if (const Place *place = placement.of(access.getView()); place && place->isSwizzled)
@@ -104,6 +113,7 @@ struct DistributeTiles : impl::DistributeTilesBase<DistributeTiles> {
       local.setShape(shapeInSharedMemory(local));
       local->setAttr(machine::sharedOffsetMark, builder.getI64IntegerAttr(place.sharedOffset));
     }
+    separateRegisterOffsets(kernel);
     describeBlock(kernel, threads, sharedBytes);
   }
 };

@@ -36,7 +36,7 @@ public:
   EachDistributor(EachOp each, const Program &program)
       : each(each), program(program), layout(program.layoutOf(each.getShape())), builder(each) {}
 
-  void run() {
+  void run(Value onlyIf) {
     each.walk([&](Operation *op) {
       if (std::optional<Update> update = Update::match(op); update && !canCollide(update->access))
         makePlain(*update);
@@ -66,7 +66,7 @@ public:
         leaveToFirstCopy(access);
     }
 
-    emitElements();
+    emitElements(onlyIf);
     for (const PartialReduction &reduction : reductions)
       finish(reduction);
     each.erase();
@@ -170,10 +170,12 @@ private:
         body(builder.index(number));
   }
 
-  void emitElements() {
+  void emitElements(Value onlyIf) {
     OpBuilder::InsertionGuard guard(builder);
     if (contains<array::CheckOp>(each))
       builder.createBlock(&machine::TogetherOp::create(builder, program.threads).getRegion());
+    if (onlyIf)
+      builder.setInsertionPoint(scf::IfOp::create(builder, onlyIf).thenYield());
     auto whereExists = [&](Value number, function_ref<void()> body) {
       builder.when(layout.exists(builder, program.thread, number, /*withCopies=*/isCopied), body);
     };
@@ -265,6 +267,6 @@ private:
 
 } // namespace
 
-void distribute(EachOp each, const Program &program) { EachDistributor(each, program).run(); }
+void distribute(EachOp each, const Program &program, Value onlyIf) { EachDistributor(each, program).run(onlyIf); }
 
 } // namespace kernelc::tile

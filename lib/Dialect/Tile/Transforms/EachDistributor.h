@@ -27,6 +27,7 @@ struct Program {
   }
 };
 
-void distribute(EachOp each, const Program &program);
+/// A thread for which `onlyIf` is false skips its elements.
+void distribute(EachOp each, const Program &program, mlir::Value onlyIf = nullptr);
 
 } // namespace kernelc::tile

@@ -11,7 +11,7 @@ namespace {
 constexpr int64_t minLength = 3;
 constexpr int64_t maxLength = 1024;
 constexpr int64_t maxTiles = 8;
-/// The code of a thread has 16 copies of each step.
+/// The code of a thread has up to 20 copies of each step.
 constexpr int64_t maxSize = 300;
 constexpr int64_t elementBytes = 4;
 

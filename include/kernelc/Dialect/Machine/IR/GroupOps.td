@@ -18,10 +18,12 @@ def Machine_BarrierOp : Machine_GroupOp<"barrier"> {
   let summary = "Waits for the program's threads, and for what they have written";
   let arguments = (ins I64Attr:$threads);
   let assemblyFormat = "$threads attr-dict";
+  let hasCanonicalizeMethod = 1;
 }
 
 def Machine_TogetherOp : Machine_GroupOp<"together", [SingleBlock, NoTerminator]> {
   let summary = "Runs code that may fault. If it does on any of the program's threads, they all end afterwards";
+  let description = [{ With more threads than a warp has, its end is a barrier. }];
   let arguments = (ins I64Attr:$threads);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$threads attr-dict-with-keyword $region";

@@ -19,6 +19,10 @@ def LoadFirst : FunctionPass<"load-first"> {
   let summary = "Start a light stencil's loads before any of its arithmetic";
 }
 
+def OvertakeSlowPaths : FunctionPass<"overtake-slow-paths"> {
+  let summary = "Start loads ahead of divisions and other arithmetic that branches";
+}
+
 def SteerAssembler : FunctionPass<"steer-assembler"> {
   let summary = "Avoid spellings that ptxas assembles wrongly, or schedules badly";
 }
