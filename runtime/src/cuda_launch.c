@@ -11,7 +11,8 @@
  * 7-point stencil on Hopper. */
 enum { FEWEST_GATHERED_POINTS = 1 << 19 };
 
-/* With fewer of both, tile programs fill the GPU better one by one, as the general variant runs them. */
+/* With fewer of both, tile programs fill the GPU better one by one, as the general variant runs them. The fast one also
+ * relies on there being a whole batch. */
 enum { FEWEST_BATCHES = 1 << 9, FEWEST_BATCHED_POINTS = 1 << 13 };
 
 static bool repays_fast_variant(const kci_call *call, const kci_cuda_functions *functions) {
