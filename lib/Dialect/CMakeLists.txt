@@ -63,6 +63,7 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/RowCuts.cpp
     Machine/Transforms/ShareAddresses.cpp
     Machine/Transforms/SinkAdds.cpp
+    Machine/Transforms/ShareDivisors.cpp
     Machine/Transforms/StageStreams.cpp
     Machine/Transforms/SteerAssembler.cpp
     Machine/Transforms/TransposeWalks.cpp

@@ -155,3 +155,21 @@ def test_literals_take_the_precision_of_their_context(once):
     single = [rounded(1 / 3, "f32"), rounded(0.7, "f32")]
     halves = [rounded(3 * rounded(0.1, "f16"), "f16"), rounded(1.1, "bf16")]
     assert out.tolist() == [1 / 3, *single, np.pi, -np.inf, 5e-324, 3.0, *halves]
+
+
+def test_divisions_by_one_divisor_round_as_single_ones(m):
+    random, n = np.random.default_rng(0), 1 << 15
+
+    def floats(*shape, exponents):
+        return np.ldexp(random.uniform(1, 2, shape), random.integers(*exponents, shape)).astype("f4")
+
+    a, b = floats(n, 4, exponents=(-8, 8)), floats(n, exponents=(-40, 40))
+    a[::2] = np.ldexp(a[::2], random.integers(-145, 125, (n // 2, 1)))
+    a *= random.choice(np.array([1, -1], "f4"), a.shape)
+    b[1::8] = np.nextafter(np.ldexp(1, random.integers(-20, 20, n // 8)).astype("f4"), 0)
+    specials = np.array([0, -0.0, np.inf, -np.inf, np.nan, 1e-45, -3], "f4")
+    a[::5, 2], b[::11] = random.choice(specials, len(a[::5])), random.choice(specials, len(b[::11]))
+    out, expected = np.zeros_like(a), a / b[:, None]
+    m.divide_rows(a, b, out)
+    assert_array_equal(out, expected)
+    assert_array_equal(np.signbit(out[out == 0]), np.signbit(expected[out == 0]))

@@ -196,6 +196,9 @@ void FunctionPrinter::printOp(Operation *op) {
       .Case([&](scf::WhileOp loop) { printWhile(loop); })
       .Case([&](machine::EachLaneOp each) { printEachLane(each); })
       .Case([&](machine::CallOp call) { printCall(call); })
+      .Case([&](machine::DivideAllOp all) {
+        definePack(all.getQuotients(), "quotients", fmt::format("kc::divide_all({})", listOf(all.getOperands())));
+      })
       .Case([&](array::CheckOp check) { printCheck(check); })
       .Case([&](array::PrintOp print) { printPrint(print); })
       .Default([&](Operation *) {

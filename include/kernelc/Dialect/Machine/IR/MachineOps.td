@@ -287,6 +287,12 @@ def Machine_SchedulingFenceOp : Machine_Op<"scheduling_fence"> {
   let assemblyFormat = "attr-dict";
 }
 
+def Machine_DivideAllOp : Machine_Op<"divide_all", [Pure]> {
+  let summary = "Divides several floats by one, each rounded as by `arith.divf`";
+  let arguments = (ins F32:$divisor, Variadic<F32>:$numerators);
+  let results = (outs Variadic<F32>:$quotients);
+}
+
 def Machine_EachLaneOp : Machine_Op<"each_lane", [SingleBlock, RecursiveMemoryEffects]> {
   let summary = "Runs scalar code for each lane of a mask in turn, and collects what it yields";
   let description = [{ The block's argument is the number of the lane. }];

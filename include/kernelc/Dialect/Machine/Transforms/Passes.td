@@ -23,6 +23,10 @@ def OvertakeSlowPaths : FunctionPass<"overtake-slow-paths"> {
   let summary = "Start loads ahead of divisions and other arithmetic that branches";
 }
 
+def ShareDivisors : FunctionPass<"share-divisors"> {
+  let summary = "Make several divisions by one divisor together";
+}
+
 def SteerAssembler : FunctionPass<"steer-assembler"> {
   let summary = "Avoid spellings that ptxas assembles wrongly, or schedules badly";
 }
