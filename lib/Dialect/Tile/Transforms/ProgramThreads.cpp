@@ -15,6 +15,8 @@ using machine::warpSize;
 
 /// Up to this many elements a thread, a tile gets no more threads.
 constexpr int64_t elementsPerThread = 16;
+constexpr int64_t wordBytes = 4;
+constexpr int64_t maxNarrowTiles = 2;
 constexpr int64_t usualBlock = 256;
 /// Fewer warps each take a larger part of a product, and read their operands less often.
 constexpr int64_t usualProductBlock = 128;
@@ -34,6 +36,20 @@ static ArrayRef<int64_t> largestStepOf(array::KernelOp kernel) {
   return largest;
 }
 
+/// Twice as many narrow elements keep as many bytes on their way from memory, if the registers hold them.
+static int64_t chooseElementsPerThread(array::KernelOp kernel, int64_t largest) {
+  bool areNarrow = kernel.getFast() && !contains<ProductOp, DerivativeProductOp>(kernel);
+  kernel.walk([&](array::AccessOpInterface access) {
+    if (access->getParentOfType<EachOp>() && !array::rootOf(access.getView()).getDefiningOp<array::LocalOp>())
+      areNarrow &= access.getView().getType().getElementSize() < wordBytes;
+  });
+  int64_t words = 0;
+  kernel.walk([&](array::LocalOp tile) {
+    words += paddedSize(tile.getShape()) * llvm::divideCeilSigned(tile.getType().getElementSize(), wordBytes);
+  });
+  return areNarrow && words / largest <= maxNarrowTiles ? 2 * elementsPerThread : elementsPerThread;
+}
+
 int64_t chooseThreads(array::KernelOp kernel) {
   if (auto warps = kernel->getAttrOfType<IntegerAttr>(warpsMark))
     return warps.getInt() * warpSize;
@@ -43,8 +59,8 @@ int64_t chooseThreads(array::KernelOp kernel) {
   // A block this large has a multiprocessor to itself, whose memory fewer warps would not keep busy.
   if (!contains<ProductOp>(kernel) && largest >= usualBlock * maxElementsPerThread)
     limit *= 2;
-  return std::clamp(largest / maxElementsPerThread, std::clamp(largest / elementsPerThread, warpSize, limit),
-                    maxThreads);
+  int64_t usual = std::clamp(largest / chooseElementsPerThread(kernel, largest), warpSize, limit);
+  return std::clamp(largest / maxElementsPerThread, usual, maxThreads);
 }
 
 int64_t chooseLanes(array::KernelOp kernel, const Placement &placement) {
