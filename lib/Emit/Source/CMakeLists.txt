@@ -13,6 +13,6 @@ kernelc_library(KernelcEmitSource MLIR
   DEPENDS KernelcAnalysis KernelcSupport
 )
 
-foreach(prelude adds common cpu cuda hopper map map_cpu map_cuda simd texture tile types warp)
+foreach(prelude adds common cpu cuda division hopper map map_cpu map_cuda simd texture tile types warp)
   kernelc_embed(KernelcEmitSource Prelude/${prelude}.prelude)
 endforeach()

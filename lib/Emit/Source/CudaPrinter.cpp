@@ -60,6 +60,8 @@ static std::string preludeFor(ModuleOp module) {
   std::string text = std::string(prelude::types) + prelude::cuda + prelude::common;
   if (contains<machine::AddOp, machine::WideAddOp, machine::ExtremeOp, machine::CallOp>(module))
     text += prelude::adds;
+  if (contains<machine::DivideAllOp>(module))
+    text += prelude::division;
   if (contains<machine::CanStageOp, machine::RingOp>(module))
     text += prelude::warp;
   if (llvm::any_of(module.getOps<machine::FuncOp>(),

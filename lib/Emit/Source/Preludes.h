@@ -20,6 +20,9 @@ constexpr const char *common =
 constexpr const char *adds =
 #include "adds.prelude.inc"
     ;
+constexpr const char *division =
+#include "division.prelude.inc"
+    ;
 constexpr const char *warp =
 #include "warp.prelude.inc"
     ;
