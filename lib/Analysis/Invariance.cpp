@@ -46,15 +46,24 @@ void moveOutside(ValueRange values, Operation *scope) {
   }
 }
 
-bool computeBefore(Value value, Operation *limit) {
+bool findMovesBefore(Value value, Operation *limit, function_ref<bool(Operation *)> canMove,
+                     SetVector<Operation *> &moves) {
   Operation *op = value.getDefiningOp();
-  if (!op || op->getBlock() != limit->getBlock() || op->isBeforeInBlock(limit))
+  if (!op || op->getBlock() != limit->getBlock() || op->isBeforeInBlock(limit) || moves.contains(op))
     return true;
-  if (op == limit || op->getNumRegions() != 0 || !isPure(op) ||
-      !llvm::all_of(op->getOperands(), [&](Value operand) { return computeBefore(operand, limit); }))
+  auto isFound = [&](Value operand) { return findMovesBefore(operand, limit, canMove, moves); };
+  if (op == limit || op->getNumRegions() != 0 || !canMove(op) || !llvm::all_of(op->getOperands(), isFound))
     return false;
-  op->moveBefore(limit);
+  moves.insert(op);
   return true;
+}
+
+bool computeBefore(Value value, Operation *limit) {
+  SetVector<Operation *> moves;
+  bool isComputed = findMovesBefore(value, limit, isPure, moves);
+  for (Operation *op : moves)
+    op->moveBefore(limit);
+  return isComputed;
 }
 
 Value cloneSlice(OpBuilder &builder, Value value, Operation *scope, IRMapping &copies) {

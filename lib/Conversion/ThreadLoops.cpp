@@ -19,6 +19,12 @@ static bool runsOneProgram(array::GridOp grid) {
          !contains<machine::AddOp, machine::MmaOp, machine::WarpgroupMmaOp>(grid);
 }
 
+static void markFewTrips(scf::ForOp loop) {
+  Builder builder(loop);
+  loop->setAttr(machine::unrollMark, builder.getI32IntegerAttr(1));
+  loop->setAttr(machine::singleCopyMark, builder.getUnitAttr());
+}
+
 void ThreadLoops::build(int64_t pointsPerThread, bool alignsStores, int64_t spacedPoints) {
   unsigned rank = grid.getLower().size();
   if (rank < 3)
@@ -109,7 +115,7 @@ Value ThreadLoops::enterLoop(unsigned dimension, Value count, Walk walk) {
   auto loop = scf::ForOp::create(builder, walk.first, count, walk.step);
   loop.setUnsignedCmp(true);
   // Most threads make one trip, and unrolling would start with a division.
-  loop->setAttr(machine::unrollMark, builder.getI32IntegerAttr(1));
+  markFewTrips(loop);
   if (std::exchange(isOutermost, false))
     loop->setAttr(machine::gridLoopMark, builder.getUnitAttr());
   if (dimension == 0)
@@ -124,7 +130,7 @@ Value ThreadLoops::enterAxis(unsigned axis, unsigned dimension) {
 
 Value ThreadLoops::enterPoints(Value first, Value limit, bool areJammed) {
   auto points = scf::ForOp::create(builder, first, limit, builder.constant(1, first.getType()));
-  points->setAttr(machine::unrollMark, builder.getI32IntegerAttr(1));
+  markFewTrips(points);
   if (areJammed)
     points->setAttr(machine::pointLoopMark, builder.getUnitAttr());
   builder.setInsertionPointToStart(points.getBody());

@@ -62,8 +62,8 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/RowAdds.cpp
     Machine/Transforms/RowCuts.cpp
     Machine/Transforms/ShareAddresses.cpp
-    Machine/Transforms/SinkAdds.cpp
     Machine/Transforms/ShareDivisors.cpp
+    Machine/Transforms/SinkAdds.cpp
     Machine/Transforms/StageStreams.cpp
     Machine/Transforms/SteerAssembler.cpp
     Machine/Transforms/TransposeWalks.cpp

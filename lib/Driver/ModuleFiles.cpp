@@ -10,6 +10,8 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
+#include <atomic>
+
 namespace kernelc {
 namespace {
 
@@ -22,13 +24,21 @@ struct Binaries {
 llvm::Expected<Binaries> compileBinaries(const CompiledModule &module, const NativeSource &cpuNative,
                                          const CudaSource &cuda, bool debugInfo) {
   const std::string &name = module.names.module;
+  std::atomic_flag hasIdleCore;
+  auto onIdleCore = [&] {
+    hasIdleCore.test_and_set();
+    hasIdleCore.notify_one();
+  };
   std::optional<Task<llvm::Expected<std::string>>> cudaTask;
   if (module.targets.hasCuda())
-    cudaTask.emplace([&] { return compileToFatbin(cuda, module.targets.cudaArchs); });
+    cudaTask.emplace([&] { return compileToFatbin(cuda, module.targets.cudaArchs, onIdleCore); });
 
+  std::string hostSource = cpuNative.around(emitHostSource(module));
+  // Launchers alone are short work. They fit the gap in which the last part compiles and ptxas reads its input.
+  if (cudaTask && module.targets.cpuArchs.empty())
+    hasIdleCore.wait(false);
   Binaries binaries;
-  llvm::Error error =
-      compileHostCode(cpuNative.around(emitHostSource(module)), name, debugInfo).moveInto(binaries.object);
+  llvm::Error error = compileHostCode(hostSource, name, debugInfo).moveInto(binaries.object);
   if (cudaTask)
     error = llvm::joinErrors(std::move(error), cudaTask->get().moveInto(binaries.fatbin));
   if (!error && binaries.fatbin)

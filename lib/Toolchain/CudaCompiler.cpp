@@ -34,16 +34,18 @@ constexpr size_t maxNvrtcThreads = 16;
 constexpr const char *ptxasThreads = "--split-compile=0";
 
 using Text = llvm::Expected<std::string>;
+using Notice = llvm::function_ref<void()>;
 
 /// A mistake in the source fails all jobs alike, so the first message is enough.
 llvm::Expected<std::vector<std::string>> runJobs(llvm::ArrayRef<size_t> order, size_t threads,
-                                                 llvm::function_ref<Text(size_t)> job) {
+                                                 llvm::function_ref<Text(size_t)> job, Notice onIdleCore) {
   size_t count = order.size();
   std::vector<std::string> results(count), errors(count);
   std::atomic<size_t> next = 0;
   auto work = [&] {
     for (size_t turn = next++; turn < count; turn = next++)
       errors[order[turn]] = llvm::toString(job(order[turn]).moveInto(results[order[turn]]));
+    onIdleCore();
     return true;
   };
   std::deque<Task<bool>> workers;
@@ -64,14 +66,14 @@ size_t threadsForEach(size_t images) {
   return llvm::divideCeil(std::min(cores, maxNvrtcThreads), images);
 }
 
-Text compileParts(const CudaSource &source, const std::string &arch, size_t threads) {
+Text compileParts(const CudaSource &source, const std::string &arch, size_t threads, Notice onIdleCore) {
   std::string target = "compute_" + arch;
   if (source.hasNativeCode || source.lineInfo)
     return runNvrtc(source.text, source.fileName, target, source.lineInfo);
 
   CudaParts parts(source.text);
   auto compilePart = [&](size_t part) { return runNvrtc(parts.sourceOf(part), source.fileName, target); };
-  llvm::Expected<std::vector<std::string>> ptx = runJobs(parts.longestFirst(), threads, compilePart);
+  llvm::Expected<std::vector<std::string>> ptx = runJobs(parts.longestFirst(), threads, compilePart, onIdleCore);
   if (!ptx)
     return ptx.takeError();
   return joinPtx(*ptx);
@@ -93,7 +95,7 @@ Text assemble(llvm::StringRef ptx, const std::string &arch, bool lineInfo) {
   return workspace.read("module.cubin");
 }
 
-llvm::Expected<std::vector<Image>> compileImages(const CudaSource &source, llvm::ArrayRef<unsigned> archs) {
+llvm::Expected<std::vector<Image>> compileImages(const CudaSource &source, llvm::ArrayRef<unsigned> archs, Notice onIdleCore) {
   // Hopper's own instructions are for source that asks for them, since PTX that is to run elsewhere may then have to be
   // compiled apart.
   bool asksForHopper = source.text.contains("__CUDA_ARCH_FEAT_SM90_ALL");
@@ -106,7 +108,7 @@ llvm::Expected<std::vector<Image>> compileImages(const CudaSource &source, llvm:
     images.push_back(portable);
 
   auto compileImage = [&](size_t number) -> Text {
-    Text ptx = compileParts(source, images[number].arch, threadsForEach(images.size()));
+    Text ptx = compileParts(source, images[number].arch, threadsForEach(images.size()), onIdleCore);
     if (!ptx || images[number].kind == portable.kind)
       return ptx;
     if (images[number].arch == portable.arch)
@@ -114,7 +116,7 @@ llvm::Expected<std::vector<Image>> compileImages(const CudaSource &source, llvm:
     return assemble(*ptx, images[number].arch, source.lineInfo);
   };
   llvm::Expected<std::vector<std::string>> contents =
-      runJobs(llvm::to_vector(llvm::seq(images.size())), images.size(), compileImage);
+      runJobs(llvm::to_vector(llvm::seq(images.size())), images.size(), compileImage, onIdleCore);
   if (!contents)
     return contents.takeError();
   for (auto [image, text] : llvm::zip_equal(images, *contents))
@@ -164,11 +166,11 @@ std::vector<SnippetError> checkCudaSyntax(llvm::StringRef source, llvm::ArrayRef
 }
 
 llvm::Expected<std::string> compileToPtx(const CudaSource &source, unsigned arch) {
-  return compileParts(source, std::to_string(arch), threadsForEach(1));
+  return compileParts(source, std::to_string(arch), threadsForEach(1), [] {});
 }
 
-llvm::Expected<std::string> compileToFatbin(const CudaSource &source, llvm::ArrayRef<unsigned> archs) {
-  llvm::Expected<std::vector<Image>> images = compileImages(source, archs);
+llvm::Expected<std::string> compileToFatbin(const CudaSource &source, llvm::ArrayRef<unsigned> archs, Notice onIdleCore) {
+  llvm::Expected<std::vector<Image>> images = compileImages(source, archs, onIdleCore);
   if (!images)
     return images.takeError();
   return packImages(*images);

@@ -38,19 +38,28 @@ void appendRenamed(std::string &out, llvm::StringRef text, const llvm::StringSet
   }
 }
 
+/// The end of one of the kernels that `text` starts with.
+size_t cutNearest(llvm::StringRef text, size_t position) {
+  size_t after = std::min(text.find(blankLine, std::max<size_t>(position, 1)), text.size());
+  size_t before = text.take_front(position).rfind(blankLine);
+  return before == 0 || before == llvm::StringRef::npos || after - position <= position - before ? after : before;
+}
+
 } // namespace
 
 CudaParts::CudaParts(llvm::StringRef source)
     : head(source.substr(0, source.find(blankLine, source.rfind(blockStart)))),
       tail(source.substr(source.rfind(blankLine))) {
-  // Each part repeats the head, with its tables, so smaller parts would cost more than they save.
-  size_t maxBytes = head.size() * 3 / 2;
   llvm::StringRef rest = source.drop_front(head.size()).drop_back(tail.size());
-  do {
-    size_t end = rest.size() <= maxBytes ? rest.size() : rest.take_front(maxBytes).rfind(blankLine);
-    kernels.push_back(rest.substr(0, end == 0 ? rest.find(blankLine, 1) : end));
+  // Each part repeats the head, with its tables, so smaller parts would cost more than they save.
+  size_t count = llvm::divideCeil(rest.size(), head.size() * 3 / 2);
+  // Cores come in pairs, and an odd part would run alone.
+  for (size_t left = count <= 1 ? 1 : llvm::alignTo(count, 2); left > 0; --left) {
+    kernels.push_back(rest.take_front(cutNearest(rest, rest.size() / left)));
     rest = rest.drop_front(kernels.back().size());
-  } while (!rest.empty());
+    if (rest.empty())
+      break;
+  }
 }
 
 llvm::SmallVector<size_t> CudaParts::longestFirst() const {

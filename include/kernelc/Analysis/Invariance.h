@@ -18,6 +18,9 @@ void moveOutside(mlir::ValueRange values, mlir::Operation *scope);
 
 /// Moves the arithmetic behind a value to before `limit` in its block, and tells whether all of it could go there.
 bool computeBefore(mlir::Value value, mlir::Operation *limit);
+/// Moves nothing, but adds to `moves`, in order, what would have to move. Tells whether `canMove` allows all of that.
+bool findMovesBefore(mlir::Value value, mlir::Operation *limit, llvm::function_ref<bool(mlir::Operation *)> canMove,
+                     llvm::SetVector<mlir::Operation *> &moves);
 
 /// Copies the ops in `scope` that a value follows from, unless `copies` has them, and returns the value's copy.
 mlir::Value cloneSlice(mlir::OpBuilder &builder, mlir::Value value, mlir::Operation *scope, mlir::IRMapping &copies);

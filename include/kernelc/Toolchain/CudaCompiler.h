@@ -4,6 +4,7 @@
 #include "kernelc/Toolchain/SnippetChecker.h"
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
@@ -34,6 +35,8 @@ llvm::Expected<std::string> compileToPtx(const CudaSource &source, unsigned arch
 std::vector<SnippetError> checkCudaSyntax(llvm::StringRef source, llvm::ArrayRef<unsigned> archs);
 
 /// Machine code for each of `archs` (ascending), and PTX for the first, which newer GPUs compile on loading.
-llvm::Expected<std::string> compileToFatbin(const CudaSource &source, llvm::ArrayRef<unsigned> archs);
+/// Each of its threads calls `onIdleCore` on running out of work, so there is at least one call.
+llvm::Expected<std::string> compileToFatbin(const CudaSource &source, llvm::ArrayRef<unsigned> archs,
+                                            llvm::function_ref<void()> onIdleCore);
 
 } // namespace kernelc

@@ -239,6 +239,8 @@ void FunctionPrinter::printFor(scf::ForOp loop) {
   line("for ({} {} = {}; {}) {{", spellType(loop.getInductionVar().getType()), counter, textOf(loop.getLowerBound()),
        advance);
   indented([&] {
+    if (loop->hasAttr(machine::singleCopyMark))
+      line("kc::forbid_loop_copies();");
     printBlock(*loop.getBody());
     assign(carried, loop.getYieldedValues());
   });

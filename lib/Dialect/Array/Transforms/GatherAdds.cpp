@@ -173,6 +173,19 @@ void keepAllButGathers(KernelOp kernel, Outside outside) {
   });
 }
 
+/// Tells whether the inner rows and the others had the same body, as they do where no add strays.
+bool treatRowsAlike(GridOp grid) {
+  for (auto rows : grid.getOps<scf::IfOp>()) {
+    if (!rows->hasAttr(machine::innerRowsMark) ||
+        !OperationEquivalence::isRegionEquivalentTo(&rows.getThenRegion(), &rows.getElseRegion(),
+                                                    OperationEquivalence::IgnoreLocations))
+      continue;
+    rows.getConditionMutable().assign(IndexBuilder(rows).constant(1, rows.getCondition().getType()));
+    return true;
+  }
+  return false;
+}
+
 bool hasRowEnds(ArrayRef<Scatter> scatters) {
   return llvm::any_of(scatters, [](const Scatter &scatter) {
     return llvm::any_of(scatter.places,
@@ -216,6 +229,8 @@ struct GatherAdds : impl::GatherAddsBase<GatherAdds> {
     widenRows(kernel.getGrid());
     keepAllButGathers(kernel, outside);
     cleanUp(kernel);
+    if (treatRowsAlike(kernel.getGrid()))
+      cleanUp(kernel);
     if (contains<StoreOp, AccumulateOp>(kernel)) {
       gather->setAttr(machine::gatherMark, UnitAttr::get(&getContext()));
     } else {

@@ -1,6 +1,7 @@
 // Each division of a GPU finds the divisor's reciprocal anew, and has a branch that keeps it from overlapping the next.
 // Those of one divisor, as in a softmax, therefore become one op.
 
+#include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
 
@@ -33,26 +34,17 @@ bool canLoadAt(LoadOp load, Operation *limit) {
          llvm::all_of(local.getUsers(), leavesAlone);
 }
 
-/// Adds what would have to move before `limit` for the value to be known there, in order, and tells whether it all can.
-bool findMoves(Value value, Operation *limit, SetVector<Operation *> &moves) {
-  Operation *op = value.getDefiningOp();
-  if (!op || op->getBlock() != limit->getBlock() || op->isBeforeInBlock(limit) || moves.contains(op))
-    return true;
-  auto load = dyn_cast<LoadOp>(op);
-  bool canMove = load ? canLoadAt(load, limit) : op->getNumRegions() == 0 && isPure(op) && !hasSlowPath(op);
-  if (!canMove || !llvm::all_of(op->getOperands(), [&](Value operand) { return findMoves(operand, limit, moves); }))
-    return false;
-  moves.insert(op);
-  return true;
-}
-
 /// Joins the first division with as many of those that follow as it can, and returns how many it took.
 size_t joinFirst(ArrayRef<arith::DivFOp> divisions) {
   arith::DivFOp first = divisions.front();
+  auto canMove = [&](Operation *op) {
+    auto load = dyn_cast<LoadOp>(op);
+    return load ? canLoadAt(load, first) : isPure(op) && !hasSlowPath(op);
+  };
   SetVector<Operation *> moves;
   size_t count = 1, moveCount = 0;
   for (arith::DivFOp next : divisions.take_front(mostDivisions).drop_front()) {
-    if (!findMoves(next.getLhs(), first, moves))
+    if (!findMovesBefore(next.getLhs(), first, canMove, moves))
       break;
     ++count;
     moveCount = moves.size();

@@ -1,5 +1,6 @@
-// Spells two things in the way that the tools of CUDA 13.0 handle well. Neither changes what a kernel means.
+// Spells a few things in the way that the tools of CUDA 13.0 handle well. None changes what a kernel means.
 
+#include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
 
@@ -51,10 +52,21 @@ void moveConstantIntoLoad(LoadOp load) {
     sum.erase();
 }
 
+/// The time goes to the inner loop, which can be copied alone. Copies of the outer one would only be slow to compile.
+void keepOuterLoopSingle(scf::ForOp loop) {
+  auto stopAtLongLoop = [](LoopLikeOpInterface inner) {
+    auto counted = dyn_cast<scf::ForOp>(*inner);
+    return WalkResult(success(counted && constantTrips(counted)));
+  };
+  if (loop.getBody()->walk(stopAtLongLoop).wasInterrupted())
+    loop->setAttr(singleCopyMark, UnitAttr::get(loop.getContext()));
+}
+
 struct SteerAssembler : impl::SteerAssemblerBase<SteerAssembler> {
   void runOnOperation() override {
     getOperation().walk(expandTestOfClamp);
     getOperation().walk(moveConstantIntoLoad);
+    getOperation().walk(keepOuterLoopSingle);
   }
 };
 

@@ -59,6 +59,8 @@ constexpr llvm::StringLiteral pointLoopMark = "machine.points";
 constexpr llvm::StringLiteral doubleLanesMark = "machine.double_lanes";
 /// On a loop: how many times the CUDA compiler is to unroll it.
 constexpr llvm::StringLiteral unrollMark = "machine.unroll";
+/// On a loop that the CUDA compiler is not to copy for each way that its invariant tests can go.
+constexpr llvm::StringLiteral singleCopyMark = "machine.single_copy";
 /// On a loop that `unroll-streams` made. Its step is a constant, and divides its length, which is not negative.
 constexpr llvm::StringLiteral unrolledStreamMark = "machine.unrolled_stream";
 /// On an add that need not be atomic if the launch's slot `KC_SLOT_EXCLUSIVE` is set.

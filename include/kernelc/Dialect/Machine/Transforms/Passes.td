@@ -28,7 +28,7 @@ def ShareDivisors : FunctionPass<"share-divisors"> {
 }
 
 def SteerAssembler : FunctionPass<"steer-assembler"> {
-  let summary = "Avoid spellings that ptxas assembles wrongly, or schedules badly";
+  let summary = "Avoid spellings that NVIDIA's tools assemble wrongly, schedule badly or compile slowly";
 }
 
 def Vectorize : FunctionPass<"vectorize"> {
