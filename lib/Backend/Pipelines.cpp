@@ -98,6 +98,7 @@ void addCudaLowering(OpPassManager &passes) {
   OpPassManager &kernel = passes.nest<array::KernelOp>();
   kernel.addPass(array::createWidenRows());
   kernel.addPass(array::createMarkShifts());
+  kernel.addPass(array::createSkipIdleLoads());
   kernel.addPass(array::createSplitBorders());
   kernel.addPass(array::createChooseFilters({.hardware = true}));
   kernel.addPass(tile::createBatchPrograms());
@@ -131,6 +132,7 @@ void addCudaLowering(OpPassManager &passes) {
 
 void addCpuLowering(OpPassManager &passes, unsigned registerBits) {
   OpPassManager &kernel = passes.nest<array::KernelOp>();
+  kernel.addPass(array::createSkipIdleLoads());
   kernel.addPass(array::createSplitBorders());
   kernel.addPass(array::createChooseFilters());
   kernel.addPass(tile::createExpandDerivativeProducts());

@@ -31,6 +31,7 @@ kernelc_library(KernelcTransforms MLIR
     Array/Transforms/Scatters.cpp
     Array/Transforms/SimplifyIntegers.cpp
     Array/Transforms/SinkShortAxes.cpp
+    Array/Transforms/SkipIdleLoads.cpp
     Array/Transforms/Specialize.cpp
     Array/Transforms/SplitBorders.cpp
     Array/Transforms/UnrollShortLoops.cpp

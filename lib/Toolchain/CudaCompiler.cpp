@@ -95,7 +95,8 @@ Text assemble(llvm::StringRef ptx, const std::string &arch, bool lineInfo) {
   return workspace.read("module.cubin");
 }
 
-llvm::Expected<std::vector<Image>> compileImages(const CudaSource &source, llvm::ArrayRef<unsigned> archs, Notice onIdleCore) {
+llvm::Expected<std::vector<Image>> compileImages(const CudaSource &source, llvm::ArrayRef<unsigned> archs,
+                                                 Notice onIdleCore) {
   // Hopper's own instructions are for source that asks for them, since PTX that is to run elsewhere may then have to be
   // compiled apart.
   bool asksForHopper = source.text.contains("__CUDA_ARCH_FEAT_SM90_ALL");
@@ -169,7 +170,8 @@ llvm::Expected<std::string> compileToPtx(const CudaSource &source, unsigned arch
   return compileParts(source, std::to_string(arch), threadsForEach(1), [] {});
 }
 
-llvm::Expected<std::string> compileToFatbin(const CudaSource &source, llvm::ArrayRef<unsigned> archs, Notice onIdleCore) {
+llvm::Expected<std::string> compileToFatbin(const CudaSource &source, llvm::ArrayRef<unsigned> archs,
+                                            Notice onIdleCore) {
   llvm::Expected<std::vector<Image>> images = compileImages(source, archs, onIdleCore);
   if (!images)
     return images.takeError();

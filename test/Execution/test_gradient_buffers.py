@@ -40,6 +40,18 @@ def test_absent_gradients(m):
     assert_array_equal(dy, 3 * x + 1)
 
 
+@pytest.mark.parametrize("wanted", ["a", "b", "c", "ab", "ac", "bc", "abc"])
+@pytest.mark.parametrize("shape", [(3, N), (5, 64)])
+def test_a_gradient_does_not_depend_on_which_others_are_present(m, wanted, shape):
+    random = np.random.default_rng(0)
+    a, b, c, seed = (random.integers(1, 9, size).astype("f4") for size in [shape, (*shape, 2)] * 2)
+    expected = {"a": (seed * b).sum(-1) * c, "b": seed * (a * c)[..., None], "c": (seed * b).sum(-1) * a}
+    buffers = {f"adj_{name}": np.zeros_like(expected[name]) for name in wanted}
+    m.three_factors.vjp(a, b, c, np.zeros_like(b), adj_out=seed, **buffers)
+    for name in wanted:
+        assert_array_equal(buffers[f"adj_{name}"], expected[name])
+
+
 def test_absent_tangents(m):
     x, y, out, tout = ramp(), ramp(5), full((N, 4), 0), full((N, 4), 9)
     m.assign.jvp(3.0, x, y, out, full((), 0), tan_y=full(N, 1), tan_out=tout)

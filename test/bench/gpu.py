@@ -166,6 +166,7 @@ GRADIENTS = [
     Benchmark("stencil-short-grad", gradients.stencil, (1400, 1461, 65)),
     Benchmark("stencil-periodic-grad", gradients.torus, (512, 512, 512)),
     Benchmark("periodic-short-grad", gradients.torus, (2808, 2808, 17)),
+    Benchmark("transform-grad", gradients.transform, (1 << 24,)),
     Benchmark("nbody-grad", gradients.nbody, (65536,), _hand_nbody_grad, Target(28, 8)),
 ]
 TORCH_GRADIENTS = [Benchmark("matmul-bf16-grad", gradients.dense_layer, (4096, 4096, 4096), _cublas_matmul_grad)]

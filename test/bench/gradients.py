@@ -42,6 +42,20 @@ def saxpy(device, n):
     )
 
 
+def transform(device, n):
+    """By the matrices alone, so that the launch need not read them."""
+    frames, points, seed = device.normal(n, 3, 3), device.normal(n, 3), device.normal(n, 3)
+    dframes, moved, dmoved = (device.xp.empty_like(like) for like in (frames, seed, seed))
+    return GradientCase(
+        "transform",
+        (frames, points, moved),
+        {"adj_frames": dframes, "adj_moved": dmoved},
+        seed,
+        lambda: distance_to(seed[:, :, None] * points[:, None, :])(dframes),
+        traffic=2 * frames.nbytes + 3 * seed.nbytes,
+    )
+
+
 def stencil(device, *shape):
     seed = device.normal(*shape)
     du, dout = device.xp.empty_like(seed), device.xp.empty_like(seed)

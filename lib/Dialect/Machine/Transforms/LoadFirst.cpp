@@ -1,5 +1,6 @@
 // Short of registers, `ptxas` starts to add before a stencil's last load, and the thread waits for memory several
-// times. So one load of each cache line goes first, and a fence keeps the arithmetic behind them.
+// times. So one load of each cache line goes first, and a fence keeps the arithmetic behind them. A thread that reads
+// several vectors or matrices gets a fence for the same reason.
 
 #include "Runs.h"
 #include "kernelc/Analysis/Invariance.h"
@@ -19,6 +20,10 @@ constexpr int64_t registersOfMultiprocessor = 65536;
 /// For a thread's place in the grid, its masks and an address or two.
 constexpr int64_t registersBesideLoads = 18;
 constexpr int64_t fewestLoads = 3;
+/// `ptxas` starts fewer together by itself.
+constexpr int64_t fewestPieces = 9, fewestPiecesWithBranch = 4;
+/// More would leave too few threads on a multiprocessor.
+constexpr int64_t mostRegistersForPieces = 64;
 
 /// Those that nothing with an effect stands before.
 SmallVector<AccessOpInterface> findFirstLoads(Block &block) {
@@ -73,9 +78,54 @@ void loadFirst(Block &block, int64_t registers) {
       prefetch->moveBefore(fence);
 }
 
+/// A narrower piece is a filter's margin, which the next thread has brought to the cache.
+bool haveAdjoiningPieces(ArrayRef<AccessOpInterface> loads) {
+  Runs runs;
+  DenseSet<std::pair<unsigned, int64_t>> ends;
+  return llvm::any_of(loads, [&](AccessOpInterface load) {
+    if (load->getNumResults() * array::byteSize(load.getScalarType()) < wideBytes)
+      return false;
+    Runs::Place place = runs.placeOf(load);
+    ends.insert({place.run, place.position + load->getNumResults()});
+    return ends.contains({place.run, place.position});
+  });
+}
+
+bool onlyReads(Operation &op) {
+  auto visit = [](Operation *part) {
+    return WalkResult(success(isa<LoadOp, WideLoadOp, PrefetchOp, scf::IfOp>(part) || isPure(part)));
+  };
+  return !op.walk(visit).wasInterrupted();
+}
+
+/// Nothing is moved, since the loads of a derivative stand in branches that test for their buffers.
+void fencePieces(Block *block) {
+  auto firstEffect = llvm::find_if_not(*block, onlyReads);
+  auto loop = firstEffect == block->end() ? nullptr : firstEffect->getParentOfType<scf::ForOp>();
+  if (!loop || !loop->hasAttr(rowLoopMark))
+    return;
+  SmallVector<AccessOpInterface> loads;
+  for (Operation &op : llvm::make_range(block->begin(), firstEffect))
+    op.walk([&](WideLoadOp load) {
+      // What a whole row reads is in the cache.
+      if (!areComputableOutside({load.getBase(), load.getOffset()}, loop))
+        loads.push_back(load);
+    });
+  bool hasBranch = llvm::any_of(loads, [&](AccessOpInterface load) { return load->getBlock() != block; });
+  if (std::ssize(loads) < (hasBranch ? fewestPiecesWithBranch : fewestPieces) ||
+      countRegisters(loads) > mostRegistersForPieces || !haveAdjoiningPieces(loads))
+    return;
+  IndexBuilder builder(loads.back());
+  builder.setInsertionPointAfter(block->findAncestorOpInBlock(*loads.back()));
+  SchedulingFenceOp::create(builder);
+}
+
 struct LoadFirst : impl::LoadFirstBase<LoadFirst> {
   void runOnOperation() override {
     FuncOp function = getOperation();
+    // The others have their registers counted.
+    if (!function.getThreadsPerPoint() && !function.getResidentThreads())
+      function.walk(fencePieces);
     if (!function->hasAttr(lightStencilMark))
       return;
     int64_t registers = llvm::alignDown(registersOfMultiprocessor / *function.getResidentThreads(), 8);

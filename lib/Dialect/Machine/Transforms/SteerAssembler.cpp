@@ -52,13 +52,16 @@ void moveConstantIntoLoad(LoadOp load) {
     sum.erase();
 }
 
-/// The time goes to the inner loop, which can be copied alone. Copies of the outer one would only be slow to compile.
-void keepOuterLoopSingle(scf::ForOp loop) {
+/// Time goes to an inner loop, which can be copied alone, so copies of an outer one would only be slow to compile. But
+/// what rules them out would rule out unrolling too.
+void limitCopies(scf::ForOp loop) {
   auto stopAtLongLoop = [](LoopLikeOpInterface inner) {
     auto counted = dyn_cast<scf::ForOp>(*inner);
     return WalkResult(success(counted && constantTrips(counted)));
   };
-  if (loop.getBody()->walk(stopAtLongLoop).wasInterrupted())
+  if (auto copies = loop->getAttrOfType<IntegerAttr>(unrollMark); copies && copies.getInt() > 1)
+    loop->removeAttr(singleCopyMark);
+  else if (loop.getBody()->walk(stopAtLongLoop).wasInterrupted())
     loop->setAttr(singleCopyMark, UnitAttr::get(loop.getContext()));
 }
 
@@ -66,7 +69,7 @@ struct SteerAssembler : impl::SteerAssemblerBase<SteerAssembler> {
   void runOnOperation() override {
     getOperation().walk(expandTestOfClamp);
     getOperation().walk(moveConstantIntoLoad);
-    getOperation().walk(keepOuterLoopSingle);
+    getOperation().walk(limitCopies);
   }
 };
 

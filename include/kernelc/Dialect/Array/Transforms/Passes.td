@@ -66,6 +66,10 @@ def SplitBorders : KernelPass<"split-borders"> {
   let summary = "Give the points whose indices need no clamping or wrapping a body in which they are contiguous";
 }
 
+def SkipIdleLoads : KernelPass<"skip-idle-loads"> {
+  let summary = "Read an element only if a gradient that needs it is present";
+}
+
 def SimplifyIntegers : KernelPass<"simplify-integers"> {
   let summary = "Use ranges to settle comparisons, rule out wrapping and cheapen divisions";
 }

@@ -16,7 +16,7 @@ def ExpandArithmetic : FunctionPass<"expand-arithmetic"> {
 }
 
 def LoadFirst : FunctionPass<"load-first"> {
-  let summary = "Start a light stencil's loads before any of its arithmetic";
+  let summary = "Start the loads of a light stencil, or of several vectors, before any arithmetic";
 }
 
 def OvertakeSlowPaths : FunctionPass<"overtake-slow-paths"> {
