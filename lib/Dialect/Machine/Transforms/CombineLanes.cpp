@@ -133,16 +133,17 @@ void streamStores(Operation *loop, Value streams) {
   });
 }
 
-void prefetchUnstreamedStores(Operation *step, Value streams, Value distance) {
+void prefetchStores(Operation *step, Value isWanted, Value distance) {
+  Operation *loop = isa<LoopLikeOpInterface>(step) ? step : step->getParentOfType<LoopLikeOpInterface>();
   step->walk([&](AccessOpInterface access) {
     auto whole = dyn_cast<LanesStoreOp>(*access);
     if ((!whole && spacingOf(access).stride != 1) || !isOnlyStoredTo(access.getBase()) ||
-        access->getParentOfType<LoopLikeOpInterface>() != step->getParentOfType<LoopLikeOpInterface>())
+        access->getParentOfType<LoopLikeOpInterface>() != loop)
       return;
     int64_t components = whole ? std::ssize(whole.getValues()) : 1;
     int64_t scalars = components * cast<VectorType>(access->getOperand(0).getType()).getNumElements();
     IndexBuilder builder(access);
-    builder.setInsertionPoint(scf::IfOp::create(builder, streams).thenYield());
+    builder.setInsertionPoint(scf::IfOp::create(builder, isWanted).thenYield());
     Value later =
         builder.add(builder.cast(access.getOffset(), distance.getType()), builder.multiply(distance, components));
     for (int64_t scalar = 0; scalar < scalars; scalar += cacheLineBytes / array::byteSize(access.getScalarType()))

@@ -12,8 +12,8 @@ void combineComponents(mlir::Operation *scope);
 /// Lets the stores that fill cache lines in a loop over points go past the caches, if `streams` holds.
 void streamStores(mlir::Operation *loop, mlir::Value streams);
 
-/// The stores of a masked step between such loops would each miss the cache, and hold up all that follow. So if
-/// `streams` holds, each prefetches for the step that is `distance` points later.
-void prefetchUnstreamedStores(mlir::Operation *step, mlir::Value streams, mlir::Value distance);
+/// A plain store has to read its line first, and among streaming ones the hardware does not see that coming. So a step,
+/// or each trip of a loop, prefetches what will be stored `distance` points later.
+void prefetchStores(mlir::Operation *step, mlir::Value isWanted, mlir::Value distance);
 
 } // namespace kernelc::machine

@@ -31,6 +31,8 @@ constexpr int64_t maxDoubledSizeWithSums = 300;
 constexpr int64_t opsPerGather = 8;
 /// How many rows ahead a masked step prefetches what it stores.
 constexpr int64_t prefetchedRows = 2;
+/// How many points ahead a stencil does, whose many rows keep the hardware from it.
+constexpr int64_t prefetchedPoints = 512;
 /// A mask has to fit 32 bits.
 constexpr int64_t maxLanes = 32;
 
@@ -171,6 +173,10 @@ private:
       streams = builder.both(isAsked, cuts.buildMayStream(builder));
     }
     Value rowsAhead = builder.multiply(pointsLeft(points.getLowerBound()), prefetchedRows);
+    bool isStencil = contains<PrefetchOp>(points);
+    Value always = builder.constant(1, builder.getI1Type());
+    Value doesNotStream = builder.createOrFold<arith::XOrIOp>(streams, always);
+    Value pointsAhead = builder.constant(prefetchedPoints, builder.getI64Type());
     auto test = [&](OpBuilder &, Location, ValueRange state) {
       Value isLeft =
           builder.compare(arith::CmpIPredicate::slt, builder.named(state.front(), "start"), points.getUpperBound());
@@ -181,6 +187,8 @@ private:
       auto [stretch, count] = cuts.measure(builder, start, builder.named(pointsLeft(start), "left"), isLong, streams);
       scf::ForOp whole = emitStretch(start, builder.cast(stretch, start.getType()), cuts.withinStretch());
       streamStores(whole, streams);
+      if (isStencil)
+        prefetchStores(whole, doesNotStream, pointsAhead);
 
       Value next = whole.getUpperBound();
       auto ifAny = scf::IfOp::create(
@@ -189,7 +197,7 @@ private:
                            arith::AddIOp::create(builder, next, builder.cast(count, next.getType())).getResult());
       builder.setInsertionPoint(ifAny.thenYield());
       emitStep(advance(start, stretch), count);
-      prefetchUnstreamedStores(ifAny, streams, rowsAhead);
+      prefetchStores(ifAny, isStencil ? always : streams, rowsAhead);
     };
     Value first = points.getLowerBound();
     scf::WhileOp::create(builder, first.getType(), first, test, body);
