@@ -16,6 +16,7 @@
 
 #include <atomic>
 #include <deque>
+#include <functional>
 
 namespace kernelc {
 namespace {
@@ -76,6 +77,10 @@ Text compileParts(const CudaSource &source, const std::string &arch, size_t thre
   llvm::Expected<std::vector<std::string>> ptx = runJobs(parts.longestFirst(), threads, compilePart, onIdleCore);
   if (!ptx)
     return ptx.takeError();
+  // A part with only Hopper's kernels is empty for other GPUs, and NVRTC then names its variables at random.
+  auto hasKernel = [](llvm::StringRef part) { return part.contains("\n.visible .entry "); };
+  if (llvm::any_of(*ptx, hasKernel))
+    llvm::erase_if(*ptx, std::not_fn(hasKernel));
   return joinPtx(*ptx);
 }
 
