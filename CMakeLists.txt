@@ -5,6 +5,7 @@ option(KERNELC_BUILD_COMPILER "Build the compiler, which needs LLVM, as well as 
 option(KERNELC_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(KERNELC_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(KERNELC_ENABLE_CUDA "Build the GPU back end if the CUDA Toolkit is installed" ON)
+option(KERNELC_STATIC_LLVM "Link the archives of LLVM, MLIR and Clang, which start sooner than their shared libraries" ON)
 option(KERNELC_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 set(CMAKE_C_STANDARD 11)
@@ -34,6 +35,9 @@ if(KERNELC_BUILD_COMPILER)
   add_subdirectory(include/kernelc/Dialect)
   add_subdirectory(lib)
   add_subdirectory(tools/kernelc)
+  if(KERNELC_HAS_CUDA)
+    add_subdirectory(tools/kernelc-nvrtc)
+  endif()
 
   if(KERNELC_BUILD_TESTS)
     enable_testing()

@@ -9,10 +9,27 @@
 #include "kernelc/Toolchain/CudaCompiler.h"
 #include "kernelc/Toolchain/Task.h"
 
+#include "llvm/Support/ThreadPool.h"
+
 #include <kernelc/abi.h>
+
+#include <pthread.h>
 
 namespace kernelc {
 namespace {
+
+/// The stages recurse along expressions, and a flat chain of operators may be as long as the file.
+constexpr unsigned stackBytes = 1U << 30;
+constexpr unsigned maxPassThreads = 8;
+
+/// A pool takes no stack size, so it has to be the default.
+void enlargeDefaultStack() {
+  pthread_attr_t attributes;
+  pthread_getattr_default_np(&attributes);
+  pthread_attr_setstacksize(&attributes, stackBytes);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+}
 
 /// The stages, in order. Each leaves its result in a member for the next, or reports an error.
 class Pipeline {
@@ -24,6 +41,7 @@ public:
     context.appendDialectRegistry(registry);
     context.loadAllAvailableDialects();
     context.printOpOnDiagnostic(false);
+    context.setThreadPool(passThreads);
   }
 
   bool run(ModuleInterface *interface) {
@@ -142,7 +160,7 @@ private:
   const DriverOptions &options;
   DiagnosticEngine &diagnostics;
   llvm::raw_ostream &out;
-  /// MLIR's own threads would have small stacks.
+  llvm::StdThreadPool passThreads{{.ThreadsRequested = maxPassThreads, .Limit = true}};
   mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
   MlirDiagnostics mlirDiagnostics;
 
@@ -156,8 +174,7 @@ private:
 
 bool runDriver(const DriverOptions &options, DiagnosticEngine &diagnostics, llvm::raw_ostream &out,
                ModuleInterface *interface) {
-  // The stages recurse along expressions, and a flat chain of operators may be as long as the file.
-  constexpr unsigned stackBytes = 1U << 30;
+  enlargeDefaultStack();
   return Task<bool>([&] { return Pipeline(options, diagnostics, out).run(interface); }, stackBytes).get();
 }
 

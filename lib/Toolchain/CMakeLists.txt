@@ -1,7 +1,7 @@
 kernelc_library(KernelcToolchain
   SOURCES BlockFeatures.cpp ClangInvocation.cpp CudaCompiler.cpp CudaParts.cpp HeaderDeclarations.cpp
           HeaderReader.cpp HostCompiler.cpp Linker.cpp Nvrtc.cpp SnippetChecker.cpp SnippetFiles.cpp Workspace.cpp
-  DEPENDS KernelcInterface KernelcSupport clang-cpp Threads::Threads)
+  DEPENDS KernelcInterface KernelcSupport Threads::Threads)
 
 set_property(SOURCE ClangInvocation.cpp PROPERTY COMPILE_DEFINITIONS KERNELC_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang")
 

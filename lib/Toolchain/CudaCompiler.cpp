@@ -70,10 +70,10 @@ size_t threadsForEach(size_t images) {
 Text compileParts(const CudaSource &source, const std::string &arch, size_t threads, Notice onIdleCore) {
   std::string target = "compute_" + arch;
   if (source.hasNativeCode || source.lineInfo)
-    return runNvrtc(source.text, source.fileName, target, source.lineInfo);
+    return runNvrtc(source, target);
 
   CudaParts parts(source.text);
-  auto compilePart = [&](size_t part) { return runNvrtc(parts.sourceOf(part), source.fileName, target); };
+  auto compilePart = [&](size_t part) { return runNvrtc({parts.sourceOf(part), source.fileName}, target); };
   llvm::Expected<std::vector<std::string>> ptx = runJobs(parts.longestFirst(), threads, compilePart, onIdleCore);
   if (!ptx)
     return ptx.takeError();
@@ -166,7 +166,8 @@ std::vector<SnippetError> parseErrors(llvm::StringRef log) {
 
 std::vector<SnippetError> checkCudaSyntax(llvm::StringRef source, llvm::ArrayRef<unsigned> archs) {
   for (unsigned arch : archs)
-    if (llvm::Error error = runNvrtc(source, "native.cu", fmt::format("sm_{}", arch)).takeError())
+    if (llvm::Error error =
+            runNvrtc({source, "native.cu", /*hasNativeCode=*/true}, fmt::format("sm_{}", arch)).takeError())
       return parseErrors(llvm::toString(std::move(error)));
   return {};
 }

@@ -5,8 +5,14 @@
 #include "clang/CodeGen/CodeGenAction.h"
 #include "clang/Frontend/TextDiagnosticPrinter.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Transforms/IPO/Internalize.h"
+
+/// Clang's archives name this plug-in if they were built with it. It stays off, and so need not be installed.
+llvm::PassPluginLibraryInfo getPollyPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "Polly", "", [](llvm::PassBuilder &) {}};
+}
 
 namespace kernelc {
 namespace {

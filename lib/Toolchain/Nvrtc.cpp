@@ -1,12 +1,11 @@
 #include "Nvrtc.h"
 
-#include "kernelc/Toolchain/CudaCompiler.h"
-
 #ifdef KERNELC_HAS_CUDA
 
+#include "Workspace.h"
 #include "kernelc/Support/LineDirective.h"
+#include "kernelc/Toolchain/Installation.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Process.h"
 
@@ -14,18 +13,12 @@
 
 #include <dlfcn.h>
 
-#include <array>
 #include <filesystem>
 
 namespace kernelc {
 namespace {
 
 constexpr int oldestArch = 80;
-
-/// NVRTC lacks these. They may be empty, as it has their functions built in and native code brings their macros.
-constexpr std::array standardHeaders = {
-    "assert.h", "float.h", "limits.h", "math.h", "stdbool.h", "stddef.h", "stdint.h", "stdio.h", "stdlib.h", "string.h",
-    "cassert",  "cfloat",  "climits",  "cmath",  "cstddef",   "cstdint",  "cstdio",   "cstdlib", "cstring"};
 
 /// Where the build found a part of the toolkit, unless the user names another toolkit.
 std::filesystem::path toolkitPart(const char *pathInToolkit, const char *pathAtBuild) {
@@ -35,57 +28,49 @@ std::filesystem::path toolkitPart(const char *pathInToolkit, const char *pathAtB
 }
 
 /// NVRTC is opened, not linked, so that one installed kernelc starts with or without the toolkit.
-struct Library {
-  void *handle = nullptr;
-  std::string error;
-};
+std::string libraryPath() { return toolkitPart("lib64/libnvrtc.so", KERNELC_NVRTC_LIBRARY); }
 
-const Library &library() {
-  static const Library opened = [] {
-    std::filesystem::path path = toolkitPart("lib64/libnvrtc.so", KERNELC_NVRTC_LIBRARY);
-    // NVRTC asks for this one by name, which need not lead the dynamic linker to the toolkit.
-    dlopen((path.parent_path() / "libnvrtc-builtins.so").c_str(), RTLD_LAZY);
-    void *handle = dlopen(path.c_str(), RTLD_LAZY);
-    return Library{handle, handle ? "" : dlerror()};
-  }();
-  return opened;
+#define NVRTC(function) reinterpret_cast<decltype(&function)>(dlsym(library, #function))
+
+std::vector<std::string> flagsFor(const CudaSource &source, const std::string &target) {
+  // Fused multiply-adds are explicit in the source, so that every variant of a kernel rounds alike.
+  std::vector<std::string> flags = {"--gpu-architecture=" + target,
+                                    "--std=c++17",
+                                    "--disable-warnings",
+                                    "--fmad=false",
+                                    "--ftz=false",
+                                    "--prec-div=true",
+                                    "--prec-sqrt=true",
+                                    "--device-as-default-execution-space"};
+  if (source.lineInfo)
+    flags.emplace_back("--generate-line-info");
+  if (source.hasNativeCode)
+    for (const std::string &folder : cudaIncludeDirs())
+      flags.insert(flags.end(), {"-I", folder});
+  // Of the built-in declarations that this saves parsing, the prelude needs only those of textures.
+  else if (!source.text.contains("tex1D<"))
+    flags.emplace_back("--minimal");
+  return flags;
 }
-
-#define NVRTC(function) reinterpret_cast<decltype(&function)>(dlsym(library().handle, #function))
-
-std::string fetchBytes(nvrtcProgram program, nvrtcResult (*getSize)(nvrtcProgram, size_t *),
-                       nvrtcResult (*get)(nvrtcProgram, char *)) {
-  size_t size = 0;
-  getSize(program, &size);
-  std::string bytes(size, '\0');
-  get(program, bytes.data());
-  return bytes;
-}
-
-/// NVRTC starts the GPU's driver to reach its cache, which a build has no business doing.
-bool hasCache() {
-  std::pair version(0, 0);
-  NVRTC(nvrtcVersion)(&version.first, &version.second);
-  return version >= std::pair(12, 9);
-}
-
-std::string withoutTerminator(llvm::StringRef text) { return text.rtrim('\0').str(); }
 
 } // namespace
 
+bool hasCudaToolkit() { return llvm::sys::fs::exists(libraryPath()); }
+
 std::string describeMissingToolkit() {
-  return "cannot open the CUDA Toolkit (" + library().error + "; KERNELC_CUDA_PATH can name its folder)";
+  return "cannot open the CUDA Toolkit (there is no " + libraryPath() + "; KERNELC_CUDA_PATH can name its folder)";
 }
 
-std::vector<unsigned> supportedCudaArchs() {
-  if (!library().handle)
-    return {};
+llvm::Expected<std::vector<unsigned>> supportedCudaArchs() {
+  void *library = dlopen(libraryPath().c_str(), RTLD_LAZY);
+  if (!library)
+    return llvm::createStringError("cannot open the CUDA Toolkit: %s", dlerror());
   int count = 0;
   NVRTC(nvrtcGetNumSupportedArchs)(&count);
   std::vector<int> archs(count);
   NVRTC(nvrtcGetSupportedArchs)(archs.data());
   std::erase_if(archs, [](int arch) { return arch < oldestArch; });
-  return {archs.begin(), archs.end()};
+  return std::vector<unsigned>(archs.begin(), archs.end());
 }
 
 std::vector<std::string> cudaIncludeDirs() {
@@ -97,42 +82,25 @@ std::string cudaToolPath(const char *name) {
   return toolkitPart("bin/fatbinary", KERNELC_FATBINARY).replace_filename(name);
 }
 
-llvm::Expected<std::string> runNvrtc(llvm::StringRef source, llvm::StringRef fileName, const std::string &target,
-                                     bool lineInfo) {
-  if (!library().handle)
-    return llvm::createStringError(describeMissingToolkit());
+llvm::Expected<std::string> runNvrtc(const CudaSource &source, const std::string &target) {
   // NVRTC puts the current folder before each relative path.
   if (llvm::SmallString<128> folder;
-      lineInfo && !llvm::sys::fs::current_path(folder) && !llvm::all_of(folder, fitsInLineTable))
+      source.lineInfo && !llvm::sys::fs::current_path(folder) && !llvm::all_of(folder, fitsInLineTable))
     return llvm::createStringError(
         "-g for CUDA needs a current folder whose path holds no quote, backslash or control character");
-  nvrtcProgram program = nullptr;
-  std::vector<const char *> headerTexts(standardHeaders.size(), "");
-  nvrtcResult status = NVRTC(nvrtcCreateProgram)(&program, source.str().c_str(), fileName.str().c_str(),
-                                                 standardHeaders.size(), headerTexts.data(), standardHeaders.data());
-  if (status != NVRTC_SUCCESS)
-    return llvm::createStringError("cannot start NVRTC: %s", NVRTC(nvrtcGetErrorString)(status));
-  llvm::scope_exit destroy([&] { NVRTC(nvrtcDestroyProgram)(&program); });
 
-  // Fused multiply-adds are explicit in the source, so that every variant of a kernel rounds alike.
-  std::string archFlag = "--gpu-architecture=" + target;
-  std::vector<const char *> flags = {
-      archFlag.c_str(), "--std=c++17",     "--disable-warnings", "--fmad=false",
-      "--ftz=false",    "--prec-div=true", "--prec-sqrt=true",   "--device-as-default-execution-space"};
-  if (lineInfo)
-    flags.push_back("--generate-line-info");
-  if (hasCache())
-    flags.push_back("--no-cache");
-  std::vector<std::string> folders = cudaIncludeDirs();
-  for (const std::string &folder : folders)
-    flags.insert(flags.end(), {"-I", folder.c_str()});
-  status = NVRTC(nvrtcCompileProgram)(program, static_cast<int>(flags.size()), flags.data());
-  if (status != NVRTC_SUCCESS) {
-    std::string log = withoutTerminator(fetchBytes(program, NVRTC(nvrtcGetProgramLogSize), NVRTC(nvrtcGetProgramLog)));
-    return llvm::createStringError("NVRTC refused the generated CUDA for %s (see --emit cuda): %s\n%s", target.c_str(),
-                                   NVRTC(nvrtcGetErrorString)(status), log.c_str());
-  }
-  return withoutTerminator(fetchBytes(program, NVRTC(nvrtcGetPTXSize), NVRTC(nvrtcGetPTX)));
+  Workspace workspace;
+  if (llvm::Error error = workspace.create())
+    return error;
+  std::vector<std::string> arguments = {libraryPath(), source.fileName};
+  llvm::append_range(arguments, flagsFor(source, target));
+  // Only line tables may depend on the folder. Even the length of its name moves things on NVRTC's heap.
+  llvm::Expected<std::string> ptx =
+      workspace.filter(installedPath("libexec/kernelc-nvrtc"), arguments, source.text, source.lineInfo ? "." : "/");
+  if (!ptx)
+    return llvm::createStringError("NVRTC did not compile the generated CUDA for " + target +
+                                   " (see --emit cuda): " + llvm::toString(ptx.takeError()));
+  return ptx;
 }
 
 } // namespace kernelc
@@ -141,15 +109,17 @@ llvm::Expected<std::string> runNvrtc(llvm::StringRef source, llvm::StringRef fil
 
 namespace kernelc {
 
+bool hasCudaToolkit() { return false; }
+
 std::string describeMissingToolkit() { return "this kernelc was built without the CUDA Toolkit"; }
 
-std::vector<unsigned> supportedCudaArchs() { return {}; }
+llvm::Expected<std::vector<unsigned>> supportedCudaArchs() { return llvm::createStringError(describeMissingToolkit()); }
 
 std::vector<std::string> cudaIncludeDirs() { return {}; }
 
 std::string cudaToolPath(const char *) { return {}; }
 
-llvm::Expected<std::string> runNvrtc(llvm::StringRef, llvm::StringRef, const std::string &, bool) {
+llvm::Expected<std::string> runNvrtc(const CudaSource &, const std::string &) {
   return llvm::createStringError(describeMissingToolkit());
 }
 

@@ -1,7 +1,8 @@
-/// The one place that calls NVRTC, and so the one that differs in a build without the CUDA Toolkit.
+/// The one place that reaches NVRTC, and so the one that differs in a build without the CUDA Toolkit.
 #pragma once
 
-#include "llvm/ADT/StringRef.h"
+#include "kernelc/Toolchain/CudaCompiler.h"
+
 #include "llvm/Support/Error.h"
 
 #include <string>
@@ -10,8 +11,7 @@
 namespace kernelc {
 
 /// The PTX for `target`, such as "compute_90". For "sm_90", NVRTC also assembles it, and so finds errors in `asm`.
-llvm::Expected<std::string> runNvrtc(llvm::StringRef source, llvm::StringRef fileName, const std::string &target,
-                                     bool lineInfo = false);
+llvm::Expected<std::string> runNvrtc(const CudaSource &source, const std::string &target);
 
 /// Where the toolkit's headers lie, the main folder first.
 std::vector<std::string> cudaIncludeDirs();

@@ -35,12 +35,26 @@ llvm::Expected<std::string> Workspace::read(llvm::StringRef name) const {
 }
 
 llvm::Error Workspace::run(llvm::StringRef program, llvm::ArrayRef<std::string> arguments) const {
-  // ExecuteAndWait cannot set the working directory; env can, and it searches the PATH too.
-  llvm::SmallVector<llvm::StringRef> command = {"/usr/bin/env", "-C", folder, program};
+  return execute(program, arguments, folder, /*input=*/"", /*output=*/pathOf("log"));
+}
+
+llvm::Expected<std::string> Workspace::filter(llvm::StringRef program, llvm::ArrayRef<std::string> arguments,
+                                              llvm::StringRef input, llvm::StringRef currentFolder) const {
+  if (llvm::Error error = write("input", input))
+    return error;
+  if (llvm::Error error = execute(program, arguments, currentFolder, pathOf("input"), pathOf("output")))
+    return error;
+  return read("output");
+}
+
+llvm::Error Workspace::execute(llvm::StringRef program, llvm::ArrayRef<std::string> arguments,
+                               llvm::StringRef currentFolder, llvm::StringRef input, llvm::StringRef output) const {
+  // ExecuteAndWait cannot set the current folder. `env -C` would take a program with `=` in its path for a variable.
+  llvm::SmallVector<llvm::StringRef> command = {"/bin/sh", "-c", R"(cd -- "$1" && shift && exec "$@")", "sh", currentFolder, program};
   command.append(arguments.begin(), arguments.end());
 
   std::string logPath = pathOf("log");
-  std::optional<llvm::StringRef> redirects[] = {llvm::StringRef(), logPath, logPath};
+  std::optional<llvm::StringRef> redirects[] = {input, output, logPath};
   std::string launchError;
   if (llvm::sys::ExecuteAndWait(command.front(), command, std::nullopt, redirects, 0, 0, &launchError) == 0)
     return llvm::Error::success();

@@ -22,8 +22,14 @@ public:
   llvm::Expected<std::string> read(llvm::StringRef name) const;
   /// `program` is a path, or a name on the PATH. If it fails, the error holds what it printed.
   llvm::Error run(llvm::StringRef program, llvm::ArrayRef<std::string> arguments) const;
+  /// The same for a program that turns its standard input into its standard output, and runs in `currentFolder`.
+  llvm::Expected<std::string> filter(llvm::StringRef program, llvm::ArrayRef<std::string> arguments,
+                                     llvm::StringRef input, llvm::StringRef currentFolder) const;
 
 private:
+  /// `input` and `output` are paths. An empty `input` gives none.
+  llvm::Error execute(llvm::StringRef program, llvm::ArrayRef<std::string> arguments, llvm::StringRef currentFolder,
+                      llvm::StringRef input, llvm::StringRef output) const;
   std::string pathOf(llvm::StringRef name) const { return (folder + "/" + name).str(); }
 
   llvm::SmallString<64> folder;

@@ -4,10 +4,20 @@
 include_directories(${PROJECT_SOURCE_DIR}/include)
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include ${LLVM_INCLUDE_DIRS})
 
+add_library(KernelcLlvm INTERFACE)
+if(KERNELC_STATIC_LLVM)
+  # The targets that MLIR and Clang export would bring in LLVM's shared library. LLVMSupport names the system's ones.
+  file(GLOB archives ${LLVM_LIBRARY_DIR}/libLLVM*.a ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libclang*.a)
+  target_link_libraries(KernelcLlvm INTERFACE "$<LINK_GROUP:RESCAN,${archives}>" LLVMSupport)
+  target_link_options(KernelcLlvm INTERFACE LINKER:--as-needed,--gc-sections)
+else()
+  target_link_libraries(KernelcLlvm INTERFACE clang-cpp MLIR LLVM)
+endif()
+
 add_library(KernelcCommon INTERFACE)
 target_compile_options(KernelcCommon INTERFACE -fno-exceptions)
 target_include_directories(KernelcCommon INTERFACE ${PROJECT_SOURCE_DIR}/runtime/include)
-target_link_libraries(KernelcCommon INTERFACE LLVM fmt::fmt)
+target_link_libraries(KernelcCommon INTERFACE KernelcLlvm fmt::fmt)
 
 # Every generated header is a dependency of this target, which all code that uses MLIR waits for.
 add_custom_target(KernelcGeneratedHeaders)
@@ -37,7 +47,6 @@ function(_kernelc_configure_target target)
   target_sources(${target} PRIVATE ${arg_SOURCES})
   target_link_libraries(${target} PUBLIC KernelcCommon ${arg_DEPENDS})
   if(arg_MLIR)
-    target_link_libraries(${target} PUBLIC MLIR)
     target_precompile_headers(${target} REUSE_FROM KernelcPrecompiled)
     add_dependencies(${target} KernelcGeneratedHeaders)
   endif()

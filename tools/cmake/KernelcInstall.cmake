@@ -1,5 +1,5 @@
 # The install rules, in two components: `runtime`, and `compiler`, which needs the other.
-# The folders are fixed, not those of GNUInstallDirs, since bin/kernelc finds the runtime as ../lib.
+# The folders are fixed, not those of GNUInstallDirs, since bin/kernelc finds its other parts in ../lib and ../libexec.
 
 include(CMakePackageConfigHelpers)
 
@@ -29,6 +29,9 @@ if(KERNELC_BUILD_COMPILER)
   # LLVM's libraries need not be where the dynamic linker looks.
   set_target_properties(kernelc PROPERTIES INSTALL_RPATH $ORIGIN/../lib INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS kernelc EXPORT KernelcCompilerTargets DESTINATION bin COMPONENT compiler)
+  if(KERNELC_HAS_CUDA)
+    install(TARGETS kernelc-nvrtc DESTINATION libexec COMPONENT compiler)
+  endif()
   install(EXPORT KernelcCompilerTargets NAMESPACE kernelc:: DESTINATION ${config_folder} COMPONENT compiler)
   install(DIRECTORY examples DESTINATION share/kernelc COMPONENT compiler)
   install(DIRECTORY docs DESTINATION share/doc/kernelc COMPONENT compiler)

@@ -1,5 +1,5 @@
 kernelc_executable(kernelc SOURCES CommandLine.cpp Main.cpp DEPENDS KernelcDriver KernelcRun CLI11::CLI11)
-# Clang and NVRTC run in this process, and spend about a tenth of their time in glibc's allocator.
+# Clang runs in this process, and would spend about a tenth of its time in glibc's allocator.
 target_link_libraries(kernelc PRIVATE ${KERNELC_JEMALLOC})
 add_executable(kernelc::kernelc ALIAS kernelc)
 # --shared links against it.

@@ -118,10 +118,18 @@ std::vector<CpuArch> chooseCpuArchs(const std::vector<std::string> &names) {
 }
 
 std::vector<unsigned> chooseCudaArchs(const std::vector<std::string> &names) {
+  // Every toolkit knows the default ones, so only others are worth asking about.
+  std::vector<unsigned> known = {80, 90};
   if (names.empty())
-    return {80, 90};
+    return known;
+  auto isKnown = [&](const std::string &name) {
+    return llvm::is_contained(llvm::map_range(known, cudaArchName), name);
+  };
+  if (!llvm::all_of(names, isKnown))
+    if (llvm::Error error = supportedCudaArchs().moveInto(known))
+      throw CLI::ValidationError("--cuda-arch", llvm::toString(std::move(error)));
   Choices<unsigned> choices;
-  for (unsigned arch : supportedCudaArchs())
+  for (unsigned arch : known)
     choices.emplace_back(cudaArchName(arch), arch);
   return lookUpAll("--cuda-arch", names, choices);
 }
@@ -129,7 +137,7 @@ std::vector<unsigned> chooseCudaArchs(const std::vector<std::string> &names) {
 Targets chooseTargets(const Arguments &arguments, Goal goal) {
   enum class Device : uint8_t { Cpu, Cuda };
   auto devices = lookUpAll<Device>("--target", arguments.targets, {{"cpu", Device::Cpu}, {"cuda", Device::Cuda}});
-  bool hasToolkit = !supportedCudaArchs().empty();
+  bool hasToolkit = hasCudaToolkit();
   // The CUDA text needs no toolkit until it is compiled.
   bool canEmitCuda = hasToolkit || (goal != Goal::Files && goal != Goal::Ptx);
   bool printsCuda = goal == Goal::Cuda || goal == Goal::Ptx;
@@ -183,7 +191,7 @@ void checkDevice(const std::string &device, const Targets &targets) {
   if (!llvm::Regex("^(auto|cpu|cuda(:[0-9]+)?)$").match(device))
     throw CLI::ValidationError("--device", "'" + device + "' is not one of cpu, cuda, cuda:N, auto");
   if (device == "cpu" ? targets.cpuArchs.empty() : device != "auto" && !targets.hasCuda())
-    throw CLI::ValidationError("--device", supportedCudaArchs().empty()
+    throw CLI::ValidationError("--device", !hasCudaToolkit()
                                                ? describeMissingToolkit() + ", so it cannot run on " + device
                                                : device + " is not among the targets");
 }

@@ -1,19 +1,12 @@
 #include "CommandLine.h"
+#include "kernelc/Toolchain/Installation.h"
 
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/Path.h"
 #include "llvm/Support/PrettyStackTrace.h"
 
 using namespace kernelc;
 
 namespace {
-
-/// The runtime lies in lib/, beside the bin/ that holds this program.
-std::string findRuntime(const char *argv0) {
-  std::string program = llvm::sys::fs::getMainExecutable(argv0, reinterpret_cast<void *>(&findRuntime));
-  return (llvm::sys::path::parent_path(llvm::sys::path::parent_path(program)) + "/lib/libkernelc_rt.so").str();
-}
 
 bool flushStandardOutput(DiagnosticEngine &diagnostics) {
   llvm::outs().flush();
@@ -32,7 +25,7 @@ ExitStatus execute(int argc, char **argv) {
 
   auto *run = std::get_if<RunOptions>(&parsed);
   DriverOptions &options = run ? run->driver : std::get<DriverOptions>(parsed);
-  options.runtimePath = findRuntime(argv[0]);
+  options.runtimePath = installedPath("lib/libkernelc_rt.so");
   bool succeeded = run ? runKernel(*run, diagnostics, llvm::outs()) : runDriver(options, diagnostics, llvm::outs());
   return flushStandardOutput(diagnostics) && succeeded ? ExitStatus::Success : ExitStatus::Failure;
 }

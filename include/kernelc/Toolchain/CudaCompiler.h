@@ -13,11 +13,13 @@
 
 namespace kernelc {
 
-/// The architectures that this build can compile for, ascending, as in 80 for sm_80. None without the CUDA Toolkit.
-std::vector<unsigned> supportedCudaArchs();
+bool hasCudaToolkit();
 
-/// Why there are none, as the first half of a sentence.
+/// Why there is none, as the first half of a sentence.
 std::string describeMissingToolkit();
+
+/// The architectures that it can compile for, ascending, as in 80 for sm_80. Asking loads NVRTC, which takes a while.
+llvm::Expected<std::vector<unsigned>> supportedCudaArchs();
 
 struct CudaSource {
   llvm::StringRef text;
