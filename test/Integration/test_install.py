@@ -29,6 +29,13 @@ def test_installation_does_not_lean_on_the_checkout(project, prefix):
     assert installed["libkernelc_rt.so"] == (prefix / "lib/libkernelc_rt.so").read_bytes()
 
 
+def test_installation_moves_to_a_path_that_looks_like_an_assignment(project, prefix):
+    moved = shutil.copytree(prefix, project.folder / "os=linux and more", symlinks=True)
+    project.run(moved / "bin/kernelc", "count.kc", "-o", "moved")
+    project.kernelc("count.kc", "-o", "built")
+    assert project.contents("moved") == project.contents("built")
+
+
 def test_installed_compiler_runs_a_kernel(project, prefix):
     done = project.run(prefix / "bin/kernelc", "run", "count.kc", "up", "tally=[0,0,0]", "--device", "cpu")
     assert re.findall(r"\d+", done.stdout)[-3:] == ["1", "2", "3"]
@@ -82,7 +89,7 @@ def test_debian_packages_name_what_they_need_and_build_an_example(project):
 
     assert needs.keys() == {"kernelc", "kernelc-runtime"}
     assert needs["kernelc-runtime"] == {"libc6"}
-    assert needs["kernelc"] >= {"kernelc-runtime", "g++", "libclang-common-22-dev", "libclang-cpp22", "libmlir-22"}
+    assert needs["kernelc"] >= {"kernelc-runtime", "g++", "libclang-common-22-dev", "libfmt9", "libjemalloc2"}
     # No package is known to provide NVRTC, so the compiler must start without it.
     assert "nvrtc" not in project.run("readelf", "--dynamic", "root/usr/bin/kernelc").stdout
     build_installed_example(project, project.folder / "root/usr")

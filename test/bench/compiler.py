@@ -95,6 +95,7 @@ class CompilerSuite:
         return Row("70 kernels over 7", "x", seconds[10] / seconds[1], Target(11))
 
     def memory_row(self):
+        """Of the largest process."""
         return Row("70 kernels", "GB", self.compile_copies(10).peak_bytes / 1e9, Target(2))
 
     def runtime_size_row(self):
