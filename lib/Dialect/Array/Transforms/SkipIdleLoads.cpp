@@ -3,6 +3,7 @@
 
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Size.h"
+#include "kernelc/Dialect/Array/IR/Branches.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
 
@@ -96,19 +97,7 @@ void guard(const IdleLoads &run) {
   Value isWanted = builder.constant(0, builder.getI1Type());
   for (Value buffer : run.served)
     isWanted = builder.either(PresentOp::create(builder, builder.getI1Type(), buffer), isWanted);
-  auto values = llvm::map_to_vector(run.loads, [](Operation *load) -> Value { return load->getResult(0); });
-  auto zeros = llvm::map_to_vector(values, [&](Value value) -> Value {
-    return arith::ConstantOp::create(builder, builder.getZeroAttr(value.getType()));
-  });
-  auto branch = scf::IfOp::create(builder, ValueRange(values).getTypes(), isWanted, /*withElseRegion=*/true);
-  for (auto [load, result] : llvm::zip(run.loads, branch.getResults())) {
-    load->getResult(0).replaceAllUsesWith(result);
-    load->moveBefore(branch.thenBlock(), branch.thenBlock()->end());
-  }
-  builder.setInsertionPointToEnd(branch.thenBlock());
-  scf::YieldOp::create(builder, values);
-  builder.setInsertionPointToEnd(branch.elseBlock());
-  scf::YieldOp::create(builder, zeros);
+  runOrGiveZeros(builder, isWanted, run.loads);
 }
 
 struct SkipIdleLoads : impl::SkipIdleLoadsBase<SkipIdleLoads> {

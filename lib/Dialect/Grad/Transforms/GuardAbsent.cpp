@@ -1,6 +1,7 @@
 #include "Structure.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Size.h"
+#include "kernelc/Dialect/Array/IR/Branches.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Grad/Transforms/Passes.h"
 #include "kernelc/Dialect/Tile/IR/TileOps.h"
@@ -108,15 +109,7 @@ private:
 
   void guard(Operation *access) const {
     IndexBuilder builder(access);
-    auto whenPresent = [&](OpBuilder &, Location) {
-      scf::YieldOp::create(builder, builder.clone(*access)->getResults());
-    };
-    auto whenAbsent = [&](OpBuilder &, Location) {
-      auto zeroOf = [&](Type type) -> Value { return arith::ConstantOp::create(builder, builder.getZeroAttr(type)); };
-      scf::YieldOp::create(builder, llvm::map_to_vector(access->getResultTypes(), zeroOf));
-    };
-    access->replaceAllUsesWith(scf::IfOp::create(builder, isPresent(builder), whenPresent, whenAbsent));
-    access->erase();
+    runOrGiveZeros(builder, isPresent(builder), access);
   }
 
   static constexpr size_t maxLaterAccesses = 256;
