@@ -140,10 +140,11 @@ void addCpuLowering(OpPassManager &passes, unsigned registerBits) {
 
   passes.addPass(createConvertToMachine({.prefetchMaps = true}));
   OpPassManager &function = passes.nest<machine::FuncOp>();
-  function.addPass(createMapToRows());
+  function.addPass(createMapToRows({.cheapMasks = registerBits == 512}));
   function.addPass(createCSEPass());
   function.addPass(machine::createPrivatizeSums());
   function.addPass(machine::createExpandArithmetic());
+  function.addPass(machine::createPrefetchWindows());
   // No canonicalisation follows: it would bring in vector ops that the printer does not know.
   function.addPass(machine::createVectorize({.registerBits = registerBits}));
   function.addPass(createCSEPass());

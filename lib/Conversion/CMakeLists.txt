@@ -14,6 +14,7 @@ kernelc_library(KernelcConversion MLIR
     RowEnds.cpp
     SharedExtremes.cpp
     SlotFunction.cpp
+    SmallGrids.cpp
     StoreLead.cpp
     Tallies.cpp
     TextureAccesses.cpp

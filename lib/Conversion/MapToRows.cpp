@@ -1,4 +1,5 @@
 #include "GridLoops.h"
+#include "SmallGrids.h"
 #include "kernelc/Conversion/Passes.h"
 #include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
@@ -16,9 +17,44 @@ namespace {
 /// The lines that so many columns read stay in the cache until a band of rows has used them up.
 constexpr int64_t blockColumns = 32;
 
+/// Loops over rows `first` to `last`, and gives their indices along all axes but the last. With a loop of its own, a
+/// plane's rows need no division, and their addresses follow from each other.
+SmallVector<Value> enterRows(IndexBuilder &builder, array::GridOp grid, Value first, Value last, Value &row) {
+  Type wide = builder.getI64Type();
+  Value one = builder.constant(1, wide);
+  auto enter = [&](Value lower, Value upper) {
+    auto loop = scf::ForOp::create(builder, lower, upper, one);
+    builder.setInsertionPointToStart(loop.getBody());
+    return loop;
+  };
+  unsigned rowAxis = grid.getLower().size() - 2;
+  if (rowAxis == 0) {
+    scf::ForOp rows = enter(first, builder.add(last, one));
+    rows->setAttr(machine::gridLoopMark, builder.getUnitAttr());
+    row = builder.named(rows.getInductionVar(), "row");
+    return {indexAlong(builder, grid, 0, row)};
+  }
+
+  Value height = builder.named(countAlong(builder, grid, rowAxis, wide), "plane_height");
+  Value firstPlane = builder.quotient(first, height);
+  scf::ForOp planes = enter(firstPlane, builder.add(builder.quotient(last, height), one));
+  planes->setAttr(machine::gridLoopMark, builder.getUnitAttr());
+  Value plane = builder.named(planes.getInductionVar(), "plane");
+  SmallVector<Value> indices = splitPosition(builder, grid, rowAxis, plane);
+  Value planeStart = builder.named(builder.multiply(plane, height), "plane_start");
+  Value top = builder.max(builder.subtract(first, planeStart), builder.constant(0, wide));
+  Value bottom = builder.min(builder.subtract(builder.add(last, one), planeStart), height);
+  Value lower = indexAlong(builder, grid, rowAxis, top);
+  one = builder.constant(1, lower.getType());
+  indices.push_back(enter(lower, indexAlong(builder, grid, rowAxis, bottom)).getInductionVar());
+  Value down = builder.subtract(builder.cast(indices.back(), wide), builder.cast(grid.getLower()[rowAxis], wide));
+  row = builder.named(builder.add(planeStart, down), "row");
+  return indices;
+}
+
 /// A task is a range of points in row-major order: the end of one row, some whole rows and the start of another.
-void mapToRows(machine::FuncOp function, Value begin, Value end) {
-  auto grid = cast<array::GridOp>(function.getBody()->back());
+void mapToRows(array::GridOp grid, Value begin, Value end, StringRef rowMark) {
+  auto function = grid->getParentOfType<machine::FuncOp>();
   IndexBuilder builder(grid);
   if (grid.getLower().empty())
     return inlineGrid(builder, grid, {});
@@ -26,7 +62,6 @@ void mapToRows(machine::FuncOp function, Value begin, Value end) {
   Type wide = builder.getI64Type();
   unsigned lastAxis = grid.getLower().size() - 1;
   SmallVector<Value> indices;
-  scf::ForOp rows;
   if (lastAxis > 0) {
     Value length = builder.named(countAlong(builder, grid, lastAxis, wide), "row_length");
     Value lastRow = builder.quotient(builder.add(end, -1), length);
@@ -43,10 +78,8 @@ void mapToRows(machine::FuncOp function, Value begin, Value end) {
       left = builder.named(blocks.getInductionVar(), "block");
       right = builder.min(builder.add(left, blockColumns), length);
     }
-    rows = scf::ForOp::create(builder, firstRow, builder.add(lastRow, 1), builder.constant(1, wide));
-    builder.setInsertionPointToStart(rows.getBody());
-    Value row = builder.named(rows.getInductionVar(), "row");
-    indices = splitPosition(builder, grid, lastAxis, row);
+    Value row;
+    indices = enterRows(builder, grid, firstRow, lastRow, row);
     Value rowStart = builder.named(builder.multiply(row, length), "row_start");
     begin = builder.max(builder.subtract(begin, rowStart), left);
     end = builder.min(builder.subtract(end, rowStart), right);
@@ -57,8 +90,9 @@ void mapToRows(machine::FuncOp function, Value begin, Value end) {
   Value lower = builder.named(indexAlong(builder, grid, lastAxis, begin), "first");
   Value upper = builder.named(indexAlong(builder, grid, lastAxis, end), "limit");
   auto points = scf::ForOp::create(builder, lower, upper, builder.constant(1, lower.getType()));
-  (rows ? rows : points)->setAttr(machine::gridLoopMark, builder.getUnitAttr());
-  points->setAttr(machine::rowLoopMark, builder.getUnitAttr());
+  if (lastAxis == 0)
+    points->setAttr(machine::gridLoopMark, builder.getUnitAttr());
+  points->setAttr(rowMark, builder.getUnitAttr());
   if (!function.getThreadsPerPoint())
     points->setAttr(machine::pointLoopMark, builder.getUnitAttr());
   indices.push_back(points.getInductionVar());
@@ -76,6 +110,8 @@ void makePlainIf(Value isExclusive, machine::AddOp add) {
 }
 
 struct MapToRows : impl::MapToRowsBase<MapToRows> {
+  using MapToRowsBase::MapToRowsBase;
+
   void runOnOperation() override {
     Block *body = getOperation().getBody();
     OpBuilder builder(&getContext());
@@ -86,7 +122,10 @@ struct MapToRows : impl::MapToRowsBase<MapToRows> {
     Value end = addArgument("end", builder.getI64Type());
     addArgument("streams", builder.getI32Type());
     getOperation()->setAttr(machine::streamsMark, builder.getUnitAttr());
-    mapToRows(getOperation(), begin, end);
+    auto grid = cast<array::GridOp>(body->back());
+    if (array::GridOp small = cheapMasks ? copyForSmallGrids(grid) : nullptr)
+      mapToRows(small, begin, end, machine::shortRowMark);
+    mapToRows(grid, begin, end, machine::rowLoopMark);
     body->walk([&](machine::AddOp add) {
       if (add->hasAttr(machine::sharedAddMark))
         makePlainIf(body->getArgument(KC_SLOT_EXCLUSIVE), add);

@@ -55,6 +55,7 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/PredicateLoads.cpp
     Machine/Transforms/PrefetchAhead.cpp
     Machine/Transforms/PrefetchRows.cpp
+    Machine/Transforms/PrefetchWindows.cpp
     Machine/Transforms/PrivatizeSums.cpp
     Machine/Transforms/Reordering.cpp
     Machine/Transforms/RingLoops.cpp

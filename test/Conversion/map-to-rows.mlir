@@ -25,15 +25,20 @@ machine.func @line attributes {kernel = "k", slot_count = 2 : i32} {
   }
 }
 
-// Indices are recovered by division once a row, never once a point. The first and last rows may be partial.
+// Planes and rows have a loop each, and no division within. The first and last of both may be partial.
 // CHECK-LABEL: @volume
 // CHECK: scf.for
-// CHECK: arith.remui
+// CHECK-NOT: arith.{{div|rem}}ui
+// CHECK: %[[TOP:.*]] = arith.maxsi
+// CHECK: %[[BOTTOM:.*]] = arith.minsi
+// CHECK: scf.for %{{.*}} = %[[TOP]] to %[[BOTTOM]]
+// CHECK-NOT: arith.{{div|rem}}ui
 // CHECK-DAG: %[[FIRST:.*]] = arith.maxsi
 // CHECK-DAG: %[[LIMIT:.*]] = arith.minsi
 // CHECK: scf.for %{{.*}} = %[[FIRST]] to %[[LIMIT]]
 // CHECK-NEXT: array.print
 // CHECK-NEXT: } {machine.points, machine.row}
+// CHECK-NEXT: }
 // CHECK-NEXT: } {machine.grid}
 machine.func @volume attributes {kernel = "k", slot_count = 0 : i32} {
   %zero = arith.constant 0 : i64

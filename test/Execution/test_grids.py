@@ -69,6 +69,16 @@ def test_a_window_leaves_the_rest(m):
             assert_array_equal(out, (1000 + x + 3 * y) * ((top <= y) & (y < bottom) & (left <= x) & (x < right)))
 
 
+def test_the_rows_of_a_plane_start_and_end_anywhere(m):
+    # The larger grid is cut into tasks in the middle of planes.
+    for d, h, w in (3, 5, 7), (23, 101, 131):
+        z, y, x = np.indices((d, h + 1, w))
+        for top in -(2**31), -3, 2, 2**31 - 1 - h:
+            out = np.zeros((d, h + 1, w), "i4")
+            m.box(top, top + h, out)
+            assert_array_equal(out, (1 + x + 3 * y + 9 * z) * (y < h))
+
+
 def test_a_range_is_computed_at_launch(m):
     out = np.zeros(30, "i4")
     m.computed(whole(50), 7, out)

@@ -1,9 +1,10 @@
 #include "PrefetchAhead.h"
 
+#include "RowAccesses.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
-#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+#include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -61,10 +62,31 @@ static void moveIntoSearch(CallOp prefetch, scf::ForOp points, int64_t lanes) {
   prefetch->moveBefore(atStart.thenYield());
 }
 
+/// Among so many misses, the hardware falls behind on the keys and values.
+static void prefetchRows(scf::ForOp points, int64_t lanes) {
+  constexpr int64_t bytesAhead = 1024;
+  Uniformity uniformity(cast<BlockArgument>(points.getInductionVar()));
+  auto isAlwaysMade = [&](Operation *access) {
+    return isa<LoadOp, StoreOp>(access) && access->getParentOp() == points;
+  };
+  for (const RowAccesses &row : findRows(points, uniformity, isAlwaysMade)) {
+    AccessOpInterface access = lowestOf(row);
+    IndexBuilder builder(access);
+    int64_t size = array::byteSize(access.getScalarType());
+    for (int64_t bytes = bytesAhead; bytes < bytesAhead + lanes * size; bytes += cacheLineBytes)
+      PrefetchOp::create(builder, access.getBase(), builder.add(access.getOffset(), bytes / size),
+                         access.getScalarType());
+  }
+}
+
 void prefetchAhead(scf::ForOp points, int64_t lanes) {
-  for (CallOp call : llvm::to_vector(points.getBody()->getOps<CallOp>()))
-    if (call->hasAttr(mapCallMark) && call.getEntry().ends_with("::prefetch"))
-      moveIntoSearch(call, points, lanes);
+  auto prefetches = llvm::filter_to_vector(points.getBody()->getOps<CallOp>(), [](CallOp call) {
+    return call->hasAttr(mapCallMark) && call.getEntry().ends_with("::prefetch");
+  });
+  if (!prefetches.empty())
+    prefetchRows(points, lanes);
+  for (CallOp call : prefetches)
+    moveIntoSearch(call, points, lanes);
 }
 
 } // namespace kernelc::machine

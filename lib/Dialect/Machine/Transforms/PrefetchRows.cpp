@@ -10,7 +10,7 @@ namespace kernelc::machine {
 
 constexpr int64_t bytesAhead = 2048;
 
-void prefetchForemostRows(scf::ForOp points) {
+bool prefetchForemostRows(scf::ForOp points) {
   Value index = points.getInductionVar();
   Uniformity uniformity(cast<BlockArgument>(index));
   llvm::MapVector<std::pair<Value, Type>, SmallVector<Value>> rows;
@@ -20,9 +20,8 @@ void prefetchForemostRows(scf::ForOp points) {
     rows[{access.getBase(), access.getScalarType()}].push_back(access.getOffset());
   }
 
+  rows.remove_if([](const auto &array) { return array.second.size() < 2; });
   for (auto &[array, offsets] : rows) {
-    if (offsets.size() < 2)
-      continue;
     auto [base, scalar] = array;
     IndexBuilder builder(points);
     Type wide = builder.getI64Type();
@@ -36,6 +35,7 @@ void prefetchForemostRows(scf::ForOp points) {
     builder.setInsertionPointToStart(points.getBody());
     PrefetchOp::create(builder, base, arith::AddIOp::create(builder, ahead, builder.cast(index, wide)), scalar);
   }
+  return !rows.empty();
 }
 
 } // namespace kernelc::machine

@@ -7,6 +7,7 @@ namespace kernelc::machine {
 
 /// Where the points of a row reach several rows of an array, only the foremost is new to the cache. The others keep the
 /// hardware from running far enough ahead in it, so each step prefetches there.
-void prefetchForemostRows(mlir::scf::ForOp points);
+/// Tells whether any array is read in several rows.
+bool prefetchForemostRows(mlir::scf::ForOp points);
 
 } // namespace kernelc::machine

@@ -109,13 +109,16 @@ public:
       : points(points), function(points->getParentOfType<FuncOp>()), lanes(lanes), builder(points),
         uniformity(cast<BlockArgument>(points.getInductionVar())) {}
 
-  void run(bool isSmall) {
+  void run(bool isSmall, bool isStencil) {
+    if (points->hasAttr(shortRowMark))
+      return emitSteps(points.getLowerBound());
+
     // An inner loop hardly feels a mask, unless it has to leave idle lanes out of its sums.
     bool feelsMasks = !containsLoop(points) || sumsAcrossLanes(points);
     if (isSmall && function.getFast() && points->hasAttr(rowLoopMark) && !contains<CallOp>(points)) {
       RowCuts cuts(points, uniformity, lanes);
       if (feelsMasks ? !cuts.empty() : cuts.hasBorders())
-        return emitCuts(cuts);
+        return emitCuts(cuts, isStencil);
     }
 
     Value first = points.getLowerBound();
@@ -165,7 +168,7 @@ private:
     emitStep(start, builder.min(builder.subtract(count, done), step));
   }
 
-  void emitCuts(const RowCuts &cuts) {
+  void emitCuts(const RowCuts &cuts, bool isStencil) {
     Value isLong = cuts.buildIsLong(builder), streams = builder.constant(0, builder.getI1Type());
     if (function->hasAttr(streamsMark)) {
       Value asked = function.getBody()->getArguments().back();
@@ -173,7 +176,6 @@ private:
       streams = builder.both(isAsked, cuts.buildMayStream(builder));
     }
     Value rowsAhead = builder.multiply(pointsLeft(points.getLowerBound()), prefetchedRows);
-    bool isStencil = contains<PrefetchOp>(points);
     Value always = builder.constant(1, builder.getI1Type());
     Value doesNotStream = builder.createOrFold<arith::XOrIOp>(streams, always);
     Value pointsAhead = builder.constant(prefetchedPoints, builder.getI64Type());
@@ -243,11 +245,10 @@ void vectorize(scf::ForOp points, int64_t registerLanes) {
   transposeWalks(points);
   int64_t lanes = chooseLanes(points, registerLanes);
   prefetchAhead(points, lanes);
-  if (points->hasAttr(rowLoopMark))
-    prefetchForemostRows(points);
+  bool isStencil = points->hasAttr(rowLoopMark) && prefetchForemostRows(points);
   rewriteDivergentLoops(points);
   widenSums(points, lanes);
-  RowVectorizer(points, lanes).run(isSmall);
+  RowVectorizer(points, lanes).run(isSmall, isStencil);
   points.erase();
 }
 

@@ -2,7 +2,7 @@
 
 #include "Operands.h"
 #include "Updates.h"
-#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+#include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -14,6 +14,8 @@ namespace kernelc::tile {
 
 /// With two registers of columns, that is twelve sums: what AVX2's sixteen registers have room for.
 constexpr int64_t blockRows = 6;
+/// Two of the widest registers.
+constexpr int64_t stripColumns = 32;
 
 ArrayRef<int64_t> matrixShapeOf(Value view) { return programLocalOf(view).getShape().take_back(2); }
 
@@ -48,9 +50,10 @@ void lowerToRegisterBlocks(ProductOp product) {
     lhs.view = widenHalves(builder, lhs.view);
   Value rhs = usesTensorCores(product) ? widenHalves(builder, product.getRhs()) : product.getRhs();
   ArrayRef<int64_t> shape = matrixShapeOf(product.getSums());
-  auto buildBlock = [&](Value first, int64_t count) {
-    Values rows = llvm::map_to_vector(llvm::seq(count), [&](int64_t row) { return builder.add(first, row); });
-    scf::ForOp columns = builder.repeat(builder.index(shape[1]), [&](Value column) {
+  auto buildBlock = [&](Value top, int64_t count, Value left, int64_t width) {
+    Values rows = llvm::map_to_vector(llvm::seq(count), [&](int64_t row) { return builder.add(top, row); });
+    scf::ForOp columns = builder.repeat(builder.index(width), [&](Value lane) {
+      Value column = builder.add(lane, left);
       auto addProducts = [&](Value inner, ValueRange sums) {
         Value right = load(builder, rhs, inner, column);
         return llvm::map_to_vector(llvm::seq(count), [&](int64_t row) {
@@ -67,12 +70,18 @@ void lowerToRegisterBlocks(ProductOp product) {
     columns->setAttr(machine::doubleLanesMark, builder.getUnitAttr());
   };
 
-  int64_t blocks = shape[0] / blockRows;
+  int64_t blocks = shape[0] / blockRows, width = shape[1] % stripColumns == 0 ? stripColumns : shape[1];
+  auto buildStrips = [&](Value block) {
+    scf::ForOp strips = builder.repeat(builder.index(shape[1] / width), [&](Value strip) {
+      Value top = builder.multiply(block, blockRows);
+      buildBlock(top, blockRows, builder.multiply(strip, width), width);
+    });
+    strips->setAttr(machine::productStripsMark, builder.getUnitAttr());
+  };
   if (blocks > 0)
-    builder.repeat(builder.index(blocks),
-                   [&](Value block) { buildBlock(builder.multiply(block, blockRows), blockRows); });
+    builder.repeat(builder.index(blocks), buildStrips);
   if (shape[0] % blockRows != 0)
-    buildBlock(builder.index(blocks * blockRows), shape[0] % blockRows);
+    buildBlock(builder.index(blocks * blockRows), shape[0] % blockRows, builder.index(0), shape[1]);
   product.erase();
 }
 

@@ -12,6 +12,10 @@ constexpr int64_t cacheLineBytes = 64;
 
 /// On a kernel and its function: its rows are to run in bands, a few columns at a time.
 constexpr llvm::StringLiteral bandsMark = "machine.bands";
+/// On a loop over the points of a short row: all its steps are to be masked, and nothing prefetched.
+constexpr llvm::StringLiteral shortRowMark = "machine.short_row";
+/// On the loop over the strips of a product's columns, which stands in that over its blocks of rows.
+constexpr llvm::StringLiteral productStripsMark = "machine.product_strips";
 /// On a function: its last argument says whether the launch is too large for the caches.
 constexpr llvm::StringLiteral streamsMark = "machine.streams";
 

@@ -31,6 +31,10 @@ def SteerAssembler : FunctionPass<"steer-assembler"> {
   let summary = "Avoid spellings that NVIDIA's tools assemble wrongly, schedule badly or compile slowly";
 }
 
+def PrefetchWindows : FunctionPass<"prefetch-windows"> {
+  let summary = "Fetch the windows of a loop's next trip while a CPU multiplies those of this one";
+}
+
 def Vectorize : FunctionPass<"vectorize"> {
   let summary = "Run neighbouring grid points in the lanes of SIMD registers";
   let options = [Option<"registerBits", "register-bits", "unsigned", "512", "The width of a SIMD register">];

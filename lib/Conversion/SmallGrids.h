@@ -1,0 +1,13 @@
+/// A leaner copy of a CPU stencil, for grids that fit the cache and have short rows.
+///
+/// Cutting such a row at its borders and prefetching for it would take as long as its few registers of points.
+#pragma once
+
+#include "kernelc/Dialect/Array/IR/ArrayOps.h"
+
+namespace kernelc {
+
+/// Puts a copy and the grid into the sides of a branch, and gives the copy. Null if masks would cost the body too much.
+array::GridOp copyForSmallGrids(array::GridOp grid);
+
+} // namespace kernelc
