@@ -2,8 +2,10 @@
 
 import ctypes
 import os
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache, partial
+from statistics import harmonic_mean
 from unittest.mock import patch
 
 import everyday
@@ -20,6 +22,7 @@ from report import Row, Target
 from worker import new_process
 
 SCALING_BODIES = 16384
+SECONDS_FOR_SCALING = 4
 
 
 def _pointers(*arrays):
@@ -143,16 +146,28 @@ class CpuSuite(DeviceSuite):
             return process.submit(_measure_gradient, self.built, 2, benchmark).result()
 
     def speed_up_row(self, threads):
-        """A process reads KERNELC_THREADS once, so each count gets its own."""
-        with new_process() as alone, new_process() as shared:
+        """A process reads KERNELC_THREADS once, so each count gets its own.
+
+        The peer is the work that as many separate processes get done at once. It shows whether the cores are real.
+        """
+        with ExitStack() as stack:
+            shared, *separate = (stack.enter_context(new_process()) for _ in range(1 + threads))
+
+            def side_by_side(processes):
+                return harmonic_mean(
+                    job.result() for job in [each.submit(_time_nbody, self.built, 1) for each in processes]
+                )
+
             timers = {
-                "alone": lambda: alone.submit(_time_nbody, self.built, 1).result(),
+                "separate": partial(side_by_side, separate),
+                "alone": partial(side_by_side, separate[:1]),
                 "shared": lambda: shared.submit(_time_nbody, self.built, threads).result(),
             }
             for start_up in timers.values():
                 start_up()
-            ms = interleave(timers, min)
-        return Row(str(SCALING_BODIES), "x", ms["alone"] / ms["shared"], SPEED_UP_TARGETS.get(threads))
+            ms = interleave(timers, min, SECONDS_FOR_SCALING)
+        speed_up, of_processes = ms["alone"] / ms["shared"], threads * ms["alone"] / ms["separate"]
+        return Row(str(SCALING_BODIES), "x", speed_up, SPEED_UP_TARGETS.get(threads), of_processes)
 
 
 def _measure_beside_numpy(built, benchmark):
