@@ -147,6 +147,7 @@ void addCpuLowering(OpPassManager &passes, unsigned registerBits) {
   function.addPass(machine::createPrefetchWindows());
   // No canonicalisation follows: it would bring in vector ops that the printer does not know.
   function.addPass(machine::createVectorize({.registerBits = registerBits}));
+  function.addPass(machine::createJoinLaneSums({.registerBits = registerBits}));
   function.addPass(createCSEPass());
 }
 

@@ -47,6 +47,7 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/ExpandArithmetic.cpp
     Machine/Transforms/Jammer.cpp
     Machine/Transforms/JamPoints.cpp
+    Machine/Transforms/JoinLaneSums.cpp
     Machine/Transforms/LaneControlFlow.cpp
     Machine/Transforms/LaneMapper.cpp
     Machine/Transforms/LoadFirst.cpp

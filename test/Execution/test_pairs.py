@@ -86,3 +86,13 @@ def test_a_sum_that_the_loop_reads_is_made_in_order(m):
     v, u, sums = whole(96), whole(100, seed=1), np.zeros(100, "i4")
     m.running(v, u, sums)
     assert_array_equal(sums, v.sum() + len(v) * u.cumsum())
+
+
+def test_sums_that_cross_the_lanes_together_stay_apart(m):
+    for n, k in SIZES:
+        x, u = small(n).astype("f8"), small(k, 1).astype("f8")
+        wide, narrow, d = np.zeros((k, 2)), np.zeros((k, 4), "f4"), x - u[:, None]
+        m.moments(x, u, wide, narrow)
+        assert_array_equal(wide, np.stack([d, d * d], 2).sum(1))
+        chosen = np.stack([2 * d, d * d, d + 1], 2).sum(1) * (np.arange(k) % 3 != 0)[:, None]
+        assert_array_equal(narrow, np.column_stack([chosen, (d - 1).sum(1)]))

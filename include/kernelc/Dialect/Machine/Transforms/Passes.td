@@ -40,6 +40,11 @@ def Vectorize : FunctionPass<"vectorize"> {
   let options = [Option<"registerBits", "register-bits", "unsigned", "512", "The width of a SIMD register">];
 }
 
+def JoinLaneSums : FunctionPass<"join-lane-sums"> {
+  let summary = "Sum several registers across their lanes at once, where each trip of a loop needs that";
+  let options = [Option<"registerBits", "register-bits", "unsigned", "512", "The width of a SIMD register">];
+}
+
 def RotateTrips : FunctionPass<"rotate-trips"> {
   let summary = "Start the threads of a warp at different trips of a loop in which they all add to the same elements";
 }
