@@ -2,6 +2,7 @@
 
 #include "MlirDiagnostics.h"
 #include "ModuleFiles.h"
+#include "PassThreads.h"
 #include "kernelc/Backend/Backend.h"
 #include "kernelc/IRGen/Frontend.h"
 #include "kernelc/Interface/Slots.h"
@@ -9,27 +10,10 @@
 #include "kernelc/Toolchain/CudaCompiler.h"
 #include "kernelc/Toolchain/Task.h"
 
-#include "llvm/Support/ThreadPool.h"
-
 #include <kernelc/abi.h>
-
-#include <pthread.h>
 
 namespace kernelc {
 namespace {
-
-/// The stages recurse along expressions, and a flat chain of operators may be as long as the file.
-constexpr unsigned stackBytes = 1U << 30;
-constexpr unsigned maxPassThreads = 8;
-
-/// A pool takes no stack size, so it has to be the default.
-void enlargeDefaultStack() {
-  pthread_attr_t attributes;
-  pthread_getattr_default_np(&attributes);
-  pthread_attr_setstacksize(&attributes, stackBytes);
-  pthread_setattr_default_np(&attributes);
-  pthread_attr_destroy(&attributes);
-}
 
 /// The stages, in order. Each leaves its result in a member for the next, or reports an error.
 class Pipeline {
@@ -41,7 +25,6 @@ public:
     context.appendDialectRegistry(registry);
     context.loadAllAvailableDialects();
     context.printOpOnDiagnostic(false);
-    context.setThreadPool(passThreads);
   }
 
   bool run(ModuleInterface *interface) {
@@ -117,6 +100,7 @@ private:
   bool optimizeIr() { return mlir::succeeded(optimize(*source->module, backendOptions())); }
 
   bool generateSources() {
+    passThreads.lendTo(*source->module);
     code = generateCode(*source->module, backendOptions());
     mlirDiagnostics.flush();
     if (code)
@@ -160,7 +144,7 @@ private:
   const DriverOptions &options;
   DiagnosticEngine &diagnostics;
   llvm::raw_ostream &out;
-  llvm::StdThreadPool passThreads{{.ThreadsRequested = maxPassThreads, .Limit = true}};
+  PassThreads passThreads;
   mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
   MlirDiagnostics mlirDiagnostics;
 
@@ -174,7 +158,8 @@ private:
 
 bool runDriver(const DriverOptions &options, DiagnosticEngine &diagnostics, llvm::raw_ostream &out,
                ModuleInterface *interface) {
-  enlargeDefaultStack();
+  // The stages recurse along expressions, and a flat chain of operators may be as long as the file.
+  constexpr unsigned stackBytes = 1U << 30;
   return Task<bool>([&] { return Pipeline(options, diagnostics, out).run(interface); }, stackBytes).get();
 }
 
