@@ -30,7 +30,20 @@ std::filesystem::path toolkitPart(const char *pathInToolkit, const char *pathAtB
 /// NVRTC is opened, not linked, so that one installed kernelc starts with or without the toolkit.
 std::string libraryPath() { return toolkitPart("lib64/libnvrtc.so", KERNELC_NVRTC_LIBRARY); }
 
-#define NVRTC(function) reinterpret_cast<decltype(&function)>(dlsym(library, #function))
+struct Library {
+  void *handle = nullptr;
+  std::string error;
+};
+
+const Library &library() {
+  static const Library opened = [] {
+    void *handle = dlopen(libraryPath().c_str(), RTLD_LAZY);
+    return Library{handle, handle ? "" : dlerror()};
+  }();
+  return opened;
+}
+
+#define NVRTC(function) reinterpret_cast<decltype(&function)>(dlsym(library().handle, #function))
 
 std::vector<std::string> flagsFor(const CudaSource &source, const std::string &target) {
   // Fused multiply-adds are explicit in the source, so that every variant of a kernel rounds alike.
@@ -55,22 +68,21 @@ std::vector<std::string> flagsFor(const CudaSource &source, const std::string &t
 
 } // namespace
 
-bool hasCudaToolkit() { return llvm::sys::fs::exists(libraryPath()); }
+bool isCudaToolkitInstalled() { return llvm::sys::fs::exists(libraryPath()); }
 
 std::string describeMissingToolkit() {
-  return "cannot open the CUDA Toolkit (there is no " + libraryPath() + "; KERNELC_CUDA_PATH can name its folder)";
+  return "cannot open the CUDA Toolkit (" + library().error + "; KERNELC_CUDA_PATH can name its folder)";
 }
 
-llvm::Expected<std::vector<unsigned>> supportedCudaArchs() {
-  void *library = dlopen(libraryPath().c_str(), RTLD_LAZY);
-  if (!library)
-    return llvm::createStringError("cannot open the CUDA Toolkit: %s", dlerror());
+std::vector<unsigned> supportedCudaArchs() {
+  if (!library().handle)
+    return {};
   int count = 0;
   NVRTC(nvrtcGetNumSupportedArchs)(&count);
   std::vector<int> archs(count);
   NVRTC(nvrtcGetSupportedArchs)(archs.data());
   std::erase_if(archs, [](int arch) { return arch < oldestArch; });
-  return std::vector<unsigned>(archs.begin(), archs.end());
+  return {archs.begin(), archs.end()};
 }
 
 std::vector<std::string> cudaIncludeDirs() {
@@ -97,6 +109,10 @@ llvm::Expected<std::string> runNvrtc(const CudaSource &source, const std::string
   // Only line tables may depend on the folder. Even the length of its name moves things on NVRTC's heap.
   llvm::Expected<std::string> ptx =
       workspace.filter(installedPath("libexec/kernelc-nvrtc"), arguments, source.text, source.lineInfo ? "." : "/");
+  if (!ptx && !library().handle) {
+    llvm::consumeError(ptx.takeError());
+    return llvm::createStringError(describeMissingToolkit());
+  }
   if (!ptx)
     return llvm::createStringError("NVRTC did not compile the generated CUDA for " + target +
                                    " (see --emit cuda): " + llvm::toString(ptx.takeError()));
@@ -109,11 +125,11 @@ llvm::Expected<std::string> runNvrtc(const CudaSource &source, const std::string
 
 namespace kernelc {
 
-bool hasCudaToolkit() { return false; }
+bool isCudaToolkitInstalled() { return false; }
 
 std::string describeMissingToolkit() { return "this kernelc was built without the CUDA Toolkit"; }
 
-llvm::Expected<std::vector<unsigned>> supportedCudaArchs() { return llvm::createStringError(describeMissingToolkit()); }
+std::vector<unsigned> supportedCudaArchs() { return {}; }
 
 std::vector<std::string> cudaIncludeDirs() { return {}; }
 

@@ -50,7 +50,8 @@ llvm::Expected<std::string> Workspace::filter(llvm::StringRef program, llvm::Arr
 llvm::Error Workspace::execute(llvm::StringRef program, llvm::ArrayRef<std::string> arguments,
                                llvm::StringRef currentFolder, llvm::StringRef input, llvm::StringRef output) const {
   // ExecuteAndWait cannot set the current folder. `env -C` would take a program with `=` in its path for a variable.
-  llvm::SmallVector<llvm::StringRef> command = {"/bin/sh", "-c", R"(cd -- "$1" && shift && exec "$@")", "sh", currentFolder, program};
+  llvm::SmallVector<llvm::StringRef> command = {"/bin/sh", "-c",          R"(cd -- "$1" && shift && exec "$@")",
+                                                "sh",      currentFolder, program};
   command.append(arguments.begin(), arguments.end());
 
   std::string logPath = pathOf("log");

@@ -125,9 +125,13 @@ std::vector<unsigned> chooseCudaArchs(const std::vector<std::string> &names) {
   auto isKnown = [&](const std::string &name) {
     return llvm::is_contained(llvm::map_range(known, cudaArchName), name);
   };
-  if (!llvm::all_of(names, isKnown))
-    if (llvm::Error error = supportedCudaArchs().moveInto(known))
-      throw CLI::ValidationError("--cuda-arch", llvm::toString(std::move(error)));
+  if (!llvm::all_of(names, isKnown)) {
+    std::vector<unsigned> supported = supportedCudaArchs();
+    // Without the toolkit, nothing knows the GPUs' names.
+    if (supported.empty())
+      return known;
+    known = supported;
+  }
   Choices<unsigned> choices;
   for (unsigned arch : known)
     choices.emplace_back(cudaArchName(arch), arch);
@@ -137,7 +141,8 @@ std::vector<unsigned> chooseCudaArchs(const std::vector<std::string> &names) {
 Targets chooseTargets(const Arguments &arguments, Goal goal) {
   enum class Device : uint8_t { Cpu, Cuda };
   auto devices = lookUpAll<Device>("--target", arguments.targets, {{"cpu", Device::Cpu}, {"cuda", Device::Cuda}});
-  bool hasToolkit = hasCudaToolkit();
+  // Only the default falls back to the CPU, and so has to know now whether NVRTC loads.
+  bool hasToolkit = devices.empty() ? !supportedCudaArchs().empty() : isCudaToolkitInstalled();
   // The CUDA text needs no toolkit until it is compiled.
   bool canEmitCuda = hasToolkit || (goal != Goal::Files && goal != Goal::Ptx);
   bool printsCuda = goal == Goal::Cuda || goal == Goal::Ptx;
@@ -148,7 +153,7 @@ Targets chooseTargets(const Arguments &arguments, Goal goal) {
   if (cuda && !canEmitCuda)
     throw CLI::ValidationError(describeMissingToolkit() + ", so there is no cuda target");
 
-  // Both lists are checked even if their device is no target. Without the toolkit, nothing knows the GPUs' names.
+  // Both lists are checked even if their device is no target.
   Targets targets = {chooseCpuArchs(arguments.cpuArchs),
                      chooseCudaArchs(hasToolkit ? arguments.cudaArchs : std::vector<std::string>())};
   if (!cpu)
@@ -191,7 +196,7 @@ void checkDevice(const std::string &device, const Targets &targets) {
   if (!llvm::Regex("^(auto|cpu|cuda(:[0-9]+)?)$").match(device))
     throw CLI::ValidationError("--device", "'" + device + "' is not one of cpu, cuda, cuda:N, auto");
   if (device == "cpu" ? targets.cpuArchs.empty() : device != "auto" && !targets.hasCuda())
-    throw CLI::ValidationError("--device", !hasCudaToolkit()
+    throw CLI::ValidationError("--device", supportedCudaArchs().empty()
                                                ? describeMissingToolkit() + ", so it cannot run on " + device
                                                : device + " is not among the targets");
 }

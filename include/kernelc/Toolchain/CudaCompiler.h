@@ -13,13 +13,14 @@
 
 namespace kernelc {
 
-bool hasCudaToolkit();
+/// The architectures that this build can compile for, ascending, as in 80 for sm_80. None without the CUDA Toolkit.
+std::vector<unsigned> supportedCudaArchs();
 
-/// Why there is none, as the first half of a sentence.
+/// Why there are none, as the first half of a sentence.
 std::string describeMissingToolkit();
 
-/// The architectures that it can compile for, ascending, as in 80 for sm_80. Asking loads NVRTC, which takes a while.
-llvm::Expected<std::vector<unsigned>> supportedCudaArchs();
+/// Far quicker to ask, as it does not try to load NVRTC.
+bool isCudaToolkitInstalled();
 
 struct CudaSource {
   llvm::StringRef text;
