@@ -17,39 +17,44 @@ namespace {
 /// The lines that so many columns read stay in the cache until a band of rows has used them up.
 constexpr int64_t blockColumns = 32;
 
-/// Loops over rows `first` to `last`, and gives their indices along all axes but the last. With a loop of its own, a
-/// plane's rows need no division, and their addresses follow from each other.
-SmallVector<Value> enterRows(IndexBuilder &builder, array::GridOp grid, Value first, Value last, Value &row) {
-  Type wide = builder.getI64Type();
-  Value one = builder.constant(1, wide);
-  auto enter = [&](Value lower, Value upper) {
-    auto loop = scf::ForOp::create(builder, lower, upper, one);
-    builder.setInsertionPointToStart(loop.getBody());
-    return loop;
-  };
+struct Row {
+  /// Among all rows of the grid.
+  Value number;
+  /// Along all axes but the last.
+  SmallVector<Value> indices;
+};
+
+scf::ForOp enterLoop(IndexBuilder &builder, Value lower, Value upper) {
+  auto loop = scf::ForOp::create(builder, lower, upper, builder.constant(1, lower.getType()));
+  builder.setInsertionPointToStart(loop.getBody());
+  return loop;
+}
+
+/// Loops over rows `first` to `last`. With a loop of its own, a plane's rows need no division, and their addresses
+/// follow from each other.
+Row enterRows(IndexBuilder &builder, array::GridOp grid, Value first, Value last) {
   unsigned rowAxis = grid.getLower().size() - 2;
   if (rowAxis == 0) {
-    scf::ForOp rows = enter(first, builder.add(last, one));
+    scf::ForOp rows = enterLoop(builder, first, builder.add(last, 1));
     rows->setAttr(machine::gridLoopMark, builder.getUnitAttr());
-    row = builder.named(rows.getInductionVar(), "row");
-    return {indexAlong(builder, grid, 0, row)};
+    Value row = builder.named(rows.getInductionVar(), "row");
+    return {row, {indexAlong(builder, grid, 0, row)}};
   }
 
+  Type wide = builder.getI64Type();
   Value height = builder.named(countAlong(builder, grid, rowAxis, wide), "plane_height");
   Value firstPlane = builder.quotient(first, height);
-  scf::ForOp planes = enter(firstPlane, builder.add(builder.quotient(last, height), one));
+  scf::ForOp planes = enterLoop(builder, firstPlane, builder.add(builder.quotient(last, height), 1));
   planes->setAttr(machine::gridLoopMark, builder.getUnitAttr());
   Value plane = builder.named(planes.getInductionVar(), "plane");
   SmallVector<Value> indices = splitPosition(builder, grid, rowAxis, plane);
   Value planeStart = builder.named(builder.multiply(plane, height), "plane_start");
   Value top = builder.max(builder.subtract(first, planeStart), builder.constant(0, wide));
-  Value bottom = builder.min(builder.subtract(builder.add(last, one), planeStart), height);
+  Value bottom = builder.min(builder.subtract(builder.add(last, 1), planeStart), height);
   Value lower = indexAlong(builder, grid, rowAxis, top);
-  one = builder.constant(1, lower.getType());
-  indices.push_back(enter(lower, indexAlong(builder, grid, rowAxis, bottom)).getInductionVar());
+  indices.push_back(enterLoop(builder, lower, indexAlong(builder, grid, rowAxis, bottom)).getInductionVar());
   Value down = builder.subtract(builder.cast(indices.back(), wide), builder.cast(grid.getLower()[rowAxis], wide));
-  row = builder.named(builder.add(planeStart, down), "row");
-  return indices;
+  return {builder.named(builder.add(planeStart, down), "row"), indices};
 }
 
 /// A task is a range of points in row-major order: the end of one row, some whole rows and the start of another.
@@ -78,9 +83,9 @@ void mapToRows(array::GridOp grid, Value begin, Value end, StringRef rowMark) {
       left = builder.named(blocks.getInductionVar(), "block");
       right = builder.min(builder.add(left, blockColumns), length);
     }
-    Value row;
-    indices = enterRows(builder, grid, firstRow, lastRow, row);
-    Value rowStart = builder.named(builder.multiply(row, length), "row_start");
+    Row row = enterRows(builder, grid, firstRow, lastRow);
+    indices = row.indices;
+    Value rowStart = builder.named(builder.multiply(row.number, length), "row_start");
     begin = builder.max(builder.subtract(begin, rowStart), left);
     end = builder.min(builder.subtract(end, rowStart), right);
     if (function->hasAttr(machine::bandsMark))
@@ -89,14 +94,13 @@ void mapToRows(array::GridOp grid, Value begin, Value end, StringRef rowMark) {
 
   Value lower = builder.named(indexAlong(builder, grid, lastAxis, begin), "first");
   Value upper = builder.named(indexAlong(builder, grid, lastAxis, end), "limit");
-  auto points = scf::ForOp::create(builder, lower, upper, builder.constant(1, lower.getType()));
+  scf::ForOp points = enterLoop(builder, lower, upper);
   if (lastAxis == 0)
     points->setAttr(machine::gridLoopMark, builder.getUnitAttr());
   points->setAttr(rowMark, builder.getUnitAttr());
   if (!function.getThreadsPerPoint())
     points->setAttr(machine::pointLoopMark, builder.getUnitAttr());
   indices.push_back(points.getInductionVar());
-  builder.setInsertionPointToStart(points.getBody());
   inlineGrid(builder, grid, indices);
 }
 
