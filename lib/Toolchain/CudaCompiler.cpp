@@ -34,6 +34,9 @@ constexpr size_t maxNvrtcThreads = 16;
 /// One for each core. A number would differ between machines, and ptxas writes the flag into its output.
 constexpr const char *ptxasThreads = "--split-compile=0";
 
+/// A worker only waits for other programs, and needs no room for deep recursion.
+constexpr unsigned workerStackBytes = 8U << 20;
+
 using Text = llvm::Expected<std::string>;
 using Notice = llvm::function_ref<void()>;
 
@@ -51,7 +54,7 @@ llvm::Expected<std::vector<std::string>> runJobs(llvm::ArrayRef<size_t> order, s
   };
   std::deque<Task<bool>> workers;
   while (workers.size() < std::min(count, threads))
-    workers.emplace_back(work);
+    workers.emplace_back(work, workerStackBytes);
   for (Task<bool> &worker : workers)
     worker.get();
 

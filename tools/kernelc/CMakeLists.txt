@@ -1,5 +1,5 @@
 kernelc_executable(kernelc SOURCES CommandLine.cpp Main.cpp DEPENDS KernelcDriver KernelcRun CLI11::CLI11)
-# Clang runs in this process, and would spend about a tenth of its time in glibc's allocator.
+# Clang and MLIR run in this process, and allocate much.
 target_link_libraries(kernelc PRIVATE ${KERNELC_JEMALLOC})
 add_executable(kernelc::kernelc ALIAS kernelc)
 # --shared links against it.
