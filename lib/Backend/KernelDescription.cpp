@@ -149,6 +149,8 @@ GeneratedCode describeKernels(ModuleOp module) {
     GeneratedKernel &description = code.kernels.at(kernel.getUserName().str());
     describeSharedAdds(kernel, description);
     describeJoinableAxes(kernel, cast<array::KernelOp>(kernel->getNextNode()), description);
+    if (description.joinableAxes != 0)
+      kernel->setAttr(machine::joinedRowsMark, UnitAttr::get(module.getContext()));
     description.takesBands = gainsFromBands(kernel);
     if (description.takesBands)
       kernel->setAttr(machine::bandsMark, UnitAttr::get(module.getContext()));

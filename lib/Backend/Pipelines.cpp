@@ -140,7 +140,7 @@ void addCpuLowering(OpPassManager &passes, unsigned registerBits) {
 
   passes.addPass(createConvertToMachine({.prefetchMaps = true}));
   OpPassManager &function = passes.nest<machine::FuncOp>();
-  function.addPass(createMapToRows({.cheapMasks = registerBits == 512}));
+  function.addPass(createMapToRows({.registerBits = registerBits}));
   function.addPass(createCSEPass());
   function.addPass(machine::createPrivatizeSums());
   function.addPass(machine::createExpandArithmetic());

@@ -13,8 +13,8 @@ kernelc_library(KernelcConversion MLIR
     Packing.cpp
     RowEnds.cpp
     SharedExtremes.cpp
+    ShortRows.cpp
     SlotFunction.cpp
-    SmallGrids.cpp
     StoreLead.cpp
     Tallies.cpp
     TextureAccesses.cpp

@@ -1,5 +1,5 @@
 #include "GridLoops.h"
-#include "SmallGrids.h"
+#include "ShortRows.h"
 #include "kernelc/Conversion/Passes.h"
 #include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
@@ -57,8 +57,30 @@ Row enterRows(IndexBuilder &builder, array::GridOp grid, Value first, Value last
   return {builder.named(builder.add(planeStart, down), "row"), indices};
 }
 
+void runPoints(IndexBuilder &builder, array::GridOp grid, SmallVector<Value> indices, Value lower, Value upper,
+               StringRef rowMark) {
+  scf::ForOp points = enterLoop(builder, lower, upper);
+  if (indices.empty())
+    points->setAttr(machine::gridLoopMark, builder.getUnitAttr());
+  points->setAttr(rowMark, builder.getUnitAttr());
+  if (!grid->getParentOfType<machine::FuncOp>().getThreadsPerPoint())
+    points->setAttr(machine::pointLoopMark, builder.getUnitAttr());
+  indices.push_back(points.getInductionVar());
+  inlineGrid(builder, grid, indices);
+}
+
+/// A task takes the rows that start within it, so that all rows have the same bounds.
+void mapToWholeRows(array::GridOp grid, Value begin, Value end) {
+  IndexBuilder builder(grid);
+  Value length =
+      builder.named(countAlong(builder, grid, grid.getLower().size() - 1, builder.getI64Type()), "row_length");
+  Value firstRow = builder.quotient(builder.add(begin, builder.add(length, -1)), length);
+  Row row = enterRows(builder, grid, firstRow, builder.quotient(builder.add(end, -1), length));
+  runPoints(builder, grid, row.indices, grid.getLower().back(), grid.getUpper().back(), machine::shortRowMark);
+}
+
 /// A task is a range of points in row-major order: the end of one row, some whole rows and the start of another.
-void mapToRows(array::GridOp grid, Value begin, Value end, StringRef rowMark) {
+void mapToRows(array::GridOp grid, Value begin, Value end) {
   auto function = grid->getParentOfType<machine::FuncOp>();
   IndexBuilder builder(grid);
   if (grid.getLower().empty())
@@ -94,14 +116,7 @@ void mapToRows(array::GridOp grid, Value begin, Value end, StringRef rowMark) {
 
   Value lower = builder.named(indexAlong(builder, grid, lastAxis, begin), "first");
   Value upper = builder.named(indexAlong(builder, grid, lastAxis, end), "limit");
-  scf::ForOp points = enterLoop(builder, lower, upper);
-  if (lastAxis == 0)
-    points->setAttr(machine::gridLoopMark, builder.getUnitAttr());
-  points->setAttr(rowMark, builder.getUnitAttr());
-  if (!function.getThreadsPerPoint())
-    points->setAttr(machine::pointLoopMark, builder.getUnitAttr());
-  indices.push_back(points.getInductionVar());
-  inlineGrid(builder, grid, indices);
+  runPoints(builder, grid, indices, lower, upper, machine::rowLoopMark);
 }
 
 /// The runtime often arranges for a task to have its part of an array to itself.
@@ -127,9 +142,9 @@ struct MapToRows : impl::MapToRowsBase<MapToRows> {
     addArgument("streams", builder.getI32Type());
     getOperation()->setAttr(machine::streamsMark, builder.getUnitAttr());
     auto grid = cast<array::GridOp>(body->back());
-    if (array::GridOp small = cheapMasks ? copyForSmallGrids(grid) : nullptr)
-      mapToRows(small, begin, end, machine::shortRowMark);
-    mapToRows(grid, begin, end, machine::rowLoopMark);
+    if (array::GridOp copy = copyForShortRows(grid, registerBits))
+      mapToWholeRows(copy, begin, end);
+    mapToRows(grid, begin, end);
     body->walk([&](machine::AddOp add) {
       if (add->hasAttr(machine::sharedAddMark))
         makePlainIf(body->getArgument(KC_SLOT_EXCLUSIVE), add);

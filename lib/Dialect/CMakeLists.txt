@@ -38,6 +38,7 @@ kernelc_library(KernelcTransforms MLIR
     Array/Transforms/UnwrapRemainders.cpp
     Array/Transforms/WidenRows.cpp
     HashMap/Transforms/ClassifyMaps.cpp
+    Machine/Transforms/ChosenLoads.cpp
     Machine/Transforms/Chunks.cpp
     Machine/Transforms/CombineAccesses.cpp
     Machine/Transforms/CombineAdds.cpp
@@ -66,10 +67,13 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/RowCuts.cpp
     Machine/Transforms/ShareAddresses.cpp
     Machine/Transforms/ShareDivisors.cpp
+    Machine/Transforms/ShortRowSteps.cpp
     Machine/Transforms/SinkAdds.cpp
     Machine/Transforms/StageStreams.cpp
     Machine/Transforms/SteerAssembler.cpp
     Machine/Transforms/TransposeWalks.cpp
+    Machine/Transforms/TwinStores.cpp
+    Machine/Transforms/UniformTests.cpp
     Machine/Transforms/UnrollStreams.cpp
     Machine/Transforms/Vectorize.cpp
     Machine/Transforms/ZeroGuards.cpp

@@ -53,6 +53,7 @@ BENCHMARKS = [
     Benchmark("ragged", workloads.ragged, (2048, 2048)),
     Benchmark("blend-odd", workloads.blend, (4001, 4111)),
     Benchmark("stencil-odd", workloads.stencil, (250, 263, 253)),
+    Benchmark("stencil-cached", workloads.stencil, (96, 96, 96), _ispc("stencil"), _over_peer(1.1)),
     Benchmark("stencil-ranges", workloads.relax, (160, 320, 320)),
     Benchmark("stencil-periodic", workloads.torus, (256, 256, 256)),
     Benchmark("stencil-return", workloads.sharpen, (3500, 4800)),
@@ -77,6 +78,7 @@ _over_forward = Target(5, 3, on_ratio=True)
 GRADIENTS = [
     Benchmark("saxpy-grad", gradients.saxpy, (1 << 24,), target=_over_forward),
     Benchmark("stencil-grad", gradients.stencil, (256, 256, 256), target=_over_forward),
+    Benchmark("stencil-cached-grad", gradients.stencil, (96, 96, 96), target=Target(5, on_ratio=True)),
     Benchmark("nbody-grad", gradients.nbody, (4096,), target=_over_forward),
     Benchmark("matmul-f32-grad", gradients.matmul_f32, (1024,) * 3, target=Target(5, on_ratio=True)),
     Benchmark("deposit-grad", everyday.deposit_grad, (1 << 20, 64), target=Target(5, on_ratio=True)),

@@ -20,7 +20,7 @@ def ConvertToMachine : Pass<"convert-to-machine", "::mlir::ModuleOp"> {
 def MapToRows : Pass<"map-to-rows", "::kernelc::machine::FuncOp"> {
   let summary = "Replace the grid by loops over one CPU task's range of points";
   let dependentDialects = LoweredDialects;
-  let options = [Option<"cheapMasks", "cheap-masks", "bool", "false", "A masked access costs what a plain one does">];
+  let options = [Option<"registerBits", "register-bits", "unsigned", "128", "The width of a SIMD register">];
 }
 
 def MapToThreads : Pass<"map-to-threads", "::kernelc::machine::FuncOp"> {

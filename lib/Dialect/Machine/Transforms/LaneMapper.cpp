@@ -13,7 +13,8 @@ using namespace mlir;
 namespace kernelc::machine {
 
 void LaneMapper::mapPoints(scf::ForOp loop, Value first, Value mask) {
-  bind(loop.getInductionVar(), first);
+  pointIndex = loop.getInductionVar();
+  bind(pointIndex, first);
   mapBlock(*loop.getBody(), mask);
 }
 
@@ -48,10 +49,26 @@ void LaneMapper::mapOp(Operation *op, Value mask) {
       .Default([&](Operation *) { uniformity.isVarying(op->getResult(0)) ? mapElementwise(op) : mapScalar(op, mask); });
 }
 
+/// The index is in bounds only in the active lanes, which the first need not be. Null if sign extension does well.
+Value LaneMapper::widenFirstLane(WidenOp widen) {
+  int64_t stride = uniformity.strideOf(widen).value_or(0);
+  // Where an index falls from lane to lane, that of the first may have wrapped past the greatest.
+  if (stride < 0)
+    return arith::ExtUIOp::create(builder, widen.getType(), scalarOf(widen.getIndex()));
+  // A neighbour's distance can then be part of the address.
+  auto sum = widen.getIndex().getDefiningOp<arith::ArithIntegerOverflowFlagsInterface>();
+  if (!isa_and_nonnull<arith::AddIOp, arith::SubIOp>(sum) || !sum.hasNoSignedWrap() ||
+      sum->getOperand(0) != pointIndex || !uniformity.isUniform(sum->getOperand(1)))
+    return nullptr;
+  auto operands = llvm::map_to_vector(sum->getOperands(),
+                                      [&](Value operand) { return builder.cast(scalarOf(operand), widen.getType()); });
+  return isa<arith::AddIOp>(sum) ? builder.add(operands[0], operands[1]) : builder.subtract(operands[0], operands[1]);
+}
+
 void LaneMapper::mapScalar(Operation *op, Value mask) {
-  // Where an index falls from lane to lane, that of an idle first lane may have wrapped past the greatest.
-  if (auto widen = dyn_cast<WidenOp>(op); widen && mask && uniformity.strideOf(widen).value_or(0) < 0)
-    return mapping.map(widen.getResult(), arith::ExtUIOp::create(builder, widen.getType(), scalarOf(widen.getIndex())));
+  if (auto widen = dyn_cast<WidenOp>(op); widen && mask)
+    if (Value wide = widenFirstLane(widen))
+      return mapping.map(widen.getResult(), wide);
   Operation *copy = builder.clone(*op, mapping);
   if (mask && !uniformity.areUniform(op->getResults()))
     allowWrapping(copy);
@@ -207,6 +224,10 @@ Value LaneMapper::vectorOf(Value value) {
   std::optional<int64_t> stride = uniformity.strideOf(value);
   if (!stride)
     return mapping.lookup(value);
+  if (*stride == 1 && known.first && known.first.getType() == value.getType()) {
+    Value distance = builder.createOrFold<arith::SubIOp>(scalarOf(value), known.first);
+    return arith::AddIOp::create(builder, known.run, broadcast(distance));
+  }
   Value first = broadcast(scalarOf(value));
   return *stride == 0 ? first : arith::AddIOp::create(builder, first, laneNumbers(value.getType(), *stride));
 }

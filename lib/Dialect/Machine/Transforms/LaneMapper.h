@@ -32,11 +32,17 @@ public:
 
   /// The mask of the first `count` lanes, where that is at most all of them.
   Value firstLanes(Value count);
+  Value broadcast(Value scalar);
+  Value laneNumbers(mlir::Type type, int64_t stride = 1);
+
+  /// `run` holds the consecutive integers from `first` on. Other such runs are to be made from it.
+  void countFrom(Value first, Value run) { known = {first, run}; }
 
 private:
   void mapBlock(mlir::Block &block, Value mask);
   void mapOp(mlir::Operation *op, Value mask);
   void mapScalar(mlir::Operation *op, Value mask);
+  Value widenFirstLane(WidenOp widen);
   void mapElementwise(mlir::Operation *op);
   void mapLaneByLane(mlir::Operation *op, Value mask);
   void mapCheck(array::CheckOp check, Value mask);
@@ -69,9 +75,7 @@ private:
   mlir::VectorType vectorType(mlir::Type scalar) const { return mlir::VectorType::get(lanes, scalar); }
   Value scalarOf(Value value) { return mapping.lookupOrDefault(value); }
   Value vectorOf(Value value);
-  Value broadcast(Value scalar);
   Value zeros(mlir::Type scalar);
-  Value laneNumbers(mlir::Type type, int64_t stride = 1);
   Value orAllLanes(Value mask);
   Value narrow(Value mask, Value condition, bool holds = true);
   Value any(Value mask);
@@ -81,6 +85,10 @@ private:
   const Uniformity &uniformity;
   int64_t lanes;
   mlir::IRMapping mapping;
+  Value pointIndex;
+  struct {
+    Value first, run;
+  } known;
   llvm::DenseMap<mlir::Operation *, Value> diverted;
 };
 

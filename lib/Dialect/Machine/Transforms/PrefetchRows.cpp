@@ -1,6 +1,8 @@
 #include "PrefetchRows.h"
 
 #include "RowAccesses.h"
+#include "kernelc/Analysis/Invariance.h"
+#include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -9,6 +11,27 @@ using namespace mlir;
 namespace kernelc::machine {
 
 constexpr int64_t bytesAhead = 2048;
+
+/// How far the foremost of the offsets lies ahead of the first. A short row would not repay working that out, so the
+/// middle one, which is least likely to be at a border, stands for all rows of its loop.
+static Value measureLead(scf::ForOp points, ArrayRef<Value> offsets, int64_t further) {
+  scf::ForOp scope = points->hasAttr(shortRowMark) ? points->getParentOfType<scf::ForOp>() : points;
+  IndexBuilder builder(scope);
+  SmallVector<Value> indices = {points.getInductionVar()}, sample = {points.getLowerBound()};
+  if (scope != points) {
+    Value rows = arith::SubIOp::create(builder, scope.getUpperBound(), scope.getLowerBound());
+    indices.push_back(scope.getInductionVar());
+    sample.push_back(arith::AddIOp::create(builder, scope.getLowerBound(),
+                                           builder.quotient(rows, builder.constant(2, rows.getType()))));
+  }
+  auto places = llvm::map_to_vector(offsets, [&](Value offset) {
+    return builder.cast(cloneSliceAt(builder, offset, scope, indices, sample), builder.getI64Type());
+  });
+  Value foremost =
+      llvm::accumulate(llvm::drop_begin(places), places.front(), [&](Value a, Value b) { return builder.max(a, b); });
+  Value lead = arith::SubIOp::create(builder, foremost, places.front());
+  return builder.named(arith::AddIOp::create(builder, lead, builder.constant(further, lead.getType())), "ahead");
+}
 
 bool prefetchForemostRows(scf::ForOp points) {
   Value index = points.getInductionVar();
@@ -23,17 +46,14 @@ bool prefetchForemostRows(scf::ForOp points) {
   rows.remove_if([](const auto &array) { return array.second.size() < 2; });
   for (auto &[array, offsets] : rows) {
     auto [base, scalar] = array;
+    Value ahead = measureLead(points, offsets, bytesAhead / array::byteSize(scalar));
     IndexBuilder builder(points);
-    Type wide = builder.getI64Type();
-    Value foremost;
-    for (Value offset : offsets) {
-      Value first = builder.cast(computeAt(builder, offset, points, points.getLowerBound()), wide);
-      foremost = foremost ? builder.max(foremost, first) : first;
-    }
-    Value behind = builder.add(builder.cast(points.getLowerBound(), wide), -bytesAhead / array::byteSize(scalar));
-    Value ahead = builder.named(arith::SubIOp::create(builder, foremost, behind), "ahead");
+    Type wide = ahead.getType();
+    Value first = builder.cast(computeAt(builder, offsets.front(), points, points.getLowerBound()), wide);
+    Value origin = arith::SubIOp::create(builder, arith::AddIOp::create(builder, first, ahead),
+                                         builder.cast(points.getLowerBound(), wide));
     builder.setInsertionPointToStart(points.getBody());
-    PrefetchOp::create(builder, base, arith::AddIOp::create(builder, ahead, builder.cast(index, wide)), scalar);
+    PrefetchOp::create(builder, base, arith::AddIOp::create(builder, origin, builder.cast(index, wide)), scalar);
   }
   return !rows.empty();
 }

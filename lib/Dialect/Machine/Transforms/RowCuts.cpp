@@ -106,6 +106,14 @@ Value RowCuts::pointsUntilAligned(IndexBuilder &builder, Value start) const {
                                              builder.constant(int64_t(inverse.getZExtValue() % period), wide));
 }
 
+Value RowCuts::pointsPastAligned(IndexBuilder &builder, Value start) const {
+  if (!store)
+    return nullptr;
+  Type wide = builder.getI64Type();
+  Value past = arith::SubIOp::create(builder, builder.constant(0, wide), pointsUntilAligned(builder, start));
+  return builder.both(past, builder.constant(std::min(period, lanes) - 1, wide));
+}
+
 /// The values of `moving` at which a comparison with `fixed` differs from that of the value before.
 static SmallVector<Value> turningPoints(IndexBuilder &builder, Predicate predicate, Value fixed, bool isSwapped) {
   Type type = fixed.getType();

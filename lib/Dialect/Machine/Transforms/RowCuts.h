@@ -27,6 +27,9 @@ public:
   /// Whether it is longer still, so that few plain stores come between those that go past the caches.
   Value buildMayStream(IndexBuilder &builder) const;
 
+  /// By how many points, fewer than the lanes, `start` is past one whose store is aligned. Null without such a store.
+  Value pointsPastAligned(IndexBuilder &builder, Value start) const;
+
   /// Both are i64. The first is a multiple of the lanes, and the second at most those. One of them is not zero.
   struct Lengths {
     Value stretch;

@@ -4,6 +4,7 @@
 #include "PrefetchRows.h"
 #include "RowAdds.h"
 #include "RowCuts.h"
+#include "ShortRowSteps.h"
 #include "TransposeWalks.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Array/IR/Cloning.h"
@@ -110,9 +111,6 @@ public:
         uniformity(cast<BlockArgument>(points.getInductionVar())) {}
 
   void run(bool isSmall, bool isStencil) {
-    if (points->hasAttr(shortRowMark))
-      return emitSteps(points.getLowerBound());
-
     // An inner loop hardly feels a mask, unless it has to leave idle lanes out of its sums.
     bool feelsMasks = !containsLoop(points) || sumsAcrossLanes(points);
     if (isSmall && function.getFast() && points->hasAttr(rowLoopMark) && !contains<CallOp>(points)) {
@@ -239,6 +237,17 @@ int64_t sizeOfInterior(scf::ForOp points) {
   return size;
 }
 
+void vectorizeShortRow(scf::ForOp points, int64_t lanes) {
+  bool isStencil = prefetchForemostRows(points);
+  scf::ForOp steps = buildShortRowSteps(points, lanes);
+  combineComponents(steps);
+  IndexBuilder builder(steps);
+  if (isStencil)
+    prefetchStores(steps, builder.constant(1, builder.getI1Type()),
+                   builder.constant(prefetchedPoints, builder.getI64Type()));
+  points.erase();
+}
+
 void vectorize(scf::ForOp points, int64_t registerLanes) {
   bool isSmall = sizeOfInterior(points) <= maxUnmaskedSize;
   // Its local arrays keep the lanes from being doubled. The hardware could not prefetch for so many rows.
@@ -288,7 +297,7 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
         loops.push_back(loop);
     });
     for (scf::ForOp points : loops)
-      vectorize(points, registerBits / 32);
+      (points->hasAttr(shortRowMark) ? vectorizeShortRow : vectorize)(points, registerBits / 32);
   }
 };
 

@@ -12,7 +12,9 @@ constexpr int64_t cacheLineBytes = 64;
 
 /// On a kernel and its function: its rows are to run in bands, a few columns at a time.
 constexpr llvm::StringLiteral bandsMark = "machine.bands";
-/// On a loop over the points of a short row: all its steps are to be masked, and nothing prefetched.
+/// On a kernel and its function: its rows are mostly launched as one.
+constexpr llvm::StringLiteral joinedRowsMark = "machine.joined_rows";
+/// On a loop over all the points of a short row, which stands in one over rows: all its steps are to be masked.
 constexpr llvm::StringLiteral shortRowMark = "machine.short_row";
 /// On the loop over the strips of a product's columns, which stands in that over its blocks of rows.
 constexpr llvm::StringLiteral productStripsMark = "machine.product_strips";

@@ -1,0 +1,14 @@
+/// A leaner copy of a CPU kernel, for grids with short rows.
+///
+/// Cutting such a row at its borders, and finding where it is aligned, would take as long as its few registers of
+/// points.
+#pragma once
+
+#include "kernelc/Dialect/Array/IR/ArrayOps.h"
+
+namespace kernelc {
+
+/// Puts a copy and the grid into the sides of a branch, and gives the copy. Null if masks would cost the body too much.
+array::GridOp copyForShortRows(array::GridOp grid, unsigned registerBits);
+
+} // namespace kernelc

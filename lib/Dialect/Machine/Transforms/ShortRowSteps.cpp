@@ -1,0 +1,76 @@
+#include "ShortRowSteps.h"
+
+#include "ChosenLoads.h"
+#include "LaneMapper.h"
+#include "RowCuts.h"
+#include "TwinStores.h"
+#include "UniformTests.h"
+#include "kernelc/Analysis/Invariance.h"
+
+using namespace mlir;
+
+namespace kernelc::machine {
+namespace {
+
+using Predicate = arith::CmpIPredicate;
+
+/// A row of so many registers repays one step more, if that aligns its stores.
+constexpr int64_t minStepsToAlign = 6;
+
+/// The idle lanes ahead of a row's first point. All rows have as many, so that none has to work it out.
+Value countLeadingLanes(IndexBuilder &builder, scf::ForOp points, const Uniformity &uniformity, Value count,
+                        int64_t lanes) {
+  Type type = count.getType();
+  Value first = points.getLowerBound(), zero = builder.constant(0, type), lastLane = builder.constant(lanes - 1, type);
+  // A range such as `1..w - 1` starts where the array's row does, if that takes no more steps.
+  Value skipped = builder.both(builder.cast(first, type), lastLane);
+  Value fits = builder.compare(Predicate::sle, skipped, builder.both(builder.subtract(zero, count), lastLane));
+  Value lead = builder.createOrFold<arith::SelectOp>(fits, skipped, zero);
+
+  Value misalignment = RowCuts(points, uniformity, lanes).pointsPastAligned(builder, first);
+  if (!misalignment)
+    return lead;
+  auto rows = points->getParentOfType<scf::ForOp>();
+  IndexBuilder ahead(rows);
+  auto ofRow = [&](int64_t number) {
+    Value row = arith::AddIOp::create(ahead, rows.getLowerBound(), ahead.constant(number, rows.getStep().getType()));
+    return ahead.cast(cloneSliceAt(ahead, misalignment, rows, rows.getInductionVar(), row), type);
+  };
+  Value past = ofRow(0), rowsAgree = ahead.compare(Predicate::eq, past, ofRow(1));
+  Value isLong = builder.compare(Predicate::sge, count, builder.constant(minStepsToAlign * lanes, type));
+  Value cannotWrap = builder.compare(Predicate::sge, first, builder.constant(0, first.getType()));
+  return arith::SelectOp::create(builder, builder.both(builder.both(isLong, cannotWrap), rowsAgree), past, lead);
+}
+
+} // namespace
+
+scf::ForOp buildShortRowSteps(scf::ForOp points, int64_t lanes) {
+  mergeTwinStores(points);
+  separateUniformTests(points);
+  branchOverChosenLoads(points);
+
+  IndexBuilder builder(points);
+  Uniformity uniformity(cast<BlockArgument>(points.getInductionVar()));
+  LaneMapper mapper(builder, uniformity, lanes);
+  Type narrow = builder.getI32Type();
+  Value first = points.getLowerBound(), step = builder.constant(lanes, narrow);
+  Value count = builder.named(builder.cast(builder.subtract(points.getUpperBound(), first), narrow), "count");
+  Value from =
+      builder.subtract(builder.constant(0, narrow), countLeadingLanes(builder, points, uniformity, count, lanes));
+
+  // The lanes carry their places in the row along, so that a mask costs one comparison.
+  auto body = [&](OpBuilder &, Location, Value done, ValueRange carried) {
+    Value places = builder.named(carried.front(), "places");
+    Value start = builder.add(first, builder.cast(done, first.getType()));
+    start.setLoc(points.getInductionVar().getLoc());
+    if (first.getType() == narrow)
+      mapper.countFrom(start, arith::AddIOp::create(builder, mapper.broadcast(first), places));
+    Value active = builder.compare(Predicate::ult, places, mapper.broadcast(count));
+    mapper.mapPoints(points, start, builder.named(active, "active"));
+    scf::YieldOp::create(builder, arith::AddIOp::create(builder, places, mapper.broadcast(step)).getResult());
+  };
+  Value firstPlaces = arith::AddIOp::create(builder, mapper.laneNumbers(narrow), mapper.broadcast(from));
+  return scf::ForOp::create(builder, from, count, step, firstPlaces, body);
+}
+
+} // namespace kernelc::machine

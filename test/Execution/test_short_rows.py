@@ -1,0 +1,57 @@
+"""Each point of a short row runs once, wherever the row starts and wherever the grid is cut into tasks."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from samples import whole
+
+# On both sides of the limits for AVX2 and AVX-512. Tasks end in the middle of the last one's rows.
+SHAPES = [(1, 1), (4, 3), (5, 16), (6, 33), (5, 64), (4, 65), (7, 112), (5, 191), (3, 192), (3001, 47)]
+
+
+@pytest.mark.parametrize("first", [-(2**31), -(2**31) + 3, -21, 0, 1, 13, 2**31 - 111])
+def test_a_range_may_start_anywhere(m, first):
+    for length in (1, 14, 33, 110):
+        v, out = whole((3, 112)), np.ones((3, 112), "i4")
+        m.from_anywhere(first, length, v, out)
+        x, expected = first + np.arange(length), np.ones_like(out)
+        before, after = (x - 1).astype("i4"), (x + 1).astype("i4")
+        expected[:, 1 : length + 1] += v[:, :length] + (before < first) + 2 * (after > first + 5) + 4 * (x & 3)
+        assert_array_equal(out, expected)
+
+
+@pytest.mark.parametrize("left", [1, 5])
+def test_ranges_leave_the_rest_alone(m, left):
+    for shape in [(3, *shape) for shape in SHAPES] + [(700, 3, 50)]:
+        v, out, expected = whole(shape, "f4"), np.ones(shape, "f4"), np.ones(shape, "f4")
+        m.inset(left, v, out)
+        x = np.arange(left, shape[2] - 1)
+        expected[1:, :-1, x] = v[:-1, :-1, x - 1] + 2 * v[1:, 1:, x + 1] + 3 * v[1:, :-1, -1 - x]
+        assert_array_equal(out, expected)
+
+
+def test_tests_of_rows_and_of_points(m):
+    for h, w in SHAPES:
+        v, out, marks = whole((h, w)), np.zeros((h, w), "i4"), np.zeros((h, w), "u1")
+        m.framed(v, out, marks)
+        y, x = np.ogrid[:h, :w]
+        is_frame = (y == 0) | (x == 0) | (y == h - 1) | (v % 7 == 0)
+        assert_array_equal(out, np.where(is_frame, v, np.roll(v, 1, 0) - np.roll(v, (-1, 1), (0, 1))))
+        extra = ((y % 2 == 1) & (x > 2) & (y < h - 2)) * (np.roll(v, (-2, 3), (0, 1)) & 4)
+        assert_array_equal(marks, 2 - is_frame + extra)
+
+
+def test_sides_that_store_apart(m):
+    for h, w in SHAPES:
+        v, out = whole((h, w)), np.zeros((2, h, w), "i4")
+        m.sorted_out(v, out)
+        is_first = (np.arange(h)[:, None] > 0) & (v > 0)
+        assert_array_equal(out, [is_first * np.roll(v, 1, 0), ~is_first * v])
+
+
+def test_indices_that_are_chosen(m):
+    for h, w in SHAPES:
+        v, out, x = whole((h, w, 2), "f4"), np.zeros((h, w, 2), "f4"), np.arange(w)
+        m.at_the_ends(v, out)
+        mirrored = np.where(x + 1 < w, x + 1, max(w - 2, 0))
+        assert_array_equal(out, v[:, (x - 2).clip(0)] + 2 * np.roll(v, (-1, 1), (0, 1)) + 4 * v[:, mirrored])
