@@ -47,6 +47,11 @@ public:
   }
 
 private:
+  bool haveOnePlace(AccessOpInterface a, AccessOpInterface b) {
+    Runs::Place first = runs.placeOf(a), second = runs.placeOf(b);
+    return first.run == second.run && first.position == second.position;
+  }
+
   bool isSameAlongRow(LoadOp load) {
     return areComputableOutside({load.getBase(), load.getOffset()}, grid, grid.getBody()->getArguments().drop_back());
   }
@@ -55,10 +60,10 @@ private:
     auto writesOf = [](Region &side) {
       return llvm::make_filter_range(llvm::make_pointer_range(side.getOps()), onlyWrites);
     };
-    return llvm::equal(
-        writesOf(branch.getThenRegion()), writesOf(branch.getElseRegion()), [&](Operation *a, Operation *b) {
-          return isa<StoreOp>(a) && isa<StoreOp>(b) && runs.haveOnePlace(cast<StoreOp>(a), cast<StoreOp>(b));
-        });
+    return llvm::equal(writesOf(branch.getThenRegion()), writesOf(branch.getElseRegion()),
+                       [&](Operation *a, Operation *b) {
+                         return isa<StoreOp>(a) && isa<StoreOp>(b) && haveOnePlace(cast<StoreOp>(a), cast<StoreOp>(b));
+                       });
   }
 
   /// Its sides only read along rows, compute and write. Unless they store alike, the writes stay in the branch, which
@@ -144,7 +149,7 @@ private:
   /// What both sides read needs no mask.
   SmallVector<LoadOp> withoutTwins(ArrayRef<LoadOp> loads, ArrayRef<LoadOp> others) {
     return llvm::filter_to_vector(loads, [&](LoadOp load) {
-      return llvm::none_of(others, [&](LoadOp other) { return !other.getMask() && runs.haveOnePlace(load, other); });
+      return llvm::none_of(others, [&](LoadOp other) { return !other.getMask() && haveOnePlace(load, other); });
     });
   }
 

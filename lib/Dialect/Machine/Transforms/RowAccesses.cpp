@@ -41,6 +41,10 @@ bool areEqual(Value a, Value b, int depth = 0) {
 
 } // namespace
 
+bool haveEqualPlaces(AccessOpInterface a, AccessOpInterface b) {
+  return a.getBase() == b.getBase() && a.getScalarType() == b.getScalarType() && areEqual(a.getOffset(), b.getOffset());
+}
+
 SmallVector<RowAccesses> findRows(scf::ForOp points, const Uniformity &uniformity,
                                   function_ref<bool(AccessOpInterface)> isWanted) {
   AffineForms forms;

@@ -16,6 +16,9 @@ using RowAccesses = std::map<int64_t, llvm::SmallVector<AccessOpInterface>>;
 
 inline AccessOpInterface lowestOf(const RowAccesses &row) { return row.begin()->second.front(); }
 
+/// Whether both surely reach the same element, though each side of a branch has its own copy of the arithmetic.
+bool haveEqualPlaces(AccessOpInterface a, AccessOpInterface b);
+
 /// Their offsets can be computed at any point.
 llvm::SmallVector<RowAccesses> findRows(mlir::scf::ForOp points, const Uniformity &uniformity,
                                         llvm::function_ref<bool(AccessOpInterface)> isWanted);

@@ -37,11 +37,6 @@ public:
     return {entry->second, int64_t(position)};
   }
 
-  bool haveOnePlace(AccessOpInterface a, AccessOpInterface b) {
-    Place first = placeOf(a), second = placeOf(b);
-    return first.run == second.run && first.position == second.position;
-  }
-
   const Run &operator[](unsigned number) const { return runs[number]; }
   const AffineForms &getForms() const { return forms; }
 

@@ -1,6 +1,6 @@
 #include "TwinStores.h"
 
-#include "Runs.h"
+#include "RowAccesses.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 
@@ -15,14 +15,12 @@ StoreOp lastStoreOf(Block *side) {
 
 bool endsInTwins(scf::IfOp branch) {
   StoreOp first = lastStoreOf(branch.thenBlock()), second = lastStoreOf(branch.elseBlock());
-  return first && second && Runs().haveOnePlace(first, second) &&
-         areComputableOutside({first.getBase(), first.getOffset()}, branch);
+  return first && second && haveEqualPlaces(first, second) && areComputableOutside(first.getOffset(), branch);
 }
 
 scf::IfOp merge(scf::IfOp branch) {
   IndexBuilder builder(branch);
   StoreOp store = lastStoreOf(branch.thenBlock()), twin = lastStoreOf(branch.elseBlock());
-  store.getBaseMutable().assign(cloneSliceAt(builder, store.getBase(), branch, {}, {}));
   store.getOffsetMutable().assign(cloneSliceAt(builder, store.getOffset(), branch, {}, {}));
   branch.thenYield().getResultsMutable().append(store.getValue());
   branch.elseYield().getResultsMutable().append(twin.getValue());
