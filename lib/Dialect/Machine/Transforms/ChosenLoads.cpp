@@ -68,12 +68,8 @@ private:
       return builder.clone(*load, copies)->getResult(0);
     }
     Operation *choice = alternative.getDefiningOp();
-    auto side = [&](unsigned number) {
-      return [&, number](OpBuilder &, Location) {
-        scf::YieldOp::create(builder, buildAt(builder, alternativesOf(choice)[number]));
-      };
-    };
-    return scf::IfOp::create(builder, buildTakesFirst(builder, choice), side(0), side(1)).getResult(0);
+    auto side = [&](unsigned number) { return SmallVector{buildAt(builder, alternativesOf(choice)[number])}; };
+    return builder.branch(buildTakesFirst(builder, choice), [&] { return side(0); }, [&] { return side(1); }).front();
   }
 
   LoadOp load;

@@ -25,7 +25,7 @@ public:
 
   void jamGuarded(scf::ForOp loop, scf::IfOp guard) {
     jam({loop.getBody()->begin(), guard->getIterator()});
-    choose(
+    builder.branch(
         allOf(forEachPoint(guard.getCondition())), [&] { return jamSide(guard.getThenRegion()); },
         [&] { return Values(builder.clone(*loop)->getResults()); });
   }
@@ -130,13 +130,6 @@ private:
     return forEachPoint(side.front().getTerminator()->getOperands());
   }
 
-  Values choose(Value condition, function_ref<Values()> whenTrue, function_ref<Values()> whenFalse) {
-    auto side = [&](function_ref<Values()> fill) {
-      return [fill](OpBuilder &inner, Location loc) { scf::YieldOp::create(inner, loc, fill()); };
-    };
-    return scf::IfOp::create(builder, condition, side(whenTrue), side(whenFalse)).getResults();
-  }
-
   /// Points nearly always agree on a branch that guards a border, so a side with accesses gets a jammed copy for that.
   Values jamDivergent(scf::IfOp branch, ValueRange conditions) {
     auto hasAccesses = [](Region &side) {
@@ -147,21 +140,21 @@ private:
     };
     auto apart = [&] { return copyForEachPoint(branch); };
     if (isRare(branch))
-      return choose(anyOf(conditions), apart, [] { return Values(); });
+      return builder.branch(anyOf(conditions), apart, [] { return Values(); });
     auto unlessAllTakeThen = [&] {
       if (!hasAccesses(branch.getElseRegion()))
         return apart();
-      return choose(anyOf(conditions), apart, [&] { return jamSide(branch.getElseRegion()); });
+      return builder.branch(anyOf(conditions), apart, [&] { return jamSide(branch.getElseRegion()); });
     };
     if (!hasAccesses(branch.getThenRegion()))
       return unlessAllTakeThen();
-    return choose(allOf(conditions), [&] { return jamSide(branch.getThenRegion()); }, unlessAllTakeThen);
+    return builder.branch(allOf(conditions), [&] { return jamSide(branch.getThenRegion()); }, unlessAllTakeThen);
   }
 
   void jamBranch(scf::IfOp branch) {
     Values conditions = forEachPoint(branch.getCondition());
     Values results = uniformity.isUniform(branch.getCondition())
-                         ? choose(
+                         ? builder.branch(
                                conditions.front(), [&] { return jamSide(branch.getThenRegion()); },
                                [&] { return jamSide(branch.getElseRegion()); })
                          : jamDivergent(branch, conditions);

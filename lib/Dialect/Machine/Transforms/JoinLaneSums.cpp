@@ -79,10 +79,9 @@ void join(ArrayRef<Sum> sums, int64_t registerBits) {
   int64_t registerLanes = std::max(registerBits / scalar.getIntOrFloatBitWidth(), quad);
   Value guard = sums.front().guard();
   auto choose = [&](function_ref<Value()> joined, function_ref<Value()> otherwise) {
-    return scf::IfOp::create(
-               builder, guard, [&](OpBuilder &, Location) { scf::YieldOp::create(builder, joined()); },
-               [&](OpBuilder &, Location) { scf::YieldOp::create(builder, otherwise()); })
-        .getResult(0);
+    return builder.branch(
+                      guard, [&] { return SmallVector{joined()}; }, [&] { return SmallVector{otherwise()}; })
+        .front();
   };
   auto sumAll = [&] { return sumEach(builder, sums, registerLanes); };
   auto zeros = [&]() -> Value {

@@ -40,12 +40,6 @@ public:
     });
   }
 
-  Values branch(Value condition, llvm::function_ref<Values()> whenTrue, llvm::function_ref<Values()> whenFalse) {
-    auto side = [&](llvm::function_ref<Values()> fill) {
-      return [this, fill](mlir::OpBuilder &, mlir::Location) { mlir::scf::YieldOp::create(*this, fill()); };
-    };
-    return mlir::scf::IfOp::create(*this, condition, side(whenTrue), side(whenFalse)).getResults();
-  }
   void when(Value condition, llvm::function_ref<void()> body) {
     if (mlir::matchPattern(condition, mlir::m_One()))
       return body();

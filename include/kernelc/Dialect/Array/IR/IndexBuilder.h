@@ -3,6 +3,7 @@
 
 #include "kernelc/Dialect/Array/IR/Views.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 
 namespace kernelc {
@@ -12,6 +13,7 @@ class IndexBuilder : public mlir::ImplicitLocOpBuilder {
 public:
   using Value = mlir::Value;
   using Predicate = mlir::arith::CmpIPredicate;
+  using Side = llvm::function_ref<llvm::SmallVector<Value>()>;
 
   /// Inserts before `op`, at its place in the source. What is built does not take on the name of its result.
   explicit IndexBuilder(mlir::Operation *op) : ImplicitLocOpBuilder(withoutName(op->getLoc()), op) {}
@@ -35,6 +37,14 @@ public:
   }
   Value isZero(Value value) { return compare(Predicate::eq, value, constant(0, value.getType())); }
   Value roundDown(Value value, int64_t powerOfTwo) { return both(value, constant(-powerOfTwo, value.getType())); }
+
+  /// Each side builds with this builder, and gives its results.
+  llvm::SmallVector<Value> branch(Value condition, Side whenTrue, Side whenFalse) {
+    auto side = [&](Side fill) {
+      return [this, fill](mlir::OpBuilder &, mlir::Location) { mlir::scf::YieldOp::create(*this, fill()); };
+    };
+    return mlir::scf::IfOp::create(*this, condition, side(whenTrue), side(whenFalse)).getResults();
+  }
 
   /// Gives a value a name in the generated source, unless it has one.
   Value named(Value value, const llvm::Twine &name) {
