@@ -37,8 +37,10 @@ void LaneMapper::mapUniformBranch(scf::IfOp branch, Value mask) {
 
 LaneMapper::Values LaneMapper::mapSideIfAny(scf::IfOp branch, Block &side, Value mask) {
   auto results = [&] { return passedTo(branch.getResults(), side.getTerminator()->getOperands()); };
-  if (side.without_terminator().empty())
+  if (side.without_terminator().empty() || side.getTerminator()->hasAttr(harmlessSideMark)) {
+    mapBlock(side, mask);
     return results();
+  }
   auto run = [&](OpBuilder &, Location) {
     mapBlock(side, mask);
     scf::YieldOp::create(builder, results());
@@ -50,13 +52,19 @@ LaneMapper::Values LaneMapper::mapSideIfAny(scf::IfOp branch, Block &side, Value
 }
 
 void LaneMapper::mapDivergentBranch(scf::IfOp branch, Value mask) {
-  Value condition = vectorOf(branch.getCondition());
-  Values whenTrue = mapSideIfAny(branch, *branch.thenBlock(), narrow(mask, condition));
+  Value condition = vectorOf(branch.getCondition()), taken = narrow(mask, condition);
+  Values whenTrue = mapSideIfAny(branch, *branch.thenBlock(), taken);
   if (!branch.elseBlock())
     return;
-  Values whenFalse = mapSideIfAny(branch, *branch.elseBlock(), narrow(mask, condition, /*holds=*/false));
+  Value others = narrow(mask, condition, /*holds=*/false);
+  Values whenFalse = mapSideIfAny(branch, *branch.elseBlock(), others);
+  // The mask of a side that does something is at hand anyway.
+  if (branch.thenBlock()->without_terminator().empty()) {
+    std::swap(whenTrue, whenFalse);
+    taken = others;
+  }
   for (auto [result, first, second] : llvm::zip(branch.getResults(), whenTrue, whenFalse))
-    mapping.map(result, arith::SelectOp::create(builder, branch.getLoc(), condition, first, second));
+    mapping.map(result, arith::SelectOp::create(builder, branch.getLoc(), taken, first, second));
 }
 
 void LaneMapper::mapFor(scf::ForOp loop, Value mask) {

@@ -15,6 +15,9 @@
 
 namespace kernelc::machine {
 
+/// On the terminator of a branch's side: it may as well run when no lane takes it, which saves the test.
+constexpr llvm::StringLiteral harmlessSideMark = "machine.harmless_side";
+
 class LaneMapper {
 public:
   using Value = mlir::Value;

@@ -6,6 +6,7 @@
 #include "TwinStores.h"
 #include "UniformTests.h"
 #include "kernelc/Analysis/Invariance.h"
+#include "kernelc/Analysis/Size.h"
 
 using namespace mlir;
 
@@ -16,6 +17,31 @@ using Predicate = arith::CmpIPredicate;
 
 /// A row of so many registers repays one step more, if that aligns its stores.
 constexpr int64_t minStepsToAlign = 6;
+/// Of the work that a step may do in vain, with that for the offsets.
+constexpr int64_t maxHarmlessCost = 64;
+
+/// A test of the point's place mostly passes in some lane, so a short side that only reads along rows need not ask.
+void markHarmlessSides(scf::ForOp points, const Uniformity &uniformity) {
+  auto isHarmless = [&](Operation &op) {
+    auto load = dyn_cast<LoadOp>(op);
+    return load ? uniformity.isUniform(load.getBase()) && uniformity.strideOf(load.getOffset()) == 1
+                : op.getNumRegions() == 0 && isPure(&op);
+  };
+  points.walk([&](scf::IfOp branch) {
+    if (uniformity.isUniform(branch.getCondition()) ||
+        !areComputableOutside(branch.getCondition(), points, points.getInductionVar()))
+      return;
+    for (Block *side : {branch.thenBlock(), branch.elseBlock()}) {
+      if (!side || !llvm::all_of(*side, isHarmless) ||
+          llvm::sum_of(llvm::map_range(llvm::make_pointer_range(*side), costOf)) > maxHarmlessCost)
+        continue;
+      side->getTerminator()->setAttr(harmlessSideMark, UnitAttr::get(branch.getContext()));
+      for (Operation &op : *side)
+        if (uniformity.areUniform(op.getResults()))
+          allowWrapping(&op);
+    }
+  });
+}
 
 /// The idle lanes ahead of a row's first point. All rows have as many, so that none has to work it out.
 Value countLeadingLanes(IndexBuilder &builder, scf::ForOp points, const Uniformity &uniformity, Value count,
@@ -51,6 +77,7 @@ scf::ForOp buildShortRowSteps(scf::ForOp points, int64_t lanes) {
 
   IndexBuilder builder(points);
   Uniformity uniformity(cast<BlockArgument>(points.getInductionVar()));
+  markHarmlessSides(points, uniformity);
   LaneMapper mapper(builder, uniformity, lanes);
   Type narrow = builder.getI32Type();
   Value first = points.getLowerBound(), step = builder.constant(lanes, narrow);
