@@ -9,21 +9,33 @@ using namespace mlir;
 
 namespace kernelc {
 
-void ThreadLoops::buildBricks(ArrayRef<int64_t> brick, int64_t groupSize) {
+/// A band has threads for a multiple of so many rows.
+constexpr int64_t rowsLaunchedTogether = 4;
+
+void ThreadLoops::buildBricks(ArrayRef<int64_t> brick, int64_t groupSize, BrickStyle style) {
   if (groupSize == 1)
     addInCache(grid);
   unsigned last = brick.size();
   keepFirstThreadFrom(last + 1);
   SmallVector<Value> corner, lengths, wholeLengths;
-  Value part = enterCorner(brick, corner), isWhole = builder.constant(1, builder.getI1Type());
+  Team team = enterCorner(brick, corner);
+  Value isWhole = builder.constant(1, builder.getI1Type());
   for (auto [axis, rows] : llvm::enumerate(brick)) {
     wholeLengths.push_back(counter(rows));
-    Value left = builder.subtract(countAlong(builder, grid, axis, counterType), corner[axis]);
+    Value count = countAlong(builder, grid, axis, counterType);
+    if (rows > 1 && style.overlaps)
+      corner[axis] = builder.max(builder.min(corner[axis], builder.add(count, -rows)), counter(0));
+    Value left = builder.subtract(count, corner[axis]);
     lengths.push_back(rows == 1 ? wholeLengths.back() : builder.min(left, wholeLengths.back()));
     isWhole = builder.both(builder.compare(arith::CmpIPredicate::eq, lengths.back(), wholeLengths.back()), isWhole);
   }
-  Value group = enterShare(countGroups(last, groupSize), part, llvm::product_of(brick));
-  auto [first, limit] = boundsOfGroup(last, groupSize, group);
+  bool movesGroups = style.overlaps && groupSize > 1;
+  Value groups = movesGroups
+                     ? builder.add(groupOf(builder.add(countAlong(builder, grid, last, counterType), -1), groupSize), 1)
+                     : countGroups(last, groupSize);
+  Value group = enterShare(groups, team);
+  auto [first, limit] =
+      movesGroups ? boundsOfOverlappingGroup(last, groupSize, group) : boundsOfGroup(last, groupSize, group);
   Value size = builder.constant(groupSize, first.getType());
   isWhole = builder.both(builder.compare(arith::CmpIPredicate::eq, builder.subtract(limit, first), size), isWhole);
 
@@ -48,12 +60,23 @@ void ThreadLoops::buildBricks(ArrayRef<int64_t> brick, int64_t groupSize) {
   Value x = groupSize == 1 ? first : enterPoints(first, builder.add(first, size), /*areJammed=*/true);
   if (groupSize > 1)
     builder.getBlock()->getParentOp()->setAttr(machine::pointLoopMark, builder.getI64IntegerAttr(groupSize));
+  if (movesGroups)
+    builder.getBlock()->getParentOp()->setAttr(machine::startsAnywhereMark, builder.getUnitAttr());
   indices = enterRows(corner, wholeLengths, /*areJammed=*/true);
+  if (style.goesRowByRow)
+    builder.getBlock()->getParentOp()->setAttr(machine::rowByRowMark, builder.getUnitAttr());
   indices.push_back(x);
   inlineGrid(builder, grid, indices);
 }
 
-Value ThreadLoops::enterCorner(ArrayRef<int64_t> brick, SmallVectorImpl<Value> &corner) {
+std::pair<Value, Value> ThreadLoops::boundsOfOverlappingGroup(unsigned axis, int64_t size, Value group) {
+  Value count = countAlong(builder, grid, axis, counterType);
+  Value start = builder.max(builder.min(builder.multiply(group, size), builder.add(count, -size)), counter(0));
+  Value first = builder.named(indexAlong(builder, grid, axis, start), "first");
+  return {first, builder.add(first, builder.cast(builder.min(count, counter(size)), first.getType()))};
+}
+
+ThreadLoops::Team ThreadLoops::enterCorner(ArrayRef<int64_t> brick, SmallVectorImpl<Value> &corner) {
   auto countPadded = [&](unsigned axis, int64_t multiple) {
     Value count = countAlong(builder, grid, axis, counterType);
     return builder.roundDown(builder.createOrFold<arith::AddIOp>(count, counter(multiple - 1)), multiple);
@@ -68,7 +91,7 @@ Value ThreadLoops::enterCorner(ArrayRef<int64_t> brick, SmallVectorImpl<Value> &
 
   // The threads of each of a brick's planes take a stretch of y, so that neighbours along y share out one row.
   unsigned y = brick.size() - 1;
-  Value rows = countPadded(y, parts);
+  Value rows = countPadded(y, std::min(parts, rowsLaunchedTogether));
   Value row = builder.named(enterLoop(1, rows), "row");
   Value rounded = builder.roundDown(row, parts);
   corner.push_back(builder.named(builder.add(builder.quotient(rounded, counter(planes)),
@@ -78,21 +101,22 @@ Value ThreadLoops::enterCorner(ArrayRef<int64_t> brick, SmallVectorImpl<Value> &
     Value exists = builder.compare(arith::CmpIPredicate::slt, corner.back(), countAlong(builder, grid, y, counterType));
     builder.setInsertionPoint(scf::IfOp::create(builder, exists).thenYield());
   }
-  return builder.both(row, counter(parts - 1));
+  Value size =
+      parts > rowsLaunchedTogether ? builder.min(builder.subtract(rows, rounded), counter(parts)) : counter(parts);
+  return {builder.both(row, counter(parts - 1)), size};
 }
 
-Value ThreadLoops::enterShare(Value groups, Value part, int64_t parts) {
+Value ThreadLoops::enterShare(Value groups, Team team) {
   Walk own = walkAlong(0);
   // The rows take turns, so that a block's accesses adjoin: by warps if they consist of such, or else as wholes.
   Value areWarps = builder.isZero(builder.both(own.step, counter(machine::warpSize - 1)));
   Value turn = arith::SelectOp::create(builder, areWarps, counter(machine::warpSize), own.step);
   Value before =
       arith::SelectOp::create(builder, areWarps, builder.roundDown(own.first, machine::warpSize), counter(0));
-  Value first =
-      arith::AddIOp::create(builder, arith::MulIOp::create(builder, before, counter(parts - 1)),
-                            arith::AddIOp::create(builder, arith::MulIOp::create(builder, part, turn), own.first));
-  return builder.named(enterLoop(0, groups, {first, arith::MulIOp::create(builder, own.step, counter(parts))}),
-                       "group");
+  Value first = arith::AddIOp::create(
+      builder, arith::MulIOp::create(builder, before, builder.add(team.size, -1)),
+      arith::AddIOp::create(builder, arith::MulIOp::create(builder, team.member, turn), own.first));
+  return builder.named(enterLoop(0, groups, {first, arith::MulIOp::create(builder, own.step, team.size)}), "group");
 }
 
 SmallVector<Value> ThreadLoops::enterRows(ValueRange corner, ValueRange lengths, bool areJammed) {

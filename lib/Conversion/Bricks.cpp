@@ -90,8 +90,7 @@ static SmallVector<int64_t> chooseForAdds(array::GridOp grid, int64_t maxRows) {
   return brick;
 }
 
-/// Of a load in a filter's loops.
-static int64_t timesRun(machine::LoadOp load) {
+int64_t timesRun(machine::LoadOp load) {
   int64_t times = 1;
   for (auto loop = load->getParentOfType<scf::ForOp>(); loop; loop = loop->getParentOfType<scf::ForOp>())
     times *= constantTrips(loop).value_or(0);

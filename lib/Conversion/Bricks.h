@@ -5,7 +5,7 @@
 /// converts those once.
 #pragma once
 
-#include "kernelc/Dialect/Array/IR/ArrayOps.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
 
 namespace kernelc {
 
@@ -22,6 +22,9 @@ llvm::SmallVector<int64_t> chooseColumn(array::GridOp grid, int64_t rows);
 
 /// Whether a point reads several rows of one array.
 bool readsOtherRows(array::GridOp grid);
+
+/// Of a load in a filter's loops.
+int64_t timesRun(machine::LoadOp load);
 
 /// Of an argument.
 bool isOnlyAddedTo(mlir::Value base);

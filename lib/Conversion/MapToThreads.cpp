@@ -25,7 +25,7 @@ void mapAligned(array::GridOp grid, const ThreadShare &share, const BorderRows *
   if (share.points > 1)
     prefetchStoreEdges(grid);
   if (!share.brick.empty())
-    return loops.buildBricks(share.brick, share.points);
+    return loops.buildBricks(share.brick, share.points, {.goesRowByRow = share.isByteFilter});
   // A single row mostly starts on a cache line, and adds are handed on between threads that are neighbours.
   bool mayStartAnywhere = grid.getLower().size() > 1 && !contains<machine::AddOp>(grid);
   loops.build(share.points, /*alignsStores=*/share.points > 1 && mayStartAnywhere);
@@ -40,7 +40,8 @@ void mapUnaligned(array::GridOp grid, const ThreadShare &share, const BorderRows
   auto buildColumn = [&](array::GridOp copy) {
     prefetchStoreEdges(copy);
     readStraysPastCache(copy);
-    ThreadLoops(copy, type, borderRows, band).buildBricks(share.column, share.pointsInColumn);
+    ThreadLoops(copy, type, borderRows, band)
+        .buildBricks(share.column, share.pointsInColumn, {.overlaps = share.mayRepeatPoints});
   };
   if (share.sharesRows)
     return buildColumn(grid);

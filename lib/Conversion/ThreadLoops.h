@@ -21,9 +21,14 @@ public:
   /// A thread stays at its place in the row while it goes through the rows, so that it can sum down its columns.
   void buildColumns(int64_t pointsPerThread);
 
+  struct BrickStyle {
+    /// A brick that an end of the grid would cut short moves back instead, and runs some points a second time.
+    bool overlaps = false;
+    bool goesRowByRow = false;
+  };
   /// A launch has a thread for each row, and fewer along x. So the threads of a brick's rows share out the groups
   /// along x, and each takes its groups in all of those rows.
-  void buildBricks(llvm::ArrayRef<int64_t> brick, int64_t groupSize);
+  void buildBricks(llvm::ArrayRef<int64_t> brick, int64_t groupSize, BrickStyle style);
 
 private:
   Value counter(int64_t number) { return builder.constant(number, counterType); }
@@ -48,10 +53,15 @@ private:
   Value enterLoop(unsigned dimension, Value count, Walk walk);
   Value enterAxis(unsigned axis, unsigned dimension);
 
-  /// Finds the first row of a thread's brick, and returns which of the brick's rows of threads it is in.
-  Value enterCorner(llvm::ArrayRef<int64_t> brick, llvm::SmallVectorImpl<Value> &corner);
-  /// Goes along x as if `parts` rows of threads were one.
-  Value enterShare(Value groups, Value part, int64_t parts);
+  /// The rows of threads that share out a brick's rows, and which of them this thread is in.
+  struct Team {
+    Value member;
+    Value size;
+  };
+  /// Finds the first row of a thread's brick.
+  Team enterCorner(llvm::ArrayRef<int64_t> brick, llvm::SmallVectorImpl<Value> &corner);
+  /// Goes along x as if the team's rows of threads were one.
+  Value enterShare(Value groups, Team team);
   Value enterPoints(Value first, Value limit, bool areJammed);
   llvm::SmallVector<Value> enterRows(mlir::ValueRange corner, mlir::ValueRange lengths, bool areJammed);
   Value groupOf(Value index, int64_t size);
@@ -67,6 +77,8 @@ private:
 
   /// Groups start at multiples of their size, wherever the axis starts, so that indexing by it stays aligned.
   std::pair<Value, Value> boundsOfGroup(unsigned axis, int64_t size, Value group);
+  /// Groups start where the axis does, and the last ends where it does.
+  std::pair<Value, Value> boundsOfOverlappingGroup(unsigned axis, int64_t size, Value group);
 
   array::GridOp grid;
   const BorderRows *borderRows;

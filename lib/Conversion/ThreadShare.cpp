@@ -19,14 +19,14 @@ namespace {
 constexpr int64_t maxJammedTrips = 16;
 constexpr int64_t maxJammedGathers = 7;
 constexpr int64_t rowsInColumn = 4;
+constexpr int64_t rowsInTallColumn = 8;
 constexpr int64_t maxSpacedSize = 600;
 constexpr int64_t maxSpacedLoads = 32;
 constexpr int64_t maxLightLoads = 8;
 constexpr int64_t maxLightCost = 100;
 constexpr int64_t maxSmallFilterLoads = 10;
-/// With 32, 40, 48 and 64 registers each. A GPU that holds fewer than the first ignores the wish.
-constexpr std::array<uint32_t, 4> residentThreads = {2048, 1536, 1280, 1024};
-constexpr uint32_t filterResidentThreads = residentThreads[2];
+/// With 32, 40, 48, 64 and 80 registers each. A GPU that holds fewer than the first ignores the wish.
+constexpr std::array<uint32_t, 5> residentThreads = {2048, 1536, 1280, 1024, 768};
 constexpr std::array<int32_t, 3> lineBlock = {256, 1, 1};
 /// A block holds its place until the longest search of a map ends.
 constexpr std::array<int32_t, 3> shortLineBlock = {128, 1, 1};
@@ -137,6 +137,8 @@ struct Loads {
   bool areWords = true;
   /// Those that are not shifted along the row.
   int64_t ofWholeRows = 0;
+  /// Those of bytes, for each trip of their loops.
+  int64_t ofBytes = 0;
 };
 
 Loads countLoads(array::GridOp grid) {
@@ -147,6 +149,7 @@ Loads countLoads(array::GridOp grid) {
     bool isWord = load.getType().getIntOrFloatBitWidth() == 32;
     loads.masked += load.getMask() && isWord;
     loads.areWords &= isWord;
+    loads.ofBytes += load.getType().isInteger(8) ? timesRun(load) : 0;
     loads.ofWholeRows += !shift || shift.getInt() == 0;
   });
   return loads;
@@ -174,11 +177,6 @@ std::optional<uint32_t> residentThreadsIfLight(array::GridOp grid, Loads loads, 
   if (level == 1 && loads.areWords && hasIrregularRows(grid))
     ++level;
   return residentThreads[level + !loads.areWords];
-}
-
-/// Left to itself, the CUDA compiler would save registers by making its loads in several rounds.
-bool isSmallFilter(array::GridOp grid, Loads loads) {
-  return loads.all <= maxSmallFilterLoads && !contains<machine::AddOp>(grid) && !containsLoop(grid);
 }
 
 int64_t chooseSpacedPoints(array::GridOp grid, Loads loads, int64_t points) {
@@ -218,12 +216,46 @@ bool branchesOnData(array::GridOp grid) {
   return grid.walk(visit).wasInterrupted();
 }
 
+/// A point that reads nothing that the kernel writes, and only stores, does the same again.
+bool isIdempotent(array::GridOp grid) {
+  auto visit = [](Operation *op) {
+    auto load = dyn_cast<machine::LoadOp>(op);
+    return WalkResult(success(load ? load.getInvariant()
+                                   : isa<machine::StoreOp, array::CheckOp>(op) || op->getNumRegions() != 0 ||
+                                         isMemoryEffectFree(op)));
+  };
+  return !grid.walk(visit).wasInterrupted();
+}
+
+bool movesOnlyBytes(array::GridOp grid) {
+  Uniformity alongRow = alongJammedRow(grid.getBody()->getArguments().back());
+  auto visit = [&](machine::AccessOpInterface access) {
+    return WalkResult(success(alongRow.isUniform(access.getOffset()) || array::byteSize(access.getScalarType()) == 1));
+  };
+  return !grid.walk(visit).wasInterrupted();
+}
+
+/// A filter that loads each byte by itself is bound by its instructions, and more rows share more of them.
+bool hasTallColumn(const ThreadShare &share) { return share.isByteFilter && share.points == machine::wideBytes; }
+
+/// Left to itself, the CUDA compiler would save registers in a small filter by making its loads in several rounds, and
+/// give a tall column so many that few threads are left to hide them.
+std::optional<uint32_t> residentThreadsOfFilter(array::GridOp grid, Loads loads, const ThreadShare &share) {
+  if (hasTallColumn(share))
+    return loads.ofBytes <= maxSmallFilterLoads ? residentThreads[3] : residentThreads[4];
+  if (loads.all > maxSmallFilterLoads || contains<machine::AddOp>(grid) || containsLoop(grid))
+    return std::nullopt;
+  return loads.areWords ? residentThreads[2] : residentThreads[3];
+}
+
 void addColumn(ThreadShare &share, machine::FuncOp function, array::GridOp grid) {
   // A gather is worth more code, since its rows have most of their loads in common.
   bool isSmall = share.spacedPoints > 1 || (share.points > 1 && function->hasAttr(machine::gatherMark));
   if (!share.brick.empty()) {
     share.column = share.brick;
-    share.column.back() *= rowsInColumn / llvm::product_of(share.brick);
+    share.mayRepeatPoints = isIdempotent(grid);
+    share.isByteFilter = share.mayRepeatPoints && movesOnlyBytes(grid);
+    share.column.back() *= (hasTallColumn(share) ? rowsInTallColumn : rowsInColumn) / llvm::product_of(share.brick);
   } else if (isSmall && !function.getExtraArguments().empty()) {
     share.column = chooseColumn(grid, std::min(share.points, rowsInColumn));
   }
@@ -268,8 +300,8 @@ ThreadShare shareOutGrid(machine::FuncOp function, array::GridOp grid, bool hasB
   function.setPointsPerThread(share.points * llvm::product_of(share.brick));
   bool isPatch = function.getBlockShapeAttr().asArrayRef() == ArrayRef(patchBlock);
   if (!share.brick.empty()) {
-    if (isSmallFilter(grid, loads))
-      function.setResidentThreads(filterResidentThreads);
+    if (std::optional<uint32_t> threads = residentThreadsOfFilter(grid, loads, share))
+      function.setResidentThreads(threads);
   } else if (std::optional<uint32_t> threads = residentThreadsIfLight(grid, loads, isPatch);
              threads && share.points > 1) {
     function.setResidentThreads(threads);

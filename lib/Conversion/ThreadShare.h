@@ -15,6 +15,10 @@ struct ThreadShare {
   int64_t pointsInColumn = 1;
   /// Whether its rows have accesses in common. If not, it serves only in bands, to keep a warp's accesses together.
   bool sharesRows = false;
+  /// Whether columns may overlap, which spares those at the ends of the grid a slower path.
+  bool mayRepeatPoints = false;
+  /// Whether a brick has so many points that its rows, if interleaved, would run short of registers.
+  bool isByteFilter = false;
   /// What takes the place of `points` there, in a single row: so many, a warp apart.
   int64_t spacedPoints = 1;
   bool sumsColumns = false;

@@ -141,6 +141,7 @@ BENCHMARKS = [
     Benchmark("softmax-odd", partial(workloads.softmax, kernel="class_odds"), (134_000, 1000)),
     Benchmark("softmax-short", partial(workloads.softmax, kernel="digit_odds"), (13_400_000, 10)),
     Benchmark("softmax-heads", partial(workloads.softmax, kernel="head_odds"), (532_000, 12, 21)),
+    Benchmark("convolve-rgb", workloads.soften, (8000, 12000)),
     Benchmark("convolve-odd", everyday.convolve, (16381, 16383)),
     Benchmark("transpose-odd", everyday.transpose, (11513, 11519)),
     Benchmark("tree-solve", workloads.tree_solve, (1 << 19, 128, 7), _hand_tree_solve, Target(0.58, 0.40)),

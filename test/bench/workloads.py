@@ -168,6 +168,14 @@ def brighten(device, height, width):
     return streaming("brighten", (amount, image, device.xp.empty_like(image)), expected, tolerance=0)
 
 
+def soften(device, height, width):
+    xp, photo = device.xp, device.normal(height * width * 3 // 4).view("u1").reshape(height, width, 3)
+    y, x = (xp.asarray(np.arange(-1, extent + 1).clip(0, extent - 1)) for extent in (height, width))
+    padded = photo.astype("u2").take(y, axis=0).take(x, axis=1)
+    total = sum(padded[dy : dy + height, dx : dx + width] for dy, dx in np.ndindex(3, 3))
+    return streaming("soften", (photo, xp.empty_like(photo)), (total // 16).astype("u1"), tolerance=0)
+
+
 def row_sums(device, rows, columns):
     table = device.normal(rows, columns)
     return streaming("row_sums", (table, device.xp.empty(rows, "f4")), table.sum(axis=1), initial=0, tolerance=1e-4)

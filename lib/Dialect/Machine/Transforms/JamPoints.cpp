@@ -47,7 +47,8 @@ void jam(scf::ForOp loop, int64_t count) {
   }
 
   // A whole group starts at a multiple of its size, and rounding down says so.
-  Value start = builder.roundDown(loop.getLowerBound(), count);
+  Value start =
+      loop->hasAttr(startsAnywhereMark) ? loop.getLowerBound() : builder.roundDown(loop.getLowerBound(), count);
   start.setLoc(loop.getInductionVar().getLoc());
   SmallVector<Value> indices = countFrom(builder, start, count);
   if (scf::IfOp guard = largeGuardOf(loop, count))
@@ -64,7 +65,11 @@ void jamRows(scf::ForOp loop, int64_t count) {
   loop.getBody()->walk([](scf::ForOp inner) { unrollFully(inner, constantTrips(inner).value_or(0)); });
   sinkAdds(*loop.getBody(), [](AddOp) { return true; });
   IndexBuilder builder(loop);
-  jamBody(builder, loop, countFrom(builder, loop.getLowerBound(), count), /*spacing=*/std::nullopt);
+  SmallVector<Value> rows = countFrom(builder, loop.getLowerBound(), count);
+  if (loop->hasAttr(rowByRowMark))
+    copyRowByRow(builder, loop, rows);
+  else
+    jamBody(builder, loop, rows, /*spacing=*/std::nullopt);
   loop.erase();
 }
 

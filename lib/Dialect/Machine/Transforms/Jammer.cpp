@@ -34,7 +34,10 @@ private:
   using Values = SmallVector<Value>;
 
   void jam(llvm::iterator_range<Block::iterator> ops) {
+    SetVector<Operation *> lastStores = brickAxis ? findLastStores(ops) : SetVector<Operation *>();
     for (Operation &op : ops) {
+      if (lastStores.contains(&op))
+        continue;
       if (auto branch = dyn_cast<scf::IfOp>(op))
         jamBranch(branch);
       else if (auto loop = dyn_cast<scf::ForOp>(op))
@@ -51,6 +54,22 @@ private:
       else
         copyForEachPoint(&op);
     }
+    // Stores to one row merge only if none to another, which might be the same memory, comes between them.
+    for (IRMapping &point : points)
+      for (Operation *store : llvm::reverse(lastStores))
+        builder.clone(*store, point);
+  }
+
+  /// Those that only arithmetic follows, last first.
+  static SetVector<Operation *> findLastStores(llvm::iterator_range<Block::iterator> ops) {
+    SetVector<Operation *> stores;
+    for (Operation &op : llvm::reverse(ops)) {
+      if (isa<StoreOp>(op))
+        stores.insert(&op);
+      else if (op.getNumRegions() != 0 || !isPure(&op))
+        break;
+    }
+    return stores;
   }
 
   Value allOf(ValueRange conditions) {
@@ -205,6 +224,21 @@ bool isRare(scf::IfOp branch) {
 
 void jamBody(IndexBuilder &builder, scf::ForOp loop, ValueRange indices, std::optional<int64_t> spacing) {
   Jammer(builder, loop, indices, spacing).jam(*loop.getBody());
+}
+
+void copyRowByRow(IndexBuilder &builder, scf::ForOp loop, ValueRange indices) {
+  int64_t axis = loop->getAttrOfType<IntegerAttr>(brickAxisMark).getInt();
+  for (auto [number, index] : llvm::enumerate(indices)) {
+    IRMapping row;
+    row.map(loop.getInductionVar(), index);
+    for (Operation &op : loop.getBody()->without_terminator()) {
+      auto mark = op.getAttrOfType<DenseI64ArrayAttr>(rowShiftMark);
+      if (mark && mark[0] == axis && number + mark[1] < indices.size())
+        row.map(op.getResult(0), row.lookupOrDefault(op.getOperand(mark[2])));
+      else
+        builder.clone(op, row);
+    }
+  }
 }
 
 void jamGuardedBody(IndexBuilder &builder, scf::ForOp loop, ValueRange indices, scf::IfOp guard) {

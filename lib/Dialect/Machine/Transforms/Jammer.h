@@ -14,6 +14,9 @@ bool isRare(mlir::scf::IfOp branch);
 /// `spacing` is how far apart the points lie along their row, if that is a constant.
 void jamBody(IndexBuilder &builder, mlir::scf::ForOp loop, mlir::ValueRange indices, std::optional<int64_t> spacing);
 
+/// For the rows of a brick: each row's ops follow those of the row before, so that fewer values are alive at once.
+void copyRowByRow(IndexBuilder &builder, mlir::scf::ForOp loop, mlir::ValueRange indices);
+
 /// For neighbours, where `guard` is all the work of `loop`. Unless every point takes its first side, they run one after
 /// another.
 void jamGuardedBody(IndexBuilder &builder, mlir::scf::ForOp loop, mlir::ValueRange indices, mlir::scf::IfOp guard);

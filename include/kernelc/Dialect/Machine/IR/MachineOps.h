@@ -55,6 +55,8 @@ constexpr llvm::StringLiteral columnLoopMark = "machine.column";
 constexpr llvm::StringLiteral spacedPointsMark = "machine.spaced_points";
 /// On a loop over neighbouring grid points, which may run side by side. It may tell how many there are at most.
 constexpr llvm::StringLiteral pointLoopMark = "machine.points";
+/// On such a loop: its first point need not be at a multiple of their number.
+constexpr llvm::StringLiteral startsAnywhereMark = "machine.starts_anywhere";
 /// On such a loop: it is to run in two registers' worth of lanes.
 constexpr llvm::StringLiteral doubleLanesMark = "machine.double_lanes";
 /// On a loop: how many times the CUDA compiler is to unroll it.
@@ -82,6 +84,8 @@ constexpr llvm::StringLiteral passedOperandMark = "machine.passed_operand";
 constexpr llvm::StringLiteral rowShiftMark = "machine.row_shift";
 /// On a loop over the rows of a brick: the grid axis that it goes along.
 constexpr llvm::StringLiteral brickAxisMark = "machine.brick_axis";
+/// On such a loop: the rows are to follow each other, and not to be interleaved.
+constexpr llvm::StringLiteral rowByRowMark = "machine.row_by_row";
 /// On a load of 4 or 8 bytes: it is to be made by an atomic that changes nothing, which passes by the first cache.
 constexpr llvm::StringLiteral pastCacheMark = "machine.past_cache";
 /// On a masked load, once no pass looks at offsets any more: how many scalars past its offset it reads.
