@@ -164,7 +164,7 @@ bool hasIrregularRows(array::GridOp grid) {
 
 /// Given for a stencil whose threads do little but wait for their loads. The CUDA compiler would give them registers
 /// that they do not need.
-std::optional<uint32_t> residentThreadsIfLight(array::GridOp grid, Loads loads, bool sharesLines) {
+std::optional<uint32_t> residentThreadsIfLight(array::GridOp grid, Loads loads, int64_t points, bool sharesLines) {
   auto stopAtUsualAdd = [](machine::AddOp add) { return WalkResult(success(add->hasAttr(machine::rareAddMark))); };
   if (loads.all > maxLightLoads || contains<array::CheckOp>(grid) || grid.walk(stopAtUsualAdd).wasInterrupted())
     return std::nullopt;
@@ -176,6 +176,9 @@ std::optional<uint32_t> residentThreadsIfLight(array::GridOp grid, Loads loads, 
   unsigned level = isGather ? 2 : loads.all <= 5 && loads.ofWholeRows <= 3 ? 0 : 1;
   if (level == 1 && loads.areWords && hasIrregularRows(grid))
     ++level;
+  // The rows of a volume hold many more narrow elements than words, and each takes a register once it is converted.
+  if (points == machine::wideBytes || (points == machine::wideBytes / 2 && level == 1))
+    level = std::min<unsigned>(level + llvm::Log2_64(points) - 2, residentThreads.size() - 2);
   return residentThreads[level + !loads.areWords];
 }
 
@@ -302,7 +305,7 @@ ThreadShare shareOutGrid(machine::FuncOp function, array::GridOp grid, bool hasB
   if (!share.brick.empty()) {
     if (std::optional<uint32_t> threads = residentThreadsOfFilter(grid, loads, share))
       function.setResidentThreads(threads);
-  } else if (std::optional<uint32_t> threads = residentThreadsIfLight(grid, loads, isPatch);
+  } else if (std::optional<uint32_t> threads = residentThreadsIfLight(grid, loads, share.points, isPatch);
              threads && share.points > 1) {
     function.setResidentThreads(threads);
     function->setAttr(machine::lightStencilMark, UnitAttr::get(function.getContext()));
