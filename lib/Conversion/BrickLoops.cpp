@@ -19,25 +19,26 @@ void ThreadLoops::buildBricks(ArrayRef<int64_t> brick, int64_t groupSize, BrickS
   keepFirstThreadFrom(last + 1);
   SmallVector<Value> corner, lengths, wholeLengths;
   Team team = enterCorner(brick, corner);
-  Value isWhole = builder.constant(1, builder.getI1Type());
+  Value hasAllRows = builder.constant(1, builder.getI1Type());
   for (auto [axis, rows] : llvm::enumerate(brick)) {
     wholeLengths.push_back(counter(rows));
     Value count = countAlong(builder, grid, axis, counterType);
-    if (rows > 1 && style.overlaps)
+    if (rows > 1 && style.ends == BrickEnds::Overlap)
       corner[axis] = builder.max(builder.min(corner[axis], builder.add(count, -rows)), counter(0));
     Value left = builder.subtract(count, corner[axis]);
     lengths.push_back(rows == 1 ? wholeLengths.back() : builder.min(left, wholeLengths.back()));
-    isWhole = builder.both(builder.compare(arith::CmpIPredicate::eq, lengths.back(), wholeLengths.back()), isWhole);
+    hasAllRows =
+        builder.both(builder.compare(arith::CmpIPredicate::eq, lengths.back(), wholeLengths.back()), hasAllRows);
   }
-  bool movesGroups = style.overlaps && groupSize > 1;
-  Value groups = movesGroups
-                     ? builder.add(groupOf(builder.add(countAlong(builder, grid, last, counterType), -1), groupSize), 1)
-                     : countGroups(last, groupSize);
-  Value group = enterShare(groups, team);
-  auto [first, limit] =
-      movesGroups ? boundsOfOverlappingGroup(last, groupSize, group) : boundsOfGroup(last, groupSize, group);
+  if (style.ends == BrickEnds::Spread)
+    buildLeftovers(corner, lengths, hasAllRows, groupSize, team);
+
+  bool movesGroups = style.ends == BrickEnds::Overlap && groupSize > 1;
+  auto [first, limit] = movesGroups ? enterOverlappingGroups(groupSize, team)
+                                    : boundsOfGroup(last, groupSize, enterShare(countGroups(last, groupSize), team));
   Value size = builder.constant(groupSize, first.getType());
-  isWhole = builder.both(builder.compare(arith::CmpIPredicate::eq, builder.subtract(limit, first), size), isWhole);
+  Value isWhole =
+      builder.both(builder.compare(arith::CmpIPredicate::eq, builder.subtract(limit, first), size), hasAllRows);
 
   if (borderRows) {
     SmallVector<Value> nearest, furthest;
@@ -49,12 +50,15 @@ void ThreadLoops::buildBricks(ArrayRef<int64_t> brick, int64_t groupSize, BrickS
       isWhole = builder.both(borderRows->buildIsInner(builder, row), isWhole);
   }
 
-  auto branch = scf::IfOp::create(builder, isWhole, /*withElseRegion=*/true);
-  builder.setInsertionPoint(branch.elseYield());
-  SmallVector<Value> indices = enterRows(corner, lengths, /*areJammed=*/false);
-  indices.push_back(groupSize == 1 ? first : enterPoints(first, limit, /*areJammed=*/false));
-  inlineGrid(builder, borderRows ? borderRows->cloneWithInnerRows(builder) : cast<array::GridOp>(builder.clone(*grid)),
-             indices);
+  auto branch = scf::IfOp::create(builder, isWhole, /*withElseRegion=*/style.ends != BrickEnds::Spread);
+  if (branch.elseBlock()) {
+    builder.setInsertionPoint(branch.elseYield());
+    SmallVector<Value> indices = enterRows(corner, lengths, /*areJammed=*/false);
+    indices.push_back(groupSize == 1 ? first : enterPoints(first, limit, /*areJammed=*/false));
+    inlineGrid(builder,
+               borderRows ? borderRows->cloneWithInnerRows(builder) : cast<array::GridOp>(builder.clone(*grid)),
+               indices);
+  }
 
   builder.setInsertionPoint(branch.thenYield());
   Value x = groupSize == 1 ? first : enterPoints(first, builder.add(first, size), /*areJammed=*/true);
@@ -62,15 +66,35 @@ void ThreadLoops::buildBricks(ArrayRef<int64_t> brick, int64_t groupSize, BrickS
     builder.getBlock()->getParentOp()->setAttr(machine::pointLoopMark, builder.getI64IntegerAttr(groupSize));
   if (movesGroups)
     builder.getBlock()->getParentOp()->setAttr(machine::startsAnywhereMark, builder.getUnitAttr());
-  indices = enterRows(corner, wholeLengths, /*areJammed=*/true);
+  SmallVector<Value> indices = enterRows(corner, wholeLengths, /*areJammed=*/true);
   if (style.goesRowByRow)
     builder.getBlock()->getParentOp()->setAttr(machine::rowByRowMark, builder.getUnitAttr());
   indices.push_back(x);
   inlineGrid(builder, grid, indices);
 }
 
-std::pair<Value, Value> ThreadLoops::boundsOfOverlappingGroup(unsigned axis, int64_t size, Value group) {
+void ThreadLoops::buildLeftovers(ValueRange corner, ValueRange lengths, Value hasAllRows, int64_t groupSize,
+                                 Team team) {
+  OpBuilder::InsertionGuard guard(builder);
+  unsigned axis = corner.size();
   Value count = countAlong(builder, grid, axis, counterType);
+  Value untilGroup = builder.createOrFold<arith::SubIOp>(counter(0), builder.cast(grid.getLower()[axis], counterType));
+  Value before = builder.min(builder.both(untilGroup, counter(groupSize - 1)), count);
+  Value inGroups = builder.createOrFold<arith::SelectOp>(
+      hasAllRows, builder.roundDown(builder.subtract(count, before), groupSize), counter(0));
+  Value number = enterShare(builder.subtract(count, inGroups), team);
+  Value isBefore = builder.compare(arith::CmpIPredicate::slt, number, before);
+  Value x = indexAlong(builder, grid, axis,
+                       arith::SelectOp::create(builder, isBefore, number, builder.add(number, inGroups)));
+  SmallVector<Value> indices = enterRows(corner, lengths, /*areJammed=*/false);
+  indices.push_back(x);
+  inlineGrid(builder, cast<array::GridOp>(builder.clone(*grid)), indices);
+}
+
+std::pair<Value, Value> ThreadLoops::enterOverlappingGroups(int64_t size, Team team) {
+  unsigned axis = grid.getLower().size() - 1;
+  Value count = countAlong(builder, grid, axis, counterType);
+  Value group = enterShare(builder.add(groupOf(builder.add(count, -1), size), 1), team);
   Value start = builder.max(builder.min(builder.multiply(group, size), builder.add(count, -size)), counter(0));
   Value first = builder.named(indexAlong(builder, grid, axis, start), "first");
   return {first, builder.add(first, builder.cast(builder.min(count, counter(size)), first.getType()))};

@@ -11,6 +11,7 @@ kernelc_library(KernelcConversion MLIR
     MapToRows.cpp
     MapToThreads.cpp
     Packing.cpp
+    ResidentThreads.cpp
     RowEnds.cpp
     SharedExtremes.cpp
     ShortRows.cpp

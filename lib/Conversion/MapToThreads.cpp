@@ -18,6 +18,8 @@ namespace {
 
 ValueRange bandOf(array::GridOp grid) { return grid->getParentOfType<machine::FuncOp>().getExtraArguments(); }
 
+using BrickEnds = ThreadLoops::BrickEnds;
+
 void mapAligned(array::GridOp grid, const ThreadShare &share, const BorderRows *borderRows) {
   ThreadLoops loops(grid, Builder(grid).getI32Type(), borderRows, bandOf(grid));
   if (share.sumsColumns)
@@ -25,7 +27,8 @@ void mapAligned(array::GridOp grid, const ThreadShare &share, const BorderRows *
   if (share.points > 1)
     prefetchStoreEdges(grid);
   if (!share.brick.empty())
-    return loops.buildBricks(share.brick, share.points, {.goesRowByRow = share.isByteFilter});
+    return loops.buildBricks(share.brick, share.points,
+                             {share.spreadsEnds ? BrickEnds::Spread : BrickEnds::Serial, share.isByteFilter});
   // A single row mostly starts on a cache line, and adds are handed on between threads that are neighbours.
   bool mayStartAnywhere = grid.getLower().size() > 1 && !contains<machine::AddOp>(grid);
   loops.build(share.points, /*alignsStores=*/share.points > 1 && mayStartAnywhere);
@@ -41,7 +44,8 @@ void mapUnaligned(array::GridOp grid, const ThreadShare &share, const BorderRows
     prefetchStoreEdges(copy);
     readStraysPastCache(copy);
     ThreadLoops(copy, type, borderRows, band)
-        .buildBricks(share.column, share.pointsInColumn, {.overlaps = share.mayRepeatPoints});
+        .buildBricks(share.column, share.pointsInColumn,
+                     {.ends = share.mayRepeatPoints ? BrickEnds::Overlap : BrickEnds::Serial});
   };
   if (share.sharesRows)
     return buildColumn(grid);

@@ -15,11 +15,6 @@ constexpr int64_t maxCopiedSize = 300;
 /// Up to these lengths, masks cost less than cuts. They are dearer without AVX-512, and before AVX2 there are none.
 int64_t maxRowLength(unsigned registerBits) { return registerBits == 512 ? 191 : registerBits == 256 ? 64 : 0; }
 
-bool isForRowEnds(Operation *op) {
-  auto branch = cast_or_null<scf::IfOp>(machine::enclosingLoop(op, machine::interiorMark));
-  return branch && branch.getElseRegion().isAncestor(op->getParentRegion());
-}
-
 /// Without cuts, a remainder would make a gather, and adds would wait for each other.
 bool suitsMasks(array::GridOp grid) {
   if (sizeOf(grid) > maxCopiedSize || containsLoop(grid) ||
@@ -28,7 +23,7 @@ bool suitsMasks(array::GridOp grid) {
   Uniformity alongRow(grid.getBody()->getArguments().back());
   bool gathers = false;
   grid.walk([&](machine::AccessOpInterface access) {
-    gathers |= alongRow.isVarying(access.getOffset()) && !isForRowEnds(access);
+    gathers |= alongRow.isVarying(access.getOffset()) && !machine::isForRowEnds(access);
   });
   return !gathers;
 }

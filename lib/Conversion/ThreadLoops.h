@@ -21,9 +21,17 @@ public:
   /// A thread stays at its place in the row while it goes through the rows, so that it can sum down its columns.
   void buildColumns(int64_t pointsPerThread);
 
+  /// What becomes of a brick that an end of the grid cuts short.
+  enum class BrickEnds : uint8_t {
+    /// Its thread runs its points one after another.
+    Serial,
+    /// Several threads run them, side by side.
+    Spread,
+    /// It moves back, and runs some points a second time.
+    Overlap,
+  };
   struct BrickStyle {
-    /// A brick that an end of the grid would cut short moves back instead, and runs some points a second time.
-    bool overlaps = false;
+    BrickEnds ends = BrickEnds::Serial;
     bool goesRowByRow = false;
   };
   /// A launch has a thread for each row, and fewer along x. So the threads of a brick's rows share out the groups
@@ -62,6 +70,11 @@ private:
   Team enterCorner(llvm::ArrayRef<int64_t> brick, llvm::SmallVectorImpl<Value> &corner);
   /// Goes along x as if the team's rows of threads were one.
   Value enterShare(Value groups, Team team);
+  /// The bounds of groups that start where the row does. The last ends where it does.
+  std::pair<Value, Value> enterOverlappingGroups(int64_t size, Team team);
+  /// The points of a brick's rows that are in no whole brick.
+  void buildLeftovers(mlir::ValueRange corner, mlir::ValueRange lengths, Value hasAllRows, int64_t groupSize,
+                      Team team);
   Value enterPoints(Value first, Value limit, bool areJammed);
   llvm::SmallVector<Value> enterRows(mlir::ValueRange corner, mlir::ValueRange lengths, bool areJammed);
   Value groupOf(Value index, int64_t size);
@@ -77,8 +90,6 @@ private:
 
   /// Groups start at multiples of their size, wherever the axis starts, so that indexing by it stays aligned.
   std::pair<Value, Value> boundsOfGroup(unsigned axis, int64_t size, Value group);
-  /// Groups start where the axis does, and the last ends where it does.
-  std::pair<Value, Value> boundsOfOverlappingGroup(unsigned axis, int64_t size, Value group);
 
   array::GridOp grid;
   const BorderRows *borderRows;

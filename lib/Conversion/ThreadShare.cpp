@@ -2,6 +2,7 @@
 
 #include "Bricks.h"
 #include "ColumnSums.h"
+#include "ResidentThreads.h"
 #include "SharedExtremes.h"
 #include "kernelc/Analysis/AffineForms.h"
 #include "kernelc/Analysis/Invariance.h"
@@ -22,11 +23,6 @@ constexpr int64_t rowsInColumn = 4;
 constexpr int64_t rowsInTallColumn = 8;
 constexpr int64_t maxSpacedSize = 600;
 constexpr int64_t maxSpacedLoads = 32;
-constexpr int64_t maxLightLoads = 8;
-constexpr int64_t maxLightCost = 100;
-constexpr int64_t maxSmallFilterLoads = 10;
-/// With 32, 40, 48, 64 and 80 registers each. A GPU that holds fewer than the first ignores the wish.
-constexpr std::array<uint32_t, 5> residentThreads = {2048, 1536, 1280, 1024, 768};
 constexpr std::array<int32_t, 3> lineBlock = {256, 1, 1};
 /// A block holds its place until the longest search of a map ends.
 constexpr std::array<int32_t, 3> shortLineBlock = {128, 1, 1};
@@ -131,57 +127,6 @@ std::array<int32_t, 3> chooseBlock(array::GridOp grid, int64_t pointsPerThread) 
   return chooseBlockForArrays(grid);
 }
 
-struct Loads {
-  int64_t all = 0;
-  int64_t masked = 0;
-  bool areWords = true;
-  /// Those that are not shifted along the row.
-  int64_t ofWholeRows = 0;
-  /// Those of bytes, for each trip of their loops.
-  int64_t ofBytes = 0;
-};
-
-Loads countLoads(array::GridOp grid) {
-  Loads loads;
-  grid.walk([&](machine::LoadOp load) {
-    auto shift = load->getAttrOfType<IntegerAttr>(machine::shiftMark);
-    ++loads.all;
-    bool isWord = load.getType().getIntOrFloatBitWidth() == 32;
-    loads.masked += load.getMask() && isWord;
-    loads.areWords &= isWord;
-    loads.ofBytes += load.getType().isInteger(8) ? timesRun(load) : 0;
-    loads.ofWholeRows += !shift || shift.getInt() == 0;
-  });
-  return loads;
-}
-
-/// Rows that are clamped or wrapped, or do not start at zero, take registers for their offsets. A spill would cost more
-/// than fewer threads do.
-bool hasIrregularRows(array::GridOp grid) {
-  auto stopAtBorder = [](Operation *op) { return WalkResult(success(!op->hasAttr(machine::rowShiftMark))); };
-  return grid.walk(stopAtBorder).wasInterrupted() || !llvm::all_of(grid.getLower().drop_back(), isZeroInteger);
-}
-
-/// Given for a stencil whose threads do little but wait for their loads. The CUDA compiler would give them registers
-/// that they do not need.
-std::optional<uint32_t> residentThreadsIfLight(array::GridOp grid, Loads loads, int64_t points, bool sharesLines) {
-  auto stopAtUsualAdd = [](machine::AddOp add) { return WalkResult(success(add->hasAttr(machine::rareAddMark))); };
-  if (loads.all > maxLightLoads || contains<array::CheckOp>(grid) || grid.walk(stopAtUsualAdd).wasInterrupted())
-    return std::nullopt;
-  // Most of a gather's cost is the same for all points of a thread.
-  bool isGather = grid->getParentOp()->hasAttr(machine::gatherMark);
-  if (!isGather && ((loads.masked == 0 && !(sharesLines && loads.all > 2)) || costOf(grid) > maxLightCost))
-    return std::nullopt;
-  // Most on a plane have three rows. Other types take registers to convert, or two at a time.
-  unsigned level = isGather ? 2 : loads.all <= 5 && loads.ofWholeRows <= 3 ? 0 : 1;
-  if (level == 1 && loads.areWords && hasIrregularRows(grid))
-    ++level;
-  // The rows of a volume hold many more narrow elements than words, and each takes a register once it is converted.
-  if (points == machine::wideBytes || (points == machine::wideBytes / 2 && level == 1))
-    level = std::min<unsigned>(level + llvm::Log2_64(points) - 2, residentThreads.size() - 2);
-  return residentThreads[level + !loads.areWords];
-}
-
 int64_t chooseSpacedPoints(array::GridOp grid, Loads loads, int64_t points) {
   if (grid.getLower().size() < 2 || sumsRows(grid) || containsLoop(grid))
     return 1;
@@ -241,14 +186,8 @@ bool movesOnlyBytes(array::GridOp grid) {
 /// A filter that loads each byte by itself is bound by its instructions, and more rows share more of them.
 bool hasTallColumn(const ThreadShare &share) { return share.isByteFilter && share.points == machine::wideBytes; }
 
-/// Left to itself, the CUDA compiler would save registers in a small filter by making its loads in several rounds, and
-/// give a tall column so many that few threads are left to hide them.
-std::optional<uint32_t> residentThreadsOfFilter(array::GridOp grid, Loads loads, const ThreadShare &share) {
-  if (hasTallColumn(share))
-    return loads.ofBytes <= maxSmallFilterLoads ? residentThreads[3] : residentThreads[4];
-  if (loads.all > maxSmallFilterLoads || contains<machine::AddOp>(grid) || containsLoop(grid))
-    return std::nullopt;
-  return loads.areWords ? residentThreads[2] : residentThreads[3];
+bool startsWithinGroup(array::GridOp grid, int64_t points) {
+  return points > 1 && getConstantIntValue(grid.getLower().back()).value_or(1) % points != 0;
 }
 
 void addColumn(ThreadShare &share, machine::FuncOp function, array::GridOp grid) {
@@ -257,6 +196,7 @@ void addColumn(ThreadShare &share, machine::FuncOp function, array::GridOp grid)
   if (!share.brick.empty()) {
     share.column = share.brick;
     share.mayRepeatPoints = isIdempotent(grid);
+    share.spreadsEnds = share.mayRepeatPoints && startsWithinGroup(grid, share.points);
     share.isByteFilter = share.mayRepeatPoints && movesOnlyBytes(grid);
     share.column.back() *= (hasTallColumn(share) ? rowsInTallColumn : rowsInColumn) / llvm::product_of(share.brick);
   } else if (isSmall && !function.getExtraArguments().empty()) {
@@ -303,7 +243,7 @@ ThreadShare shareOutGrid(machine::FuncOp function, array::GridOp grid, bool hasB
   function.setPointsPerThread(share.points * llvm::product_of(share.brick));
   bool isPatch = function.getBlockShapeAttr().asArrayRef() == ArrayRef(patchBlock);
   if (!share.brick.empty()) {
-    if (std::optional<uint32_t> threads = residentThreadsOfFilter(grid, loads, share))
+    if (std::optional<uint32_t> threads = residentThreadsOfFilter(grid, loads, hasTallColumn(share)))
       function.setResidentThreads(threads);
   } else if (std::optional<uint32_t> threads = residentThreadsIfLight(grid, loads, share.points, isPatch);
              threads && share.points > 1) {

@@ -15,6 +15,8 @@ struct ThreadShare {
   int64_t pointsInColumn = 1;
   /// Whether its rows have accesses in common. If not, it serves only in bands, to keep a warp's accesses together.
   bool sharesRows = false;
+  /// Whether a filter's range starts within a group of `points`, so that each row has some left over at its ends.
+  bool spreadsEnds = false;
   /// Whether columns may overlap, which spares those at the ends of the grid a slower path.
   bool mayRepeatPoints = false;
   /// Whether a brick has so many points that its rows, if interleaved, would run short of registers.

@@ -2,7 +2,7 @@
 
 #include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
-#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+#include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -87,7 +87,8 @@ void branchOverChosenLoads(scf::ForOp points) {
   SmallVector<std::pair<LoadOp, Value>> replacements;
   points.walk([&](LoadOp load) {
     ChosenLoad chosen(load, uniformity);
-    if (uniformity.isUniform(load.getBase()) && uniformity.isVarying(load.getOffset()) && chosen.match())
+    if (isForRowEnds(load) && uniformity.isUniform(load.getBase()) && uniformity.isVarying(load.getOffset()) &&
+        chosen.match())
       replacements.emplace_back(load, chosen.build());
   });
   for (auto [load, value] : replacements) {

@@ -45,7 +45,7 @@ void RowCuts::findBorders() {
   Uniformity inStretch = uniformity;
   points.walk([&](Operation *op) {
     bool isTest = isa<arith::CmpIOp>(op);
-    if (borders.size() == maxBorders || (!isTest && !hasLongPeriod(op)))
+    if (borders.size() == maxBorders || (isTest ? isForRowEnds(op) : !hasLongPeriod(op)))
       return;
     bool isSwapped = isTest && inStretch.isUniform(op->getOperand(0));
     if (inStretch.strideOf(op->getOperand(isSwapped)) != 1 || !inStretch.isUniform(op->getOperand(!isSwapped)) ||

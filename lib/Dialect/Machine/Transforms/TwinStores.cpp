@@ -28,6 +28,7 @@ scf::IfOp merge(scf::IfOp branch) {
 
   auto merged = scf::IfOp::create(builder, branch.thenYield().getOperandTypes(), branch.getCondition(),
                                   /*addThenBlock=*/false, /*addElseBlock=*/false);
+  merged->setAttrs(branch->getAttrs());
   merged.getThenRegion().takeBody(branch.getThenRegion());
   merged.getElseRegion().takeBody(branch.getElseRegion());
   store->moveAfter(merged);

@@ -1,3 +1,4 @@
+#include "ChosenLoads.h"
 #include "CombineLanes.h"
 #include "LaneMapper.h"
 #include "PrefetchAhead.h"
@@ -255,6 +256,8 @@ void vectorize(scf::ForOp points, int64_t registerLanes) {
   int64_t lanes = chooseLanes(points, registerLanes);
   prefetchAhead(points, lanes);
   bool isStencil = points->hasAttr(rowLoopMark) && prefetchForemostRows(points);
+  if (points->hasAttr(rowLoopMark))
+    branchOverChosenLoads(points);
   rewriteDivergentLoops(points);
   widenSums(points, lanes);
   RowVectorizer(points, lanes).run(isSmall, isStencil);

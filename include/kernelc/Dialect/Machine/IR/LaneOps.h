@@ -21,4 +21,10 @@ constexpr llvm::StringLiteral productStripsMark = "machine.product_strips";
 /// On a function: its last argument says whether the launch is too large for the caches.
 constexpr llvm::StringLiteral streamsMark = "machine.streams";
 
+/// Whether it is on the second side of a branch with the `interiorMark`.
+inline bool isForRowEnds(mlir::Operation *op) {
+  mlir::Operation *branch = enclosingLoop(op, interiorMark);
+  return branch && branch->getRegion(1).isAncestor(op->getParentRegion());
+}
+
 } // namespace kernelc::machine
