@@ -5,7 +5,17 @@ from numpy.testing import assert_array_equal
 from samples import whole
 
 # A GPU runs rows of 203 points in bands: in one, and in several for the last shape.
-SHAPES = [(1, 1), (3, 3), (7, 2), (8, 4), (9, 32), (13, 1031), (6, 1040), (71, 208), *((h, 203) for h in (64, 65, 68, 69, 71, 33_001))]
+SHAPES = [
+    (1, 1),
+    (3, 3),
+    (7, 2),
+    (8, 4),
+    (9, 32),
+    (13, 1031),
+    (6, 1040),
+    (71, 208),
+    *((h, 203) for h in (64, 65, 68, 69, 71, 33_001)),
+]
 
 
 def blurred(image, columns):
