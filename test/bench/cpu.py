@@ -53,6 +53,7 @@ BENCHMARKS = [
     Benchmark("ragged", workloads.ragged, (2048, 2048)),
     Benchmark("blend-odd", workloads.blend, (4001, 4111)),
     Benchmark("stencil-odd", workloads.stencil, (250, 263, 253)),
+    Benchmark("stencil-small", workloads.stencil, (48, 48, 48), _ispc("stencil"), _over_peer(1.1)),
     Benchmark("stencil-cached", workloads.stencil, (96, 96, 96), _ispc("stencil"), _over_peer(1.1)),
     Benchmark("stencil-ranges", workloads.relax, (160, 320, 320)),
     Benchmark("stencil-periodic", workloads.torus, (256, 256, 256)),

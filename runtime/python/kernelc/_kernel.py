@@ -117,9 +117,13 @@ class Kernel:
         return primals, [call.pack_derivative(parameter, value) for parameter, value in given]
 
     def _launch(self, device: object, values: Sequence[object]) -> None:
+        self._prepare_launch(device, values)()
+
+    def _prepare_launch(self, device: object, values: Sequence[object]) -> Callable[[], None]:
         call = Call(self.__name__)
-        packed = self._pack(call, values)
-        runtime().launch(_stream_of(call, device), self._info, pointers_to(packed))
+        pointers = pointers_to(self._pack(call, values))
+        stream = _stream_of(call, device)
+        return lambda: runtime().launch(stream, self._info, pointers)
 
 
 def _stream_of(call: Call, device: object) -> ctypes.c_void_p:
