@@ -140,11 +140,14 @@ bool readsOtherRows(array::GridOp grid) {
                       [&](BlockArgument index) { return reachesAlong(index, grid, isInvariant); });
 }
 
+bool readsOtherPlanes(array::GridOp grid) {
+  return grid.getLower().size() == 3 && reachesAlong(grid.getBody()->getArgument(0), grid, isInvariant);
+}
+
 SmallVector<int64_t> chooseColumn(array::GridOp grid, int64_t rows) {
   if (grid.getLower().size() != 3)
     return grid.getLower().size() == 2 ? SmallVector<int64_t>{rows} : SmallVector<int64_t>();
-  return reachesAlong(grid.getBody()->getArgument(0), grid, isInvariant) ? SmallVector<int64_t>{rows, 1}
-                                                                         : SmallVector<int64_t>{1, rows};
+  return readsOtherPlanes(grid) ? SmallVector<int64_t>{rows, 1} : SmallVector<int64_t>{1, rows};
 }
 
 } // namespace kernelc

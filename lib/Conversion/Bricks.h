@@ -22,6 +22,8 @@ llvm::SmallVector<int64_t> chooseColumn(array::GridOp grid, int64_t rows);
 
 /// Whether a point reads several rows of one array.
 bool readsOtherRows(array::GridOp grid);
+/// Whether some of those are in different planes of a grid with three axes.
+bool readsOtherPlanes(array::GridOp grid);
 
 /// Of a load in a filter's loops.
 int64_t timesRun(machine::LoadOp load);

@@ -21,6 +21,8 @@ constexpr int64_t maxJammedTrips = 16;
 constexpr int64_t maxJammedGathers = 7;
 constexpr int64_t rowsInColumn = 4;
 constexpr int64_t rowsInTallColumn = 8;
+/// With those of its weights.
+constexpr int64_t maxByteFilterLoads = 50;
 constexpr int64_t maxSpacedSize = 600;
 constexpr int64_t maxSpacedLoads = 32;
 constexpr std::array<int32_t, 3> lineBlock = {256, 1, 1};
@@ -175,12 +177,30 @@ bool isIdempotent(array::GridOp grid) {
   return !grid.walk(visit).wasInterrupted();
 }
 
-bool movesOnlyBytes(array::GridOp grid) {
+/// It moves only bytes, and is small enough for a brick's values to stay in registers.
+bool isCompactByteFilter(array::GridOp grid) {
   Uniformity alongRow = alongJammedRow(grid.getBody()->getArguments().back());
-  auto visit = [&](machine::AccessOpInterface access) {
-    return WalkResult(success(alongRow.isUniform(access.getOffset()) || array::byteSize(access.getScalarType()) == 1));
-  };
-  return !grid.walk(visit).wasInterrupted();
+  bool movesOnlyBytes = true;
+  int64_t loads = 0;
+  grid.walk([&](machine::AccessOpInterface access) {
+    movesOnlyBytes &= alongRow.isUniform(access.getOffset()) || array::byteSize(access.getScalarType()) == 1;
+    if (auto load = dyn_cast<machine::LoadOp>(*access))
+      loads += timesRun(load);
+  });
+  return movesOnlyBytes && loads <= maxByteFilterLoads && !readsOtherPlanes(grid);
+}
+
+/// Sixteen points in two rows leave a filter of bytes the registers for one channel in, and one out.
+int64_t limitPointsOfFilter(array::GridOp grid, int64_t points) {
+  if (points != machine::wideBytes || !isIdempotent(grid) || chooseBrick(grid, points).empty())
+    return points;
+  Uniformity alongRow = alongJammedRow(grid.getBody()->getArguments().back());
+  DenseMap<Value, int64_t> channels;
+  grid.walk([&](machine::AccessOpInterface access) {
+    int64_t &count = channels[access.getBase()];
+    count = std::max(count, alongRow.strideOf(access.getOffset()).value_or(1));
+  });
+  return llvm::sum_of(llvm::make_second_range(channels)) > 2 ? points / 2 : points;
 }
 
 /// A filter that loads each byte by itself is bound by its instructions, and more rows share more of them.
@@ -197,7 +217,7 @@ void addColumn(ThreadShare &share, machine::FuncOp function, array::GridOp grid)
     share.column = share.brick;
     share.mayRepeatPoints = isIdempotent(grid);
     share.spreadsEnds = share.mayRepeatPoints && startsWithinGroup(grid, share.points);
-    share.isByteFilter = share.mayRepeatPoints && movesOnlyBytes(grid);
+    share.isByteFilter = share.mayRepeatPoints && isCompactByteFilter(grid);
     share.column.back() *= (hasTallColumn(share) ? rowsInTallColumn : rowsInColumn) / llvm::product_of(share.brick);
   } else if (isSmall && !function.getExtraArguments().empty()) {
     share.column = chooseColumn(grid, std::min(share.points, rowsInColumn));
@@ -217,7 +237,7 @@ ThreadShare shareOutGrid(machine::FuncOp function, array::GridOp grid, bool hasB
     share.sumsColumns = function.getFast() && !hasBorderRows && markColumnSums(grid);
     if (function.getFast() && !share.sumsColumns)
       findSharedExtremes(grid);
-    share.points = function.getFast() ? choosePointsPerThread(grid) : 1;
+    share.points = function.getFast() ? limitPointsOfFilter(grid, choosePointsPerThread(grid)) : 1;
     function.setBlockShape(chooseBlock(grid, share.points));
     grid.walk([&](Operation *op) {
       if (machine::sharingOf(op) == array::Sharing::Grid)
