@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 from samples import whole
 
 # Rows of odd length start at every alignment. The longer ones are aligned by a first, masked step.
-# Short rows are cut only before AVX2.
+# With AVX2 or AVX-512, a kernel without adds does not cut the shortest.
 SHAPES = [(3, 1), (5, 7), (4, 16), (17, 65), (8200, 65), (3, 128), (3, 129), (33, 257), (3, 2001)]
 
 

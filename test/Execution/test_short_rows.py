@@ -55,3 +55,11 @@ def test_indices_that_are_chosen(m):
         m.at_the_ends(v, out)
         mirrored = np.where(x + 1 < w, x + 1, max(w - 2, 0))
         assert_array_equal(out, v[:, (x - 2).clip(0)] + 2 * np.roll(v, (-1, 1), (0, 1)) + 4 * v[:, mirrored])
+
+
+def test_a_test_of_the_row_after_one_that_loads(m):
+    for h, w in SHAPES:
+        v, out, expected = whole((h, w)), np.zeros((h, w), "i4"), np.zeros((h, w), "i4")
+        m.after_a_load(v, out)
+        expected[1:-1, 1:] = (v[:-2, :-1] > 0) * v[2:, 1:]
+        assert_array_equal(out, expected)

@@ -75,7 +75,8 @@ void separateUniformTests(scf::ForOp points) {
     if (std::optional<Separation> separation = findSeparation(branch, uniformity))
       separations.push_back(*separation);
   });
-  llvm::for_each(separations, separate);
+  // A term may be the result of an earlier branch, so it has to be in use before that branch is replaced.
+  llvm::for_each(llvm::reverse(separations), separate);
 }
 
 } // namespace kernelc::machine
