@@ -12,6 +12,15 @@ using namespace mlir;
 namespace kernelc::machine {
 namespace {
 
+/// For row `number` of a brick's `count` along `axis`. A clamp that names another of them has nothing to do.
+void copyForRow(IndexBuilder &builder, Operation &op, IRMapping &row, IntegerAttr axis, size_t number, size_t count) {
+  auto mark = op.getAttrOfType<DenseI64ArrayAttr>(rowShiftMark);
+  if (mark && mark[0] == axis.getInt() && number + mark[1] < count)
+    row.map(op.getResult(0), row.lookupOrDefault(op.getOperand(mark[2])));
+  else
+    builder.clone(op, row);
+}
+
 class Jammer {
 public:
   Jammer(IndexBuilder &builder, scf::ForOp loop, ValueRange indices, std::optional<int64_t> spacing)
@@ -48,9 +57,8 @@ private:
         prefetchOnce(prefetch);
       else if (spacing && (op.hasAttr(shiftMark) || isa<LoadOp>(op)))
         copyShifted(&op);
-      else if (auto mark = op.getAttrOfType<DenseI64ArrayAttr>(rowShiftMark);
-               mark && brickAxis && mark[0] == brickAxis.getInt())
-        copyShiftedRow(&op, mark[1], mark[2]);
+      else if (brickAxis)
+        copyForEachRow(op);
       else
         copyForEachPoint(&op);
     }
@@ -124,14 +132,9 @@ private:
     cast<PrefetchOp>(builder.clone(*prefetch, points.front())).getMaskMutable().assign(wanted);
   }
 
-  /// Likewise where the row that it names is one of the brick's.
-  void copyShiftedRow(Operation *op, int64_t shift, unsigned passedOperand) {
-    for (auto [number, point] : llvm::enumerate(points)) {
-      if (number + shift < points.size())
-        point.map(op->getResult(0), point.lookupOrDefault(op->getOperand(passedOperand)));
-      else
-        builder.clone(*op, point);
-    }
+  void copyForEachRow(Operation &op) {
+    for (auto [number, point] : llvm::enumerate(points))
+      copyForRow(builder, op, point, brickAxis, number, points.size());
   }
 
   Values forEachPoint(ValueRange values) {
@@ -227,17 +230,12 @@ void jamBody(IndexBuilder &builder, scf::ForOp loop, ValueRange indices, std::op
 }
 
 void copyRowByRow(IndexBuilder &builder, scf::ForOp loop, ValueRange indices) {
-  int64_t axis = loop->getAttrOfType<IntegerAttr>(brickAxisMark).getInt();
+  auto axis = loop->getAttrOfType<IntegerAttr>(brickAxisMark);
   for (auto [number, index] : llvm::enumerate(indices)) {
     IRMapping row;
     row.map(loop.getInductionVar(), index);
-    for (Operation &op : loop.getBody()->without_terminator()) {
-      auto mark = op.getAttrOfType<DenseI64ArrayAttr>(rowShiftMark);
-      if (mark && mark[0] == axis && number + mark[1] < indices.size())
-        row.map(op.getResult(0), row.lookupOrDefault(op.getOperand(mark[2])));
-      else
-        builder.clone(op, row);
-    }
+    for (Operation &op : loop.getBody()->without_terminator())
+      copyForRow(builder, op, row, axis, number, indices.size());
   }
 }
 
