@@ -38,6 +38,16 @@ std::optional<int64_t> Shifts::shiftOf(Value index) {
 
 std::optional<Shifts::Border> Shifts::asBorder(Operation *op) { return borders.lookup(op); }
 
+std::optional<Shifts::Test> Shifts::asTest(arith::CmpIOp test) {
+  if (!shiftOf(test.getLhs()) && !shiftOf(test.getRhs()))
+    return std::nullopt;
+  for (int64_t distance : llvm::seq_inclusive<int64_t>(0, maxShift))
+    for (int64_t shift : {-distance, distance})
+      if (std::optional<bool> outcome = decide(test, shift))
+        return Test{shift, *outcome};
+  return std::nullopt;
+}
+
 std::optional<Shifts::Access> Shifts::asShifted(array::AccessOpInterface access, const Uniformity &alongAxis) {
   Value view = access.getView();
   if (auto field = view.getDefiningOp<array::FieldOp>())

@@ -125,7 +125,7 @@ void addCudaLowering(OpPassManager &passes) {
   function.addPass(createTallyAdds());
   function.addPass(machine::createLoadFirst());
   function.addPass(machine::createOvertakeSlowPaths());
-  function.addPass(machine::createExpandArithmetic());
+  function.addPass(machine::createExpandArithmetic({.gpu = true}));
   function.addPass(machine::createShareDivisors());
   function.addPass(machine::createSteerAssembler());
 }

@@ -97,7 +97,8 @@ int64_t timesRun(machine::LoadOp load) {
   return times;
 }
 
-/// Two rows, if most loads reach up or down, as a box filter's do. A stencil with fewer waits only for memory.
+/// Two rows, if most loads reach up or down, as a box filter's do, or if its elements are narrow and each takes
+/// instructions to unpack. Other stencils wait only for memory.
 static SmallVector<int64_t> chooseForLoads(array::GridOp grid, int64_t points) {
   Block::BlockArgListType indices = grid.getBody()->getArguments();
   Uniformity alongRow = alongJammedRow(indices.back());
@@ -111,7 +112,8 @@ static SmallVector<int64_t> chooseForLoads(array::GridOp grid, int64_t points) {
     if (std::optional<Polynomial> row = findRow(load.getOffset(), y, forms); row && *row != Polynomial::of(y))
       ofOtherRows += timesRun(load);
   });
-  if (loads < fewestLoads || 2 * ofOtherRows <= loads ||
+  bool isBox = loads >= fewestLoads && 2 * ofOtherRows > loads;
+  if (!(isBox || (points > machine::wideBytes / 4 && ofOtherRows >= 2)) ||
       costOf(grid) > std::min(maxCostPerLoad * loads, maxJammedCost / (2 * points)))
     return {};
   SmallVector<int64_t> brick(indices.size() - 1, 1);

@@ -1,6 +1,7 @@
 kernelc_library(KernelcConversion MLIR
   SOURCES
     BorderRows.cpp
+    BorderTests.cpp
     BrickLoops.cpp
     Bricks.cpp
     ColumnSums.cpp

@@ -1,3 +1,4 @@
+#include "BorderTests.h"
 #include "Bricks.h"
 #include "RowEnds.h"
 #include "ThreadLoops.h"
@@ -24,8 +25,10 @@ void mapAligned(array::GridOp grid, const ThreadShare &share, const BorderRows *
   ThreadLoops loops(grid, Builder(grid).getI32Type(), borderRows, bandOf(grid));
   if (share.sumsColumns)
     return loops.buildColumns(share.points);
-  if (share.points > 1)
+  if (share.points > 1) {
     prefetchStoreEdges(grid);
+    markBorderTests(grid);
+  }
   if (!share.brick.empty())
     return loops.buildBricks(share.brick, share.points,
                              {share.spreadsEnds ? BrickEnds::Spread : BrickEnds::Serial, share.isByteFilter});
@@ -43,11 +46,12 @@ void mapUnaligned(array::GridOp grid, const ThreadShare &share, const BorderRows
   auto buildColumn = [&](array::GridOp copy) {
     prefetchStoreEdges(copy);
     readStraysPastCache(copy);
+    markBorderTests(copy);
     ThreadLoops(copy, type, borderRows, band)
         .buildBricks(share.column, share.pointsInColumn,
                      {.ends = share.mayRepeatPoints ? BrickEnds::Overlap : BrickEnds::Serial});
   };
-  if (share.sharesRows)
+  if (share.sharesLoads)
     return buildColumn(grid);
   if (!share.column.empty()) {
     auto branch = scf::IfOp::create(builder, builder.isZero(band[KC_BAND_RECIPROCAL]), /*withElseRegion=*/true);

@@ -23,6 +23,7 @@ Loads countLoads(array::GridOp grid) {
     bool isWord = load.getType().getIntOrFloatBitWidth() == 32;
     loads.masked += load.getMask() && isWord;
     loads.areWords &= isWord;
+    loads.haveMasks |= bool(load.getMask());
     loads.ofBytes += load.getType().isInteger(8) ? timesRun(load) : 0;
     loads.ofWholeRows += !shift || shift.getInt() == 0;
   });
@@ -59,6 +60,8 @@ std::optional<uint32_t> residentThreadsOfFilter(array::GridOp grid, Loads loads,
     return loads.ofBytes <= maxSmallFilterLoads ? residentThreads[3] : residentThreads[4];
   if (loads.all > maxSmallFilterLoads || contains<machine::AddOp>(grid) || containsLoop(grid))
     return std::nullopt;
+  if (loads.ofBytes > 0 && (loads.haveMasks || readsOtherPlanes(grid)))
+    return residentThreads[4];
   return loads.areWords ? residentThreads[2] : residentThreads[3];
 }
 

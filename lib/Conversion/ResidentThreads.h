@@ -9,6 +9,7 @@ struct Loads {
   int64_t all = 0;
   int64_t masked = 0;
   bool areWords = true;
+  bool haveMasks = false;
   /// Those that are not shifted along the row.
   int64_t ofWholeRows = 0;
   /// Those of bytes, for each trip of their loops.

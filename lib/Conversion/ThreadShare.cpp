@@ -203,14 +203,17 @@ int64_t limitPointsOfFilter(array::GridOp grid, int64_t points) {
   return llvm::sum_of(llvm::make_second_range(channels)) > 2 ? points / 2 : points;
 }
 
-/// A filter that loads each byte by itself is bound by its instructions, and more rows share more of them.
-bool hasTallColumn(const ThreadShare &share) { return share.isByteFilter && share.points == machine::wideBytes; }
-
-bool startsWithinGroup(array::GridOp grid, int64_t points) {
-  return points > 1 && getConstantIntValue(grid.getLower().back()).value_or(1) % points != 0;
+/// A filter that loads each byte by itself is bound by its instructions, and more rows share more of them. Masks would
+/// leave it short of registers.
+bool hasTallColumn(const ThreadShare &share, Loads loads) {
+  return share.isByteFilter && share.points == machine::wideBytes && !loads.haveMasks;
 }
 
-void addColumn(ThreadShare &share, machine::FuncOp function, array::GridOp grid) {
+bool startsWithinGroup(array::GridOp grid, int64_t points) {
+  return getConstantIntValue(grid.getLower().back()).value_or(1) % points != 0;
+}
+
+void addColumn(ThreadShare &share, machine::FuncOp function, array::GridOp grid, Loads loads) {
   // A gather is worth more code, since its rows have most of their loads in common.
   bool isSmall = share.spacedPoints > 1 || (share.points > 1 && function->hasAttr(machine::gatherMark));
   if (!share.brick.empty()) {
@@ -218,14 +221,22 @@ void addColumn(ThreadShare &share, machine::FuncOp function, array::GridOp grid)
     share.mayRepeatPoints = isIdempotent(grid);
     share.spreadsEnds = share.mayRepeatPoints && startsWithinGroup(grid, share.points);
     share.isByteFilter = share.mayRepeatPoints && isCompactByteFilter(grid);
-    share.column.back() *= (hasTallColumn(share) ? rowsInTallColumn : rowsInColumn) / llvm::product_of(share.brick);
+    share.column.back() *=
+        (hasTallColumn(share, loads) ? rowsInTallColumn : rowsInColumn) / llvm::product_of(share.brick);
   } else if (isSmall && !function.getExtraArguments().empty()) {
     share.column = chooseColumn(grid, std::min(share.points, rowsInColumn));
   }
-  share.sharesRows = !share.brick.empty() || (!share.column.empty() && readsOtherRows(grid));
   // A warp's loads of narrow elements then fill a cache line, as those of floats do.
   if (!contains<machine::AddOp>(grid) && !branchesOnData(grid))
     share.pointsInColumn = std::max<int64_t>(share.points / rowsInColumn, 1);
+  bool sharesNeighbours = share.pointsInColumn > 1 && loads.all > 2 * loads.ofWholeRows;
+  share.sharesLoads = !share.brick.empty() || (!share.column.empty() && (sharesNeighbours || readsOtherRows(grid)));
+}
+
+/// Finding its place takes a thread about as many instructions as a stencil does, and a block ends with its slowest.
+void chooseTrips(machine::FuncOp function, array::GridOp grid) {
+  int32_t trips = readsOtherPlanes(grid) && isIdempotent(grid) ? 4 : 2;
+  function->setAttr(machine::tripsMark, Builder(function).getI32IntegerAttr(trips));
 }
 
 } // namespace
@@ -259,11 +270,13 @@ ThreadShare shareOutGrid(machine::FuncOp function, array::GridOp grid, bool hasB
   Loads loads = countLoads(grid);
   share.brick = chooseBrick(grid, share.points);
   share.spacedPoints = chooseSpacedPoints(grid, loads, share.points);
-  addColumn(share, function, grid);
+  addColumn(share, function, grid, loads);
   function.setPointsPerThread(share.points * llvm::product_of(share.brick));
   bool isPatch = function.getBlockShapeAttr().asArrayRef() == ArrayRef(patchBlock);
+  if (isPatch && !function.getExtraArguments().empty())
+    chooseTrips(function, grid);
   if (!share.brick.empty()) {
-    if (std::optional<uint32_t> threads = residentThreadsOfFilter(grid, loads, hasTallColumn(share)))
+    if (std::optional<uint32_t> threads = residentThreadsOfFilter(grid, loads, hasTallColumn(share, loads)))
       function.setResidentThreads(threads);
   } else if (std::optional<uint32_t> threads = residentThreadsIfLight(grid, loads, share.points, isPatch);
              threads && share.points > 1) {

@@ -13,8 +13,8 @@ struct ThreadShare {
   /// What takes the brick's place where the arrays are not aligned, and its neighbours along the row.
   llvm::SmallVector<int64_t> column;
   int64_t pointsInColumn = 1;
-  /// Whether its rows have accesses in common. If not, it serves only in bands, to keep a warp's accesses together.
-  bool sharesRows = false;
+  /// Whether its points have accesses in common. If not, it serves only in bands, to keep a warp's accesses together.
+  bool sharesLoads = false;
   /// Whether a filter's range starts within a group of `points`, so that each row has some left over at its ends.
   bool spreadsEnds = false;
   /// Whether columns may overlap, which spares those at the ends of the grid a slower path.

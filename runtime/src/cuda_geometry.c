@@ -6,6 +6,8 @@ enum { X, Y, Z };
 enum { WARP_BITS = 5, MIN_BLOCKS_PER_MULTIPROCESSOR = 3 };
 /* The most that a persistent launch gives each multiprocessor. */
 enum { PERSISTENT_BLOCKS = 16, PERSISTENT_THREADS = 4096 };
+/* With fewer for each multiprocessor, the long threads that end a launch would cost more than they save. */
+enum { MIN_THREADS_FOR_TRIPS = 8192 };
 /* A reciprocal of 32 bits is exact in the former. The latter fill whole blocks, and the last band wastes few. */
 enum { MAX_ROWS_IN_ONE_BAND = 1 << 15, ROWS_IN_EACH_BAND = 1 << 10 };
 
@@ -85,6 +87,22 @@ static bool needs_bands(const uint64_t work[3]) {
          work[X] * work[Y] >= 64;
 }
 
+/* Threads stride over the grid, so each makes two trips for every halving. A band has to be launched whole. */
+static void halve_blocks(kci_geometry *geometry, uint32_t trips, int multiprocessor_count) {
+  uint32_t *blocks = geometry->blocks;
+  double threads = 1;
+  for (int axis = X; axis <= Z; ++axis)
+    threads *= (double)blocks[axis] * geometry->threads[axis];
+  for (int axis = geometry->band[KC_BAND_RECIPROCAL] ? Y : X; axis <= Z; ++axis) {
+    for (; trips > 1 && (blocks[axis] % 2 == 0 || blocks[axis] > 8); trips /= 2) {
+      threads /= 2;
+      if (threads < multiprocessor_count * MIN_THREADS_FOR_TRIPS)
+        return;
+      blocks[axis] = (blocks[axis] + 1) / 2;
+    }
+  }
+}
+
 static kci_geometry band_geometry(const kc_cuda_entry *entry, const uint64_t work[3]) {
   uint64_t height = work[Y] <= MAX_ROWS_IN_ONE_BAND ? MAX_ROWS_IN_ONE_BAND : ROWS_IN_EACH_BAND;
   uint64_t threads = work[X] * min(height, blocks_for(work[Y], 2) << 2);
@@ -101,8 +119,11 @@ static kci_geometry band_geometry(const kc_cuda_entry *entry, const uint64_t wor
 static kci_geometry fit_geometry(const kc_cuda_entry *entry, const int64_t points[3], int multiprocessor_count) {
   layout layout = {
       .work = {threads_for(points[X] + entry->row_margin, entry->points_per_thread), points[Y], points[Z]}};
-  if (entry->band_slot && needs_bands(layout.work))
-    return band_geometry(entry, layout.work);
+  if (entry->band_slot && needs_bands(layout.work)) {
+    kci_geometry geometry = band_geometry(entry, layout.work);
+    halve_blocks(&geometry, entry->trips, multiprocessor_count);
+    return geometry;
+  }
   shape_block(&layout, entry->block);
   shrink_block(&layout, (uint64_t)multiprocessor_count * MIN_BLOCKS_PER_MULTIPROCESSOR);
 
@@ -111,6 +132,7 @@ static kci_geometry fit_geometry(const kc_cuda_entry *entry, const int64_t point
     geometry.threads[axis] = 1U << layout.bits[axis];
     geometry.blocks[axis] = (uint32_t)min(blocks_for(layout.work[axis], layout.bits[axis]), max_blocks[axis]);
   }
+  halve_blocks(&geometry, entry->trips, multiprocessor_count);
   geometry.band[KC_BAND_WIDTH] = (uint64_t)geometry.blocks[X] * geometry.threads[X];
   return geometry;
 }

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import differentiable_generator
+import filter_generator
 import program_generator
 import stencil_generator
 import tile_generator
@@ -58,7 +59,7 @@ def main():
     parser.add_argument("--seeds", type=int, help="how many random programs")
     options = parser.parse_args()
     sources = {path.stem: path.read_text() for path in sorted(HERE.glob("*.kc"))}
-    for generator in (program_generator, differentiable_generator, stencil_generator, tile_generator):
+    for generator in (program_generator, differentiable_generator, filter_generator, stencil_generator, tile_generator):
         seeds = range(0, options.seeds or generator.QUICK_SEEDS, generator.SEEDS_PER_MODULE)
         sources.update(map(generator.module_of, seeds))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

@@ -2,6 +2,7 @@
 
 import device
 import differentiable_generator
+import filter_generator
 import kernelc
 import program_generator
 import pytest
@@ -12,6 +13,7 @@ from harness import Kernels, Layout
 SKIPPED = 77  # The status that CMakeLists.txt shows as a skipped test.
 GENERATORS = {
     "test_random_derivatives": differentiable_generator,
+    "test_random_filters": filter_generator,
     "test_random_programs": program_generator,
     "test_random_stencils": stencil_generator,
     "test_random_tiles": tile_generator,

@@ -37,6 +37,13 @@ static void test_examples(void) {
   CHECK(gives(banded, SHAPE(510, 510, 510), (launch){{4, 128, 510}, {32, 4, 1}}));
   CHECK(gives(banded, SHAPE(63, 1001, 9), (launch){{(17 * 1004 + 127) / 128, 1, 9}, {128, 1, 1}}));
   CHECK(gives(banded, SHAPE(63, 1 << 20, 1), (launch){{17 * 8, 1024, 1}, {128, 1, 1}}));
+  kc_cuda_entry stencil = banded;
+  stencil.trips = 4;
+  CHECK(gives(stencil, SHAPE(510, 510, 510), (launch){{1, 128, 510}, {32, 4, 1}}));
+  CHECK(gives(stencil, SHAPE(382, 510, 510), (launch){{3, 32, 510}, {32, 4, 1}}));
+  CHECK(gives(stencil, SHAPE(510, 200, 100), (launch){{2, 50, 100}, {32, 4, 1}}));
+  CHECK(gives(stencil, SHAPE(510, 100, 100), (launch){{4, 25, 100}, {32, 4, 1}}));
+  CHECK(gives(stencil, SHAPE(63, 1001, 999), (launch){{(17 * 1004 + 127) / 128, 1, 250}, {128, 1, 1}}));
   kc_cuda_entry pinned = {.block = {96, 1, 1}, .points_per_thread = 1, .pinned = 1};
   CHECK(gives(pinned, SHAPE(96, 1, 1), (launch){{1, 1, 1}, {96, 1, 1}}));
   CHECK(gives(pinned, SHAPE(960, 1, 1), (launch){{10, 1, 1}, {96, 1, 1}}));

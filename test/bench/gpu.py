@@ -50,6 +50,12 @@ def _hand_stencil(peers, u, out):
     return _launcher(peers, "stencil", (n // 128, n // 8, n), (32, 8), u, out, np.int32(n))
 
 
+def _hand_narrow_stencil(peers, u, out):
+    (d, h, w), row = u.shape, u.shape[2] * u.itemsize // 16
+    extents = map(np.int32, (d, h, w))
+    return _launcher(peers, f"stencil_{u.dtype.name}", (row // 32, h // 8, d), (32, 8), u, out, *extents)
+
+
 def _hand_nbody(peers, p, m, f):
     return _launcher(peers, "nbody", (len(p) // 256,), (256,), p, m, f, np.int32(len(p)))
 
@@ -119,6 +125,9 @@ def _hand_nbody_grad(peers, p, m, f, *buffers):
     return _launcher(peers, "nbody_grad", (len(p) // 256,), (256,), p, m, *buffers, np.int32(len(p)))
 
 
+_half_stencil = partial(workloads.narrow_stencil, kernel="diffuse", dtype="f2")
+_byte_stencil = partial(workloads.narrow_stencil, kernel="denoise", dtype="u1")
+
 BENCHMARKS = [
     Benchmark("saxpy", workloads.saxpy, (1 << 27,), _hand_saxpy, Target(0.545, 0.527)),
     Benchmark("loss", workloads.loss, (1 << 27,), _hand_loss, Target(0.38, 0.350)),
@@ -131,6 +140,9 @@ BENCHMARKS = [
     Benchmark("stencil-ranges", workloads.relax, (320, 640, 640)),
     Benchmark("stencil-return", workloads.sharpen, (10000, 13000)),
     Benchmark("stencil-periodic", workloads.torus, (512, 512, 512)),
+    Benchmark("stencil-f16", _half_stencil, (1024, 512, 512), _hand_narrow_stencil),
+    Benchmark("stencil-f16-odd", _half_stencil, (1000, 523, 509)),
+    Benchmark("stencil-u8", _byte_stencil, (1024, 512, 1024), _hand_narrow_stencil),
     Benchmark("vec3-in-place", workloads.advance, (40_000_000,)),
     Benchmark("u8-brighten", workloads.brighten, (12000, 15000)),
     Benchmark("row-sums", workloads.row_sums, (60000, 4000)),

@@ -146,6 +146,15 @@ def sharpen(device, *shape):
     return streaming("sharpen", (image, device.xp.empty_like(image)), expected)
 
 
+def narrow_stencil(device, *shape, kernel, dtype):
+    """Whole numbers below 256, so that either type's result is exact."""
+    volume = device.normal(int(np.prod(shape)) // 4 + 1).view("u1")[: np.prod(shape)].reshape(shape).astype("f4")
+    expected = volume.copy()
+    interior(expected)[...] = 0.125 * (sum_of_neighbours(volume) + 2 * interior(volume))
+    arguments = (volume.astype(dtype), device.xp.empty(shape, dtype))
+    return streaming(kernel, arguments, expected.astype(dtype).astype("f4"), tolerance=0)
+
+
 def periodic_laplacian(device, u):
     return sum(device.xp.roll(u, step, axis) for axis in range(u.ndim) for step in (-1, 1)) - 2 * u.ndim * u
 

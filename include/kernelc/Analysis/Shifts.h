@@ -23,6 +23,12 @@ public:
     unsigned operand;
   };
 
+  /// Of a comparison: its outcome at every point from which `shift` stays within the grid.
+  struct Test {
+    int64_t shift;
+    bool outcome;
+  };
+
   /// Of an access: the shift of the one index that moves along the axis, and the slack in its extent.
   struct Access {
     int64_t shift;
@@ -33,6 +39,7 @@ public:
 
   std::optional<int64_t> shiftOf(mlir::Value index);
   std::optional<Border> asBorder(mlir::Operation *op);
+  std::optional<Test> asTest(mlir::arith::CmpIOp test);
   std::optional<Access> asShifted(array::AccessOpInterface access, const Uniformity &alongAxis);
 
   /// By how much an extent exceeds the grid's upper bound, if the axis lies within it and fills nearly all of it.

@@ -62,6 +62,7 @@ struct CudaEntry {
   unsigned pointsPerThread = 1;
   bool persistent = false;
   bool sumsRows = false;
+  uint32_t trips = 0;
   unsigned bandSlot = 0;
   unsigned rowMargin = 0;
   /// Of a tile kernel, whose block is pinned.

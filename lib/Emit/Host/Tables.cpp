@@ -294,6 +294,7 @@ private:
         .add("parameter_slots", writeArray("uint16_t", role + "Slots", slots))
         .add("block", fmt::format("{{{}}}", fmt::join(blockOf(kernel, entry), ", ")))
         .add("points_per_thread", entry.pointsPerThread)
+        .add("trips", entry.trips)
         .add("persistent", entry.persistent)
         .add("sums_rows", entry.sumsRows)
         .add("band_slot", entry.bandSlot)

@@ -22,6 +22,8 @@ static CudaEntry describeEntry(machine::FuncOp function, std::string symbol, con
   auto batchSize = function->getAttrOfType<IntegerAttr>(machine::batchSizeMark);
   entry.pointsPerThread = batchSize ? batchSize.getInt() : function.getPointsPerThread();
   entry.persistent = function.getPersistent();
+  if (auto trips = function->getAttrOfType<IntegerAttr>(machine::tripsMark))
+    entry.trips = trips.getInt();
   entry.sumsRows = function->hasAttr(machine::sumsRowsMark);
   if (!function.getExtraArguments().empty())
     entry.bandSlot = function.getSlotCount();

@@ -152,6 +152,8 @@ private:
   }
 
   std::optional<Expression> spellFloat() const {
+    if (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op) && machine::isHalf(type))
+      return library(op->getName().stripDialect().drop_back() + halfSuffix(type), operands);
     return Switch(op)
         .Case([&](arith::AddFOp) { return binary("+", Binding::Sum); })
         .Case([&](arith::SubFOp) { return binary("-", Binding::Sum); })
@@ -175,6 +177,8 @@ private:
   }
 
   std::optional<Expression> spellConversion() const {
+    if (options.cuda && type.isF32() && machine::widensNarrowInteger(op))
+      return library("to_float", isa<arith::SIToFPOp>(op) ? operands[0] : asUnsigned(0));
     return Switch(op)
         .Case<arith::ExtSIOp, arith::TruncIOp, arith::SIToFPOp, arith::IndexCastOp, machine::WidenOp,
               machine::AddressOp>([&](auto) { return converted(operands[0]); })

@@ -120,6 +120,7 @@ void FunctionPrinter::definePack(ValueRange values, StringRef wish, const std::s
   line("const auto {} = {};", name, initializer);
   for (auto [position, value] : llvm::enumerate(values))
     expressions[value] = {fmt::format("{}.at[{}]", name, position)};
+  packs[values.front().getDefiningOp()] = name;
 }
 
 SmallVector<std::string> FunctionPrinter::declareVariables(ValueRange values, ValueRange initialValues) {
@@ -174,6 +175,8 @@ bool FunctionPrinter::printAsExpression(Operation *op) {
   std::optional<Expression> expression = spellExpression(op, operands, {file.cuda, function.getFastmath()});
   if (!expression)
     return false;
+  if (std::optional<Expression> part = spellWidenedPart(op))
+    expression = part;
   bool canWait = canWaitForUse(op) && (!file.debugInfo || sharesLineWithUse(op));
   if (isLiteral(op) || (canWait && expression->text.size() <= maxInlinedLength))
     expressions[op->getResult(0)] = *expression;

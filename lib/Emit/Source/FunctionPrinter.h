@@ -85,6 +85,7 @@ private:
   std::string placeOfLanes(machine::AccessOpInterface access) const;
   std::string spellLoad(machine::LoadOp load) const;
   void printStore(machine::StoreOp store);
+  std::optional<Expression> spellWidenedPart(mlir::Operation *op) const;
   void printWideLoad(machine::WideLoadOp load);
   void printLanesLoad(machine::LanesLoadOp load);
   void printLanesStore(machine::LanesStoreOp store);
@@ -108,6 +109,8 @@ private:
   llvm::SmallVector<CudaEntry::TensorMap, 0> tensorMaps;
   llvm::SmallVector<std::string, 0> tensorMapNames;
   llvm::DenseMap<mlir::Value, Expression> expressions;
+  /// The variable that holds all the results of an op.
+  llvm::DenseMap<mlir::Operation *, std::string> packs;
   std::string out;
   size_t depth = 0;
   /// Of the innermost op being printed that has a place in the source.

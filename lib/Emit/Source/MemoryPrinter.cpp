@@ -103,6 +103,15 @@ void FunctionPrinter::printWideLoad(machine::WideLoadOp load) {
                  : fmt::format("kc::load{}<{}>({})", load.getInvariant() ? "_invariant" : "", count, addressOf(load)));
 }
 
+std::optional<Expression> FunctionPrinter::spellWidenedPart(Operation *op) const {
+  auto part = machine::widensNarrowInteger(op) ? dyn_cast<OpResult>(op->getOperand(0)) : nullptr;
+  if (!part || !isa<machine::WideLoadOp>(part.getOwner()))
+    return std::nullopt;
+  std::string word = fmt::format("kc::widen<{}{}, {}>({})", isa<arith::ExtSIOp, arith::SIToFPOp>(op) ? "" : "u",
+                                 spellType(part.getType()), part.getResultNumber(), packs.at(part.getOwner()));
+  return Expression{op->getResult(0).getType().isF32() ? fmt::format("kc::to_float({})", word) : word};
+}
+
 std::string FunctionPrinter::listOf(ValueRange values) const {
   return llvm::join(llvm::map_range(values, [&](Value value) { return textOf(value); }), ", ");
 }

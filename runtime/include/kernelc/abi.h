@@ -23,7 +23,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define KC_ABI_VERSION 5
+#define KC_ABI_VERSION 6
 #define KC_MAX_SLOTS 500
 #define KC_MAX_GRID_RANK 6
 #define KC_MAX_TENSOR_MAPS 8
@@ -163,6 +163,7 @@ typedef struct kc_cuda_entry {
   const uint16_t *parameter_slots;
   uint32_t block[3];          /* The best shape for a grid that is large along every axis; powers of two. */
   uint32_t points_per_thread; /* Along x. */
+  uint32_t trips;             /* In a large grid, a thread is best given so many times that: a power of two, or 0. */
   uint32_t persistent;        /* Threads sum privately: launch only enough blocks to fill the GPU a few times. */
   uint32_t sums_rows;         /* They do so along a row: cut rows only as far as that takes. */
   uint32_t band_slot;         /* Unless 0, the first of those for kc_band_slot, which follow the kernel's own. */

@@ -71,6 +71,13 @@ bool kernelc::machine::escapes(Value pointer) {
   });
 }
 
+bool kernelc::machine::widensNarrowInteger(Operation *op) {
+  if (!isa<arith::ExtSIOp, arith::ExtUIOp, arith::SIToFPOp, arith::UIToFPOp>(op))
+    return false;
+  Type from = op->getOperand(0).getType(), to = op->getResult(0).getType();
+  return (from.isInteger(8) || from.isInteger(16)) && (to.isInteger(32) || to.isF32());
+}
+
 Value kernelc::machine::buildSum(ImplicitLocOpBuilder &builder, Value lhs, Value rhs) {
   if (isa<FloatType>(getElementTypeOrSelf(lhs)))
     return arith::AddFOp::create(builder, lhs, rhs);

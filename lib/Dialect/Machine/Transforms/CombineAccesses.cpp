@@ -31,7 +31,7 @@ public:
     for (Region &side : scope->getRegions())
       for (Block &block : side)
         reuseLoads(block);
-    scope.getElseRegion().walk([&](Block *block) { joinMasks(*block); });
+    scope.walk([&](Block *block) { joinMasks(*block); });
     scope.getThenRegion().walk([&](Block *block) {
       combineIn(*block);
       combineAdds(*block, runs, [&](const Run &run, int64_t count) { return align(run, count); });
@@ -65,9 +65,11 @@ private:
       loaded.erase(key);
   }
 
-  /// The rows of a column read each other's elements under masks of their own. The first load is made if any wants it.
+  /// The rows of a brick read each other's elements under masks of their own. The first load is made if any wants it.
   void joinMasks(Block &block) {
     DenseMap<std::pair<unsigned, int64_t>, LoadOp> firstLoads;
+    // Neighbours merge only if they have the same mask.
+    DenseMap<std::pair<Value, Value>, Value> joined;
     for (LoadOp load : block.getOps<LoadOp>()) {
       if (!load.getMask() || load.use_empty())
         continue;
@@ -75,7 +77,10 @@ private:
       LoadOp first = firstLoads.try_emplace({run, position}, load).first->second;
       if (first == load || !computeBefore(load.getMask(), first))
         continue;
-      first.getMaskMutable().assign(IndexBuilder(first).either(first.getMask(), load.getMask()));
+      Value &either = joined[{first.getMask(), load.getMask()}];
+      if (!either || !computeBefore(either, first))
+        either = IndexBuilder(first).either(first.getMask(), load.getMask());
+      first.getMaskMutable().assign(either);
       load.replaceAllUsesWith(first.getResult());
     }
   }

@@ -96,6 +96,8 @@ void expandWideProduct(Operation *op) {
 }
 
 struct ExpandArithmetic : impl::ExpandArithmeticBase<ExpandArithmetic> {
+  using Base::Base;
+
   void runOnOperation() override {
     SmallVector<Operation *> arithmetic;
     getOperation().walk([&](Operation *op) {
@@ -106,7 +108,8 @@ struct ExpandArithmetic : impl::ExpandArithmeticBase<ExpandArithmetic> {
       if (isa<arith::MulSIExtendedOp, arith::MulUIExtendedOp>(op)) {
         expandWideProduct(op);
       } else if (!isa<arith::ConstantOp, arith::SelectOp, arith::BitcastOp>(op) && !expandBooleans(op)) {
-        widenHalves(op);
+        if (!gpu || !isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op))
+          widenHalves(op);
         if (isa<math::RsqrtOp>(op) && op->getResult(0).getType().isF32() && isPositiveNormal(op->getOperand(0)))
           op->setAttr(normalOperandMark, UnitAttr::get(&getContext()));
       }

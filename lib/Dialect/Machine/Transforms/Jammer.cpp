@@ -12,11 +12,12 @@ using namespace mlir;
 namespace kernelc::machine {
 namespace {
 
-/// For row `number` of a brick's `count` along `axis`. A clamp that names another of them has nothing to do.
+/// For row `number` of a brick's `count` along `axis`. A clamp or a test that names another of them has nothing to do.
 void copyForRow(IndexBuilder &builder, Operation &op, IRMapping &row, IntegerAttr axis, size_t number, size_t count) {
   auto mark = op.getAttrOfType<DenseI64ArrayAttr>(rowShiftMark);
   if (mark && mark[0] == axis.getInt() && number + mark[1] < count)
-    row.map(op.getResult(0), row.lookupOrDefault(op.getOperand(mark[2])));
+    row.map(op.getResult(0), isa<arith::CmpIOp>(op) ? builder.constant(mark[2], builder.getI1Type())
+                                                    : row.lookupOrDefault(op.getOperand(mark[2])));
   else
     builder.clone(op, row);
 }
@@ -106,8 +107,8 @@ private:
     return results;
   }
 
-  /// Where the index lies between those of the points, a clamp has nothing to do. And a load may then as well be made
-  /// if any point wants to, which gives neighbours one mask.
+  /// Where the index lies between those of the points, a clamp or a test has nothing to do. And a load may then as well
+  /// be made if any point wants to, which gives neighbours one mask.
   void copyShifted(Operation *op) {
     auto load = dyn_cast<LoadOp>(op);
     Value wanted = load && load.getMask() ? anyOf(forEachPoint(load.getMask())) : nullptr;
@@ -115,6 +116,10 @@ private:
     for (auto [number, point] : llvm::enumerate(points)) {
       bool isAtPoint = shift ? number * *spacing + shift.getInt() <= (points.size() - 1) * *spacing
                              : uniformity.areUniform({load.getBase(), load.getOffset()});
+      if (auto outcome = op->getAttrOfType<BoolAttr>(outcomeMark); outcome && isAtPoint) {
+        point.map(op->getResult(0), builder.constant(outcome.getValue(), builder.getI1Type()));
+        continue;
+      }
       if (isAtPoint && !load) {
         Value passed = op->getOperand(op->getAttrOfType<IntegerAttr>(passedOperandMark).getInt());
         point.map(op->getResult(0), point.lookupOrDefault(passed));

@@ -32,6 +32,9 @@ inline bool isArgument(mlir::Value base) {
 
 inline bool isHalf(mlir::Type type) { return type.isF16() || type.isBF16(); }
 
+/// Whether it makes an i32 or an f32 of an integer of 8 or 16 bits.
+bool widensNarrowInteger(mlir::Operation *op);
+
 /// Of two floats, or of two integers, which may wrap.
 mlir::Value buildSum(mlir::ImplicitLocOpBuilder &builder, mlir::Value lhs, mlir::Value rhs);
 
@@ -80,7 +83,9 @@ constexpr llvm::StringLiteral tallyMark = "machine.tally";
 constexpr llvm::StringLiteral shiftMark = "machine.shift";
 /// On such a clamp or choice: the number of the operand that it then passes on.
 constexpr llvm::StringLiteral passedOperandMark = "machine.passed_operand";
-/// On such a clamp or choice along an axis other than the last: that axis, the shift and the operand.
+/// On a comparison that has a shift too: its outcome wherever that leads to another grid point.
+constexpr llvm::StringLiteral outcomeMark = "machine.outcome";
+/// On any of these along an axis other than the last: that axis, the shift, and the operand or the outcome.
 constexpr llvm::StringLiteral rowShiftMark = "machine.row_shift";
 /// On a loop over the rows of a brick: the grid axis that it goes along.
 constexpr llvm::StringLiteral brickAxisMark = "machine.brick_axis";
@@ -111,6 +116,8 @@ constexpr llvm::StringLiteral flatMark = "machine.flat";
 constexpr llvm::StringLiteral lockstepMark = "machine.lockstep";
 /// On a function whose threads each make an atomic for their part of a row.
 constexpr llvm::StringLiteral sumsRowsMark = "machine.sums_rows";
+/// On a function: how many trips through its loops a thread is best launched for, if the grid is large.
+constexpr llvm::StringLiteral tripsMark = "machine.trips";
 /// On a function with `resident_threads`, whose threads do little but wait for their loads.
 constexpr llvm::StringLiteral lightStencilMark = "machine.light_stencil";
 /// On a kernel and its function: it takes the fast variant's place on sm_90, and uses instructions that only that has.

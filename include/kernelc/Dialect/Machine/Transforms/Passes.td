@@ -13,6 +13,7 @@ def PrivatizeSums : FunctionPass<"privatize-sums"> {
 
 def ExpandArithmetic : FunctionPass<"expand-arithmetic"> {
   let summary = "Rewrite the arithmetic that C++ lacks: on half floats, on booleans, and double-width products";
+  let options = [Option<"gpu", "gpu", "bool", "false", "Keep the sums and products of half floats, which a GPU has">];
 }
 
 def LoadFirst : FunctionPass<"load-first"> {
