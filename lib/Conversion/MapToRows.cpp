@@ -70,13 +70,13 @@ void runPoints(IndexBuilder &builder, array::GridOp grid, SmallVector<Value> ind
 }
 
 /// A task takes the rows that start within it, so that all rows have the same bounds.
-void mapToWholeRows(array::GridOp grid, Value begin, Value end) {
+void mapToWholeRows(array::GridOp grid, Value begin, Value end, StringRef rowMark) {
   IndexBuilder builder(grid);
   Value length =
       builder.named(countAlong(builder, grid, grid.getLower().size() - 1, builder.getI64Type()), "row_length");
   Value firstRow = builder.quotient(builder.add(begin, builder.add(length, -1)), length);
   Row row = enterRows(builder, grid, firstRow, builder.quotient(builder.add(end, -1), length));
-  runPoints(builder, grid, row.indices, grid.getLower().back(), grid.getUpper().back(), machine::shortRowMark);
+  runPoints(builder, grid, row.indices, grid.getLower().back(), grid.getUpper().back(), rowMark);
 }
 
 /// A task is a range of points in row-major order: the end of one row, some whole rows and the start of another.
@@ -142,8 +142,11 @@ struct MapToRows : impl::MapToRowsBase<MapToRows> {
     addArgument("streams", builder.getI32Type());
     getOperation()->setAttr(machine::streamsMark, builder.getUnitAttr());
     auto grid = cast<array::GridOp>(body->back());
-    if (array::GridOp copy = copyForShortRows(grid, registerBits))
-      mapToWholeRows(copy, begin, end);
+    if (array::GridOp copy = copyForShortRows(grid, registerBits)) {
+      if (array::GridOp small = copyForSmallGrids(copy, registerBits))
+        mapToWholeRows(small, begin, end, machine::smallGridMark);
+      mapToWholeRows(copy, begin, end, machine::shortRowMark);
+    }
     mapToRows(grid, begin, end);
     body->walk([&](machine::AddOp add) {
       if (add->hasAttr(machine::sharedAddMark))

@@ -1,5 +1,6 @@
 #include "ShortRows.h"
 
+#include "Bricks.h"
 #include "GridLoops.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Analysis/Uniformity.h"
@@ -11,6 +12,9 @@ namespace kernelc {
 namespace {
 
 constexpr int64_t maxCopiedSize = 300;
+/// A few planes of so many points stay in the first cache, and the grid in the second.
+constexpr int64_t maxSmallPlane = 3000, maxSmallGrid = 150'000;
+constexpr int64_t maxStepsOfSmallGrid = 4;
 
 /// Up to these lengths, masks cost less than cuts. They are dearer without AVX-512, and before AVX2 there are none.
 int64_t maxRowLength(unsigned registerBits) { return registerBits == 512 ? 191 : registerBits == 256 ? 64 : 0; }
@@ -28,10 +32,20 @@ bool suitsMasks(array::GridOp grid) {
   return !gathers;
 }
 
-Value buildIsShort(IndexBuilder &builder, array::GridOp grid, int64_t limit) {
+/// Whether the grid's last `axes` have at most `limit` points between them.
+Value buildHasAtMost(IndexBuilder &builder, array::GridOp grid, size_t axes, int64_t limit) {
   Type wide = builder.getI64Type();
-  Value length = countAlong(builder, grid, grid.getLower().size() - 1, wide);
-  return builder.named(builder.compare(arith::CmpIPredicate::sle, length, builder.constant(limit, wide)), "is_short");
+  Value count = builder.constant(1, wide);
+  for (size_t axis = grid.getLower().size() - axes; axis < grid.getLower().size(); ++axis)
+    count = builder.multiply(count, countAlong(builder, grid, axis, wide));
+  return builder.compare(arith::CmpIPredicate::sle, count, builder.constant(limit, wide));
+}
+
+array::GridOp copyUnder(IndexBuilder &builder, Value condition, array::GridOp grid) {
+  auto branch = scf::IfOp::create(builder, condition, /*withElseRegion=*/true);
+  grid->moveBefore(branch.elseYield());
+  builder.setInsertionPoint(branch.thenYield());
+  return cast<array::GridOp>(builder.clone(*grid));
 }
 
 } // namespace
@@ -43,10 +57,17 @@ array::GridOp copyForShortRows(array::GridOp grid, unsigned registerBits) {
       function->hasAttr(machine::joinedRowsMark) || grid.getLower().size() < 2 || !suitsMasks(grid))
     return nullptr;
   IndexBuilder builder(grid);
-  auto branch = scf::IfOp::create(builder, buildIsShort(builder, grid, limit), /*withElseRegion=*/true);
-  grid->moveBefore(branch.elseYield());
-  builder.setInsertionPoint(branch.thenYield());
-  return cast<array::GridOp>(builder.clone(*grid));
+  return copyUnder(builder, builder.named(buildHasAtMost(builder, grid, 1, limit), "is_short"), grid);
+}
+
+array::GridOp copyForSmallGrids(array::GridOp grid, unsigned registerBits) {
+  if (!readsOtherRows(grid))
+    return nullptr;
+  IndexBuilder builder(grid);
+  Value isSmall = buildHasAtMost(builder, grid, 1, maxStepsOfSmallGrid * registerBits / 32);
+  isSmall = builder.both(isSmall, buildHasAtMost(builder, grid, 2, maxSmallPlane));
+  isSmall = builder.both(isSmall, buildHasAtMost(builder, grid, grid.getLower().size(), maxSmallGrid));
+  return copyUnder(builder, builder.named(isSmall, "is_small"), grid);
 }
 
 } // namespace kernelc

@@ -11,4 +11,8 @@ namespace kernelc {
 /// Puts a copy and the grid into the sides of a branch, and gives the copy. Null if masks would cost the body too much.
 array::GridOp copyForShortRows(array::GridOp grid, unsigned registerBits);
 
+/// The same for that copy, if it is a stencil. A small grid needs no prefetches, and may run down its columns, so that
+/// masks are made once for each plane.
+array::GridOp copyForSmallGrids(array::GridOp grid, unsigned registerBits);
+
 } // namespace kernelc

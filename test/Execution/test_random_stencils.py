@@ -11,8 +11,8 @@ SHAPES = {
     2: ((5, 5), (6, 140), (733, 724), (730, 731), (33_001, 21)),
     3: ((5, 5, 5), (5, 7, 76), (39, 71, 212), (38, 70, 217), (23, 65, 511)),
 }
-# The CPU has a copy of the forward pass for rows as short as these.
-SHORT_ROWS = (5, 16, 37, 64, 112, 191)
+# The CPU has a copy of the forward pass for rows as short as these, and one for planes as small as the first four.
+SHORT_ROWS = ((6, 5), (5, 16), (6, 37), (7, 64), (200, 16), (90, 37), (6, 112), (6, 191))
 NAMES = ("u", "scale", "out", "adj_u", "adj_scale", "adj_out")
 
 
@@ -26,8 +26,8 @@ def inputs_of(kernel, shape):
 def test_forward_pass(seed):
     kernel = stencil(seed)
     print(kernel.text)
-    for length in SHORT_ROWS:
-        inputs = inputs_of(kernel, (*(5, 6)[: len(kernel.axes) - 1], length))
+    for rows, length in SHORT_ROWS:
+        inputs = inputs_of(kernel, (5, rows, length)[-len(kernel.axes) :])
         expected = {name: array.copy() for name, array in inputs.items()}
         kernel.vjp(**expected)
         for layout in Layout:

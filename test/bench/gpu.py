@@ -84,6 +84,12 @@ def _cublas_matmul(_, a, b, c):
     return partial(torch.matmul, a, b, out=c)
 
 
+def _cublas_addmm(_, slices, a, b, sums):
+    import torch
+
+    return partial(torch.addmm, sums, a, b, torch.float32, out=sums)
+
+
 def _cublas_matmul_grad(_, a, b, c, *buffers):
     """In f32, which keeps the seed's digits as kernelc does. Widening the operands is not timed."""
     a, b, (da, db, dc) = a.float(), b.float(), map(GpuSuite.to_torch, buffers)
@@ -169,6 +175,7 @@ TORCH_BENCHMARKS = [
     Benchmark("matmul-bf16", workloads.matmul_bf16, (4096, 4096, 4096), _cublas_matmul, Target(0.215, 0.170)),
     Benchmark("matmul-ragged", workloads.matmul_bf16, (4000, 4040, 4008), _cublas_matmul),
     Benchmark("matmul-few", workloads.matmul_bf16, (1024, 1024, 32768), _cublas_matmul),
+    Benchmark("matmul-sliced", workloads.sliced_product, (1024, 1024, 32768), _cublas_addmm),
     Benchmark("attention", workloads.attention, (32, 4096, 64), _triton_attention if HAS_TRITON else None),
     Benchmark("attention-torch", workloads.attention, (32, 4096, 64), _torch_attention),
 ]

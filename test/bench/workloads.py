@@ -228,6 +228,12 @@ def matmul_bf16(device, m, n, k):
     return Case("matmul_bf16", (a, b, c), distance_to(a.float() @ b.float()), tolerance=2**-7)
 
 
+def sliced_product(device, m, n, k):
+    a, b = (device.to_torch(device.normal(*shape)).bfloat16() for shape in ((m, k), (k, n)))
+    expected = a.float() @ b.float()
+    return Case("sliced_product", (4, a, b, expected.clone()), distance_to(expected), tolerance=2**-7, initial=0)
+
+
 def attention(device, heads, length, depth):
     """In PyTorch's tensors, which both peers take."""
     q, k, v, out = (device.to_torch(device.normal(heads, length, depth)).half() for _ in range(4))

@@ -11,8 +11,8 @@ using namespace mlir;
 namespace kernelc::machine {
 namespace {
 
-/// As many as a clamp at both ends has. More would take as long as the gather.
-constexpr int maxChoices = 2;
+/// As many as `mod(x - 1, w)` leads through. More would take as long as the gather.
+constexpr int maxChoices = 3;
 
 bool isChoice(Operation *op) { return isa_and_nonnull<arith::SelectOp, arith::MinSIOp, arith::MaxSIOp>(op); }
 
@@ -27,56 +27,67 @@ Value buildTakesFirst(IndexBuilder &builder, Operation *choice) {
 
 class ChosenLoad {
 public:
-  ChosenLoad(LoadOp load, const Uniformity &uniformity) : load(load), uniformity(uniformity), index(load.getOffset()) {}
+  ChosenLoad(LoadOp load, const Uniformity &uniformity) : load(load), uniformity(uniformity) {}
 
   bool match() {
-    while (!isChoice(index.getDefiningOp())) {
-      Operation *op = index.getDefiningOp();
-      bool scales = isa_and_nonnull<arith::MulIOp>(op) && op->getOperand(1).getDefiningOp<arith::ConstantOp>();
-      if (!scales && !isa_and_nonnull<arith::AddIOp, WidenOp>(op))
-        return false;
-      auto varying = llvm::filter_to_vector(op->getOperands(), [&](Value part) { return !uniformity.isUniform(part); });
-      if (varying.size() != 1)
-        return false;
-      towardsOffset.insert(towardsOffset.begin(), op);
-      index = varying.front();
-    }
     int budget = maxChoices;
-    return isChosenAmongRuns(index, budget);
+    return isChosenAmongRuns(load.getOffset(), budget);
   }
 
   Value build() {
     IndexBuilder builder(load);
-    return buildAt(builder, index);
+    return buildAt(builder, load.getOffset(), {});
   }
 
 private:
+  /// The operands through which a value goes into the offset, from the offset down.
+  using Path = SmallVector<OpOperand *>;
+
+  /// Follows arithmetic that keeps a run a run down to a choice, or gives null.
+  Operation *findChoice(Value value, Path &path) {
+    while (!isChoice(value.getDefiningOp())) {
+      Operation *op = value.getDefiningOp();
+      bool scales = isa_and_nonnull<arith::MulIOp>(op) && op->getOperand(1).getDefiningOp<arith::ConstantOp>();
+      if (!scales && !isa_and_nonnull<arith::AddIOp, WidenOp>(op))
+        return nullptr;
+      auto varying = llvm::filter_to_vector(llvm::make_pointer_range(op->getOpOperands()),
+                                            [&](OpOperand *part) { return !uniformity.isUniform(part->get()); });
+      if (varying.size() != 1)
+        return nullptr;
+      path.push_back(varying.front());
+      value = varying.front()->get();
+    }
+    return value.getDefiningOp();
+  }
+
   bool isChosenAmongRuns(Value value, int &budget) {
     if (std::optional<int64_t> stride = uniformity.strideOf(value))
       return std::abs(*stride) <= 1;
-    Operation *op = value.getDefiningOp();
-    return isChoice(op) && budget-- > 0 &&
-           llvm::all_of(alternativesOf(op), [&](Value alternative) { return isChosenAmongRuns(alternative, budget); });
+    Path path;
+    Operation *choice = findChoice(value, path);
+    return choice && budget-- > 0 && llvm::all_of(alternativesOf(choice), [&](Value alternative) {
+             return isChosenAmongRuns(alternative, budget);
+           });
   }
 
-  Value buildAt(IndexBuilder &builder, Value alternative) {
-    if (!uniformity.isVarying(alternative)) {
-      IRMapping copies;
-      copies.map(index, alternative);
-      for (Operation *op : towardsOffset)
-        builder.clone(*op, copies);
-      return builder.clone(*load, copies)->getResult(0);
+  Value buildAt(IndexBuilder &builder, Value value, Path path) {
+    if (!uniformity.isVarying(value)) {
+      for (OpOperand *step : llvm::reverse(path)) {
+        Operation *copy = builder.clone(*step->getOwner());
+        copy->setOperand(step->getOperandNumber(), value);
+        value = copy->getResult(0);
+      }
+      auto copy = cast<LoadOp>(builder.clone(*load));
+      copy.getOffsetMutable().assign(value);
+      return copy;
     }
-    Operation *choice = alternative.getDefiningOp();
-    auto side = [&](unsigned number) { return SmallVector{buildAt(builder, alternativesOf(choice)[number])}; };
+    Operation *choice = findChoice(value, path);
+    auto side = [&](unsigned number) { return SmallVector{buildAt(builder, alternativesOf(choice)[number], path)}; };
     return builder.branch(buildTakesFirst(builder, choice), [&] { return side(0); }, [&] { return side(1); }).front();
   }
 
   LoadOp load;
   const Uniformity &uniformity;
-  Value index;
-  /// The arithmetic that makes the offset of the index.
-  SmallVector<Operation *> towardsOffset;
 };
 
 } // namespace

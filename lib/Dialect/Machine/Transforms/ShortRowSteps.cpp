@@ -7,6 +7,7 @@
 #include "UniformTests.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Size.h"
+#include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
 using namespace mlir;
 
@@ -53,7 +54,8 @@ Value countLeadingLanes(IndexBuilder &builder, scf::ForOp points, const Uniformi
   Value fits = builder.compare(Predicate::sle, skipped, builder.both(builder.subtract(zero, count), lastLane));
   Value lead = builder.createOrFold<arith::SelectOp>(fits, skipped, zero);
 
-  Value misalignment = RowCuts(points, uniformity, lanes).pointsPastAligned(builder, first);
+  Value misalignment =
+      points->hasAttr(smallGridMark) ? nullptr : RowCuts(points, uniformity, lanes).pointsPastAligned(builder, first);
   if (!misalignment)
     return lead;
   auto rows = points->getParentOfType<scf::ForOp>();
@@ -75,7 +77,8 @@ scf::ForOp buildShortRowSteps(scf::ForOp points, int64_t lanes) {
   separateUniformTests(points);
   branchOverChosenLoads(points);
 
-  IndexBuilder builder(points);
+  auto rows = points->hasAttr(smallGridMark) ? points->getParentOfType<scf::ForOp>() : nullptr;
+  IndexBuilder builder(rows ? rows : points);
   Uniformity uniformity(cast<BlockArgument>(points.getInductionVar()));
   markHarmlessSides(points, uniformity);
   LaneMapper mapper(builder, uniformity, lanes);
@@ -86,18 +89,22 @@ scf::ForOp buildShortRowSteps(scf::ForOp points, int64_t lanes) {
       builder.subtract(builder.constant(0, narrow), countLeadingLanes(builder, points, uniformity, count, lanes));
 
   // The lanes carry their places in the row along, so that a mask costs one comparison.
-  auto body = [&](OpBuilder &, Location, Value done, ValueRange carried) {
-    Value places = builder.named(carried.front(), "places");
-    Value start = builder.add(first, builder.cast(done, first.getType()));
-    start.setLoc(points.getInductionVar().getLoc());
-    if (first.getType() == narrow)
-      mapper.countFrom(start, arith::AddIOp::create(builder, mapper.broadcast(first), places));
-    Value active = builder.compare(Predicate::ult, places, mapper.broadcast(count));
-    mapper.mapPoints(points, start, builder.named(active, "active"));
-    scf::YieldOp::create(builder, arith::AddIOp::create(builder, places, mapper.broadcast(step)).getResult());
-  };
   Value firstPlaces = arith::AddIOp::create(builder, mapper.laneNumbers(narrow), mapper.broadcast(from));
-  return scf::ForOp::create(builder, from, count, step, firstPlaces, body);
+  auto steps = scf::ForOp::create(builder, from, count, step, firstPlaces);
+  builder.setInsertionPointToStart(steps.getBody());
+  Value places = builder.named(steps.getRegionIterArg(0), "places");
+  Value start = builder.add(first, builder.cast(steps.getInductionVar(), first.getType()));
+  start.setLoc(points.getInductionVar().getLoc());
+  if (first.getType() == narrow)
+    mapper.countFrom(start, arith::AddIOp::create(builder, mapper.broadcast(first), places));
+  Value active = builder.named(builder.compare(Predicate::ult, places, mapper.broadcast(count)), "active");
+  auto next = arith::AddIOp::create(builder, places, mapper.broadcast(step));
+  scf::YieldOp::create(builder, next.getResult());
+  if (rows)
+    rows->moveBefore(next);
+  builder.setInsertionPoint(rows ? points.getOperation() : next);
+  mapper.mapPoints(points, start, active);
+  return steps;
 }
 
 } // namespace kernelc::machine

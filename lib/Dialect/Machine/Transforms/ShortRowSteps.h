@@ -5,7 +5,8 @@
 
 namespace kernelc::machine {
 
-/// Builds the steps ahead of `points`, which has the `shortRowMark` and is left for the caller to erase.
+/// Builds the steps ahead of `points`, which has the `shortRowMark` and is left for the caller to erase. With the
+/// `smallGridMark`, they go around its loop over rows.
 mlir::scf::ForOp buildShortRowSteps(mlir::scf::ForOp points, int64_t lanes);
 
 } // namespace kernelc::machine

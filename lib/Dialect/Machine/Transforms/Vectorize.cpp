@@ -239,7 +239,7 @@ int64_t sizeOfInterior(scf::ForOp points) {
 }
 
 void vectorizeShortRow(scf::ForOp points, int64_t lanes) {
-  bool isStencil = prefetchForemostRows(points);
+  bool isStencil = points->hasAttr(shortRowMark) && prefetchForemostRows(points);
   scf::ForOp steps = buildShortRowSteps(points, lanes);
   combineComponents(steps);
   IndexBuilder builder(steps);
@@ -300,7 +300,8 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
         loops.push_back(loop);
     });
     for (scf::ForOp points : loops)
-      (points->hasAttr(shortRowMark) ? vectorizeShortRow : vectorize)(points, registerBits / 32);
+      (points->hasAttr(shortRowMark) || points->hasAttr(smallGridMark) ? vectorizeShortRow
+                                                                       : vectorize)(points, registerBits / 32);
   }
 };
 

@@ -16,6 +16,8 @@ constexpr llvm::StringLiteral bandsMark = "machine.bands";
 constexpr llvm::StringLiteral joinedRowsMark = "machine.joined_rows";
 /// On a loop over all the points of a short row, which stands in one over rows: all its steps are to be masked.
 constexpr llvm::StringLiteral shortRowMark = "machine.short_row";
+/// In its place, on such a loop in a small grid: each step is to run in all rows before the next does.
+constexpr llvm::StringLiteral smallGridMark = "machine.small_grid";
 /// On the loop over the strips of a product's columns, which stands in that over its blocks of rows.
 constexpr llvm::StringLiteral productStripsMark = "machine.product_strips";
 /// On a function: its last argument says whether the launch is too large for the caches.
