@@ -115,6 +115,22 @@ Uniformity::Stride Uniformity::strideOfResult(Operation *op) const {
   return stride && std::abs(*stride) <= maxStride ? stride : std::nullopt;
 }
 
+SmallVector<Value> splitIntoTerms(Value condition, bool isConjunction, const Uniformity &uniformity) {
+  constexpr size_t maxParts = 32;
+  SetVector<Value> parts;
+  SmallVector<Value> terms;
+  parts.insert(condition);
+  for (size_t next = 0; next < parts.size(); ++next) {
+    Operation *op = parts[next].getDefiningOp();
+    bool isChain = isConjunction ? isa_and_nonnull<arith::AndIOp>(op) : isa_and_nonnull<arith::OrIOp>(op);
+    if (isChain && !uniformity.isUniform(parts[next]) && parts.size() < maxParts)
+      parts.insert_range(op->getOperands());
+    else
+      terms.push_back(parts[next]);
+  }
+  return terms;
+}
+
 Uniformity alongJammedRow(BlockArgument index) {
   Uniformity::Given clamps;
   index.getOwner()->walk([&](Operation *op) {

@@ -17,19 +17,6 @@ namespace {
 /// A value, and whether it has to be true or false.
 using Test = std::pair<Value, bool>;
 
-/// Leaves out the parts that are the same along a row.
-void addTests(Test test, const Uniformity &alongRow, SmallVectorImpl<Test> &tests) {
-  for (SmallVector<Value> parts = {test.first}; !parts.empty();) {
-    Value part = parts.pop_back_val();
-    if (alongRow.isUniform(part))
-      continue;
-    if (test.second ? bool(part.getDefiningOp<arith::AndIOp>()) : bool(part.getDefiningOp<arith::OrIOp>()))
-      llvm::append_range(parts, part.getDefiningOp()->getOperands());
-    else
-      tests.emplace_back(part, test.second);
-  }
-}
-
 /// Which points of a row make a store, if their indices alone decide that.
 std::optional<SmallVector<Test>> findTests(machine::StoreOp store, array::GridOp grid, const Uniformity &alongRow) {
   SmallVector<Test> tests;
@@ -37,7 +24,10 @@ std::optional<SmallVector<Test>> findTests(machine::StoreOp store, array::GridOp
     auto guard = dyn_cast<scf::IfOp>(op->getParentOp());
     if (!guard || !areComputableOutside(guard.getCondition(), grid, grid.getBody()->getArguments()))
       return std::nullopt;
-    addTests({guard.getCondition(), op->getBlock() == guard.thenBlock()}, alongRow, tests);
+    bool holds = op->getBlock() == guard.thenBlock();
+    for (Value term : splitIntoTerms(guard.getCondition(), /*isConjunction=*/holds, alongRow))
+      if (!alongRow.isUniform(term))
+        tests.emplace_back(term, holds);
   }
   return tests;
 }

@@ -121,3 +121,14 @@ def test_derivatives_of_assigned_parts_and_scatters(m):
     m.slopes.vjp(a, k, table, np.zeros_like(a), adj_a=adj_a, adj_table=adj_table, adj_out=seeds.copy())
     assert_array_equal(adj_a.ravel(), [(tangent(unit.reshape(3, 5), 0) * seeds).sum() for unit in np.eye(15)])
     assert_array_equal(adj_table, [(tangent(0, unit) * seeds).sum() for unit in np.eye(6)])
+
+
+@pytest.mark.parametrize("shape", [(40, 30), (20, 11)])
+def test_transposes_of_each_width(m, shape):
+    inputs = whole((70, 19), "u1", 0, 256), whole((9, 38), "f8"), whole(shape)
+    results = [np.zeros_like(array.T, order="C") for array in inputs]
+    m.turn(*inputs, *results)
+    window, expected = np.pad(inputs[2], (0, 40))[1:34, 2:23].T, zeros(40, 40)
+    expected[2:23, 1:34] = window + window.sum() + window.max(axis=1, keepdims=True)
+    for result, wanted in zip(results, (inputs[0].T, inputs[1].T, expected[: shape[1], : shape[0]]), strict=True):
+        assert_array_equal(result, wanted)

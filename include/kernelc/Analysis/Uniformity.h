@@ -42,6 +42,9 @@ private:
   llvm::DenseMap<mlir::Value, Stride> strides;
 };
 
+/// The terms of a condition that is a chain of `and`s, or else of `or`s. A uniform part stays in one piece.
+llvm::SmallVector<mlir::Value> splitIntoTerms(mlir::Value condition, bool isConjunction, const Uniformity &uniformity);
+
 /// As it is for most of the points that a GPU thread takes together: the clamps marked with a shift change nothing.
 Uniformity alongJammedRow(mlir::BlockArgument index);
 

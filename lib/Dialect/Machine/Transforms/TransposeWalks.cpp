@@ -69,10 +69,13 @@ SmallVector<Walk> findWalks(scf::ForOp loop, const Uniformity &acrossLanes) {
   SmallVector<Walk> walks;
   for (AccessOpInterface access : accesses) {
     Value base = access.getBase(), offset = access.getOffset();
+    bool isSharedByLanes = base.getDefiningOp<LocalOp>()
+                               ? acrossLanes.isUniform(base)
+                               : isArgument(base) && isa<FuncOp>(base.getParentBlock()->getParentOp());
     std::optional<int64_t> spacing = acrossLanes.strideOf(offset);
-    if (walks.size() == maxWalks || !isa<LoadOp, StoreOp>(access) || !isa<BlockArgument>(base) || escapes(base) ||
-        !isa<FuncOp>(base.getParentBlock()->getParentOp()) || (spacing && std::abs(*spacing) <= maxDenseStride) ||
-        alongLoop.strideOf(offset) != 1 || !areComputableOutside(offset, loop, counter))
+    if (walks.size() == maxWalks || !isa<LoadOp, StoreOp>(access) || !isSharedByLanes || escapes(base) ||
+        (spacing && std::abs(*spacing) <= maxDenseStride) || alongLoop.strideOf(offset) != 1 ||
+        !areComputableOutside(offset, loop, counter))
       continue;
     if (std::optional<Walk> walk = asWalk(access, loop); walk && mayLeaveItsTrip(access, accesses))
       walks.push_back(*walk);

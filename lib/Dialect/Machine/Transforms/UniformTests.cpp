@@ -9,7 +9,6 @@ namespace kernelc::machine {
 namespace {
 
 constexpr size_t maxDoubledOps = 16;
-constexpr size_t maxTerms = 32;
 
 struct Separation {
   scf::IfOp branch;
@@ -27,18 +26,9 @@ std::optional<Separation> findSeparation(scf::IfOp branch, const Uniformity &uni
       llvm::any_of(doubled.getOps(), [](Operation &op) { return op.getNumRegions() != 0; }))
     return std::nullopt;
 
-  SetVector<Value> terms;
   SmallVector<Value> uniform, varying;
-  terms.insert(branch.getCondition());
-  for (size_t next = 0; next < terms.size(); ++next) {
-    Operation *op = terms[next].getDefiningOp();
-    if (uniformity.isUniform(terms[next]))
-      uniform.push_back(terms[next]);
-    else if (op && op->getName() == logic->getName() && terms.size() < maxTerms)
-      terms.insert_range(op->getOperands());
-    else
-      varying.push_back(terms[next]);
-  }
+  for (Value term : splitIntoTerms(branch.getCondition(), isConjunction, uniformity))
+    (uniformity.isUniform(term) ? uniform : varying).push_back(term);
   if (uniform.empty() || varying.empty())
     return std::nullopt;
 

@@ -151,7 +151,7 @@ private:
     Terms copy = allocateCopy(builder, slopes, shape);
     copy.isTransposed = op.getSlopesTransposed() && !turns;
     builder.forEach(shape, [&](ValueRange at) {
-      Value row = otherRow(builder, at[0], shape[0]);
+      Value row = context.isForGpu ? otherRow(builder, at[0], shape[0]) : at[0];
       // Along a diagonal, neither side of a transposition meets in the banks of shared memory.
       if (turns && context.isForGpu) {
         Value piece = builder.quotient(at[1], builder.index(machine::wideBytes / array::byteSize(type)));

@@ -16,6 +16,7 @@ namespace {
 /// The partial results of a reduction along the lanes: two of the widest registers.
 constexpr int64_t stripLength = 32;
 constexpr int64_t minLaneExtent = 4;
+constexpr int64_t minWalkedExtent = 8;
 /// Threads have 8 MB of stack.
 constexpr int64_t maxStackBytes = 6 << 20;
 
@@ -33,11 +34,13 @@ public:
 
   void run() {
     classifyUpdates();
+    std::optional<unsigned> walkedAxis = findWalkedAxis();
     Values indices(each.getShape().size());
     for (auto [axis, extent] : llvm::enumerate(each.getShape())) {
-      if (axis == laneAxis)
+      if (axis == laneAxis || axis == walkedAxis)
         continue;
       scf::ForOp loop = builder.repeat(builder.index(extent), [](Value) {});
+      rows = rows ? rows : loop;
       builder.setInsertionPointToStart(loop.getBody());
       indices[axis] = loop.getInductionVar();
     }
@@ -46,7 +49,7 @@ public:
         argument.replaceAllUsesWith(index);
 
     if (reductions.empty() || lanesCollide)
-      buildLaneLoop(builder.index(0), builder.index(each.getShape()[laneAxis]));
+      buildLaneLoop(builder.index(0), builder.index(each.getShape()[laneAxis]), walkedAxis);
     else
       buildStrips();
     llvm::for_each(plain, makePlain);
@@ -80,41 +83,61 @@ private:
                         [&](Operation *user) { return !each->isAncestor(user) || Update::match(user); });
   }
 
-  scf::ForOp buildLaneLoop(Value first, Value count) {
+  /// Where the lanes would gather a column, as in a transposition, each walks along its own row instead.
+  std::optional<unsigned> findWalkedAxis() {
+    std::optional<unsigned> axis;
+    each.walk([&](array::LoadOp load) {
+      auto last = load.getIndices().empty() ? nullptr : dyn_cast<BlockArgument>(load.getIndices().back());
+      if (last && last.getOwner() == each.getBody() && last.getArgNumber() != laneAxis && plain.empty() &&
+          each.getShape()[last.getArgNumber()] >= minWalkedExtent &&
+          llvm::is_contained(load.getIndices(), each.getBody()->getArgument(laneAxis)))
+        axis = last.getArgNumber();
+    });
+    return axis;
+  }
+
+  scf::ForOp buildLaneLoop(Value first, Value count, std::optional<unsigned> walkedAxis = std::nullopt) {
     scf::ForOp loop = builder.repeat(count, [](Value) {});
     if (!lanesCollide && each.getShape()[laneAxis] > 1)
       loop->setAttr(machine::pointLoopMark, builder.getUnitAttr());
     TileBuilder inside(loop.getBody()->getTerminator());
     each.getBody()->getArgument(laneAxis).replaceAllUsesWith(inside.add(loop.getInductionVar(), first));
     Block *body = each.getBody();
-    loop.getBody()->getOperations().splice(inside.getInsertionPoint(), body->getOperations(), body->begin(),
-                                           std::prev(body->end()));
+    if (walkedAxis) {
+      scf::ForOp walk = inside.repeat(inside.index(each.getShape()[*walkedAxis]), [](Value) {});
+      body->getArgument(*walkedAxis).replaceAllUsesWith(walk.getInductionVar());
+      inside.setInsertionPoint(walk.getBody()->getTerminator());
+    }
+    inside.getBlock()->getOperations().splice(inside.getInsertionPoint(), body->getOperations(), body->begin(),
+                                              std::prev(body->end()));
     return loop;
   }
 
-  /// Each lane reduces into its own partial result, and those are combined at the end of the row.
+  /// Each lane reduces into its own partial result. Those are combined at the end of the row, or of the tile if all
+  /// rows have the same result.
   void buildStrips() {
-    int64_t extent = each.getShape()[laneAxis];
-    Value length = builder.index(std::min(extent, stripLength));
-    Values partials;
-    for (size_t number : reductions) {
-      Type type = plain[number].value.getType();
-      Value partial = partials.emplace_back(builder.local(type, stripLength)),
-            neutral = builder.neutral(plain[number].kind, type);
-      builder.repeat(length, [&](Value lane) { array::StoreOp::create(builder, neutral, partial, lane); })
-          ->setAttr(machine::pointLoopMark, builder.getUnitAttr());
-    }
+    int64_t extent = each.getShape()[laneAxis], length = std::min(extent, stripLength);
     Value lane;
-    builder.repeat(builder.index(llvm::divideCeilSigned(extent, stripLength)), [&](Value strip) {
-      Value first = builder.multiply(strip, stripLength);
-      Value count =
-          extent % stripLength == 0 ? length : builder.min(builder.subtract(builder.index(extent), first), length);
+    scf::ForOp strips = builder.repeat(builder.index(llvm::divideCeilSigned(extent, stripLength)), [&](Value strip) {
+      Value first = builder.multiply(strip, stripLength), count = builder.index(length);
+      if (extent % stripLength != 0)
+        count = builder.min(builder.subtract(builder.index(extent), first), count);
       lane = buildLaneLoop(first, count).getInductionVar();
     });
-    for (auto [number, partial] : llvm::zip(reductions, partials)) {
-      array::AccessOpInterface access = plain[number].access;
-      builder.repeat(length, [&](Value part) {
-        updatePlainly(builder, plain[number].kind, array::LoadOp::create(builder, partial, part), access.getView(),
+    for (size_t number : reductions) {
+      Update &update = plain[number];
+      array::AccessOpInterface access = update.access;
+      auto isSameInAllRows = [&](Value index) { return isDefinedOutside(index, rows); };
+      scf::ForOp scope = rows && llvm::all_of(access.getIndices(), isSameInAllRows) ? rows : strips;
+      builder.setInsertionPoint(scope);
+      Type type = update.value.getType();
+      Value partial = builder.local(type, stripLength), neutral = builder.neutral(update.kind, type);
+      builder
+          .repeat(builder.index(length), [&](Value part) { array::StoreOp::create(builder, neutral, partial, part); })
+          ->setAttr(machine::pointLoopMark, builder.getUnitAttr());
+      builder.setInsertionPointAfter(scope);
+      builder.repeat(builder.index(length), [&](Value part) {
+        updatePlainly(builder, update.kind, array::LoadOp::create(builder, partial, part), access.getView(),
                       access.getIndices());
       });
       access.getViewMutable().set(partial);
@@ -125,6 +148,8 @@ private:
   EachOp each;
   TileBuilder builder;
   unsigned laneAxis;
+  /// The outermost loop around the lanes', if there is one.
+  scf::ForOp rows;
   /// The updates of the program's own arrays, and which of them do not move along the lanes.
   SmallVector<Update> plain;
   SmallVector<size_t> reductions;
