@@ -105,15 +105,17 @@ static SmallVector<int64_t> chooseForLoads(array::GridOp grid, int64_t points) {
   AffineForms forms;
   Symbol y = forms.symbolOf(indices.drop_back().back());
   int64_t loads = 0, ofOtherRows = 0;
+  bool areNarrow = true;
   grid.walk([&](machine::LoadOp load) {
     if (!load.getInvariant() || alongRow.strideOf(load.getOffset()) <= 0)
       return;
     loads += timesRun(load);
+    areNarrow &= array::byteSize(load.getType()) < 4;
     if (std::optional<Polynomial> row = findRow(load.getOffset(), y, forms); row && *row != Polynomial::of(y))
       ofOtherRows += timesRun(load);
   });
   bool isBox = loads >= fewestLoads && 2 * ofOtherRows > loads;
-  if (!(isBox || (points > machine::wideBytes / 4 && ofOtherRows >= 2)) ||
+  if (!(isBox || (areNarrow && ofOtherRows >= 2)) ||
       costOf(grid) > std::min(maxCostPerLoad * loads, maxJammedCost / (2 * points)))
     return {};
   SmallVector<int64_t> brick(indices.size() - 1, 1);

@@ -21,6 +21,7 @@ kernelc_library(KernelcConversion MLIR
     Tallies.cpp
     TextureAccesses.cpp
     ThreadLoops.cpp
+    ThreadPoints.cpp
     ThreadShare.cpp
   DEPENDS KernelcAnalysis
 )

@@ -9,7 +9,6 @@ using namespace mlir;
 
 namespace kernelc {
 
-constexpr int64_t maxLightLoads = 8;
 constexpr int64_t maxLightCost = 100;
 constexpr int64_t maxSmallFilterLoads = 10;
 /// With 32, 40, 48, 64 and 80 registers each. A GPU that holds fewer than the first ignores the wish.

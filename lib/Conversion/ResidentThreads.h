@@ -5,6 +5,8 @@
 
 namespace kernelc {
 
+constexpr int64_t maxLightLoads = 8;
+
 struct Loads {
   int64_t all = 0;
   int64_t masked = 0;

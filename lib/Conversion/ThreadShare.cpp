@@ -4,21 +4,17 @@
 #include "ColumnSums.h"
 #include "ResidentThreads.h"
 #include "SharedExtremes.h"
-#include "kernelc/Analysis/AffineForms.h"
+#include "ThreadPoints.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Dialect/Array/IR/Views.h"
-
-#include <numeric>
 
 using namespace mlir;
 
 namespace kernelc {
 namespace {
 
-constexpr int64_t maxJammedTrips = 16;
-constexpr int64_t maxJammedGathers = 7;
 constexpr int64_t rowsInColumn = 4;
 constexpr int64_t rowsInTallColumn = 8;
 /// With those of its weights.
@@ -38,63 +34,6 @@ constexpr std::array<int32_t, 3> tallBlock = {8, 32, 1};
 /// Texels lie in small bricks. A thread with several points already covers a stretch of x.
 constexpr std::array<int32_t, 3> brickBlock = {16, 8, 2};
 constexpr std::array<int32_t, 3> squareBlock = {16, 16, 1};
-
-/// The bytes of a texel, if each point stores the one at its own x; else 0. Stores that do not merge are slower when a
-/// thread has several points.
-int64_t bytesOfOwnTexel(machine::SurfaceStoreOp store, BlockArgument x, const Uniformity &alongRow) {
-  AffineForms forms;
-  int64_t channels = alongRow.strideOf(store.getOffset()).value_or(0);
-  std::optional<Integer> channel = (forms.formOf(store.getOffset()) - forms.formOf(x) * channels).asConstant();
-  bool isOwn = channel && *channel >= 0 && *channel < channels && alongRow.areUniform({store.getY(), store.getZ()});
-  return isOwn ? channels * array::byteSize(store.getValues().front().getType()) : 0;
-}
-
-/// How many neighbouring points it takes for the contiguous accesses in `scope` to fill wide ones.
-int64_t pointsToFill(Operation *scope, const Uniformity &alongRow) {
-  int64_t points = 1;
-  scope->walk([&](machine::AccessOpInterface access) {
-    int64_t bytes = alongRow.strideOf(access.getOffset()).value_or(0) * array::byteSize(access.getScalarType());
-    if (isa<machine::LoadOp, machine::StoreOp>(access) && isa<machine::PointerType>(access.getBase().getType()) &&
-        bytes > 0 && bytes < machine::wideBytes)
-      points = std::max(points, machine::wideBytes / std::gcd(bytes, machine::wideBytes));
-  });
-  return points;
-}
-
-bool isTalliedLine(array::GridOp grid) {
-  auto visit = [](machine::AddOp add) { return WalkResult(success(!add->hasAttr(machine::tallyMark))); };
-  return grid.getLower().size() == 1 && !containsLoop(grid) && grid.walk(visit).wasInterrupted();
-}
-
-int64_t choosePointsPerThread(array::GridOp grid) {
-  if (grid.getLower().empty() || contains<scf::WhileOp, machine::LocalOp, machine::CallOp, array::PrintOp>(grid))
-    return 1;
-
-  // Loops are jammed only if they are short, as those over a filter's taps are, and one gains from it.
-  Uniformity alongRow = alongJammedRow(grid.getBody()->getArguments().back());
-  bool areShort = true, gains = !containsLoop(grid);
-  grid.walk([&](scf::ForOp loop) {
-    areShort &= constantTrips(loop).value_or(INT64_MAX) <= maxJammedTrips;
-    gains |= pointsToFill(loop, alongRow) > 1;
-  });
-  // Several points' worth of gathers would take many registers, to widen the few accesses that are not.
-  int64_t scattered = 0;
-  grid.walk([&](machine::AccessOpInterface access) { scattered += alongRow.isVarying(access.getOffset()); });
-  if (!areShort || !gains || scattered > maxJammedGathers)
-    return 1;
-
-  int64_t points = pointsToFill(grid, alongRow);
-  grid.walk([&](machine::SurfaceStoreOp store) {
-    if (int64_t bytes = bytesOfOwnTexel(store, grid.getBody()->getArguments().back(), alongRow))
-      points = std::max(points, std::min<int64_t>(machine::wideBytes / bytes, 4));
-  });
-  // Its thread does much between two loads, so one load is too little in flight.
-  if (points > 1 && isTalliedLine(grid))
-    points *= 2;
-  while (points > 1 && points * sizeOf(grid) > maxJammedSize)
-    points /= 2;
-  return points;
-}
 
 /// A block spans rows if they are likely to touch the same cache lines: all but streaming loads suggest it.
 std::array<int32_t, 3> chooseBlockForArrays(array::GridOp grid) {
@@ -233,10 +172,14 @@ void addColumn(ThreadShare &share, machine::FuncOp function, array::GridOp grid,
   share.sharesLoads = !share.brick.empty() || (!share.column.empty() && (sharesNeighbours || readsOtherRows(grid)));
 }
 
-/// Finding its place takes a thread about as many instructions as a stencil does, and a block ends with its slowest.
-void chooseTrips(machine::FuncOp function, array::GridOp grid) {
-  int32_t trips = readsOtherPlanes(grid) && isIdempotent(grid) ? 4 : 2;
-  function->setAttr(machine::tripsMark, Builder(function).getI32IntegerAttr(trips));
+/// Finding its place takes a thread about as many instructions as a small stencil does. But one that only waits for
+/// memory is fastest with the threads of one trip each, whose accesses follow each other most closely.
+int32_t chooseTrips(array::GridOp grid, Loads loads) {
+  if (contains<machine::AddOp>(grid) || grid->getParentOp()->hasAttr(machine::gatherMark))
+    return 1;
+  if (!readsOtherPlanes(grid))
+    return loads.ofBytes > 0 ? 2 : 1;
+  return loads.ofBytes > 0 || loads.all > maxLightLoads ? 4 : loads.areWords ? 1 : 2;
 }
 
 } // namespace
@@ -274,7 +217,7 @@ ThreadShare shareOutGrid(machine::FuncOp function, array::GridOp grid, bool hasB
   function.setPointsPerThread(share.points * llvm::product_of(share.brick));
   bool isPatch = function.getBlockShapeAttr().asArrayRef() == ArrayRef(patchBlock);
   if (isPatch && !function.getExtraArguments().empty())
-    chooseTrips(function, grid);
+    function->setAttr(machine::tripsMark, Builder(function).getI32IntegerAttr(chooseTrips(grid, loads)));
   if (!share.brick.empty()) {
     if (std::optional<uint32_t> threads = residentThreadsOfFilter(grid, loads, hasTallColumn(share, loads)))
       function.setResidentThreads(threads);

@@ -51,9 +51,15 @@ def _hand_stencil(peers, u, out):
 
 
 def _hand_narrow_stencil(peers, u, out):
-    (d, h, w), row = u.shape, u.shape[2] * u.itemsize // 16
-    extents = map(np.int32, (d, h, w))
-    return _launcher(peers, f"stencil_{u.dtype.name}", (row // 32, h // 8, d), (32, 8), u, out, *extents)
+    d, h, w = u.shape
+    grid = (w * u.itemsize // (16 * 32), h // 8, d)
+    return _launcher(peers, f"stencil_{u.dtype.name}", grid, (32, 8), u, out, *map(np.int32, u.shape))
+
+
+def _hand_odd_stencil(peers, u, out):
+    d, h, w = u.shape
+    grid = (-(-w // 64), -(-h // 4), d // 8)
+    return _launcher(peers, "stencil_float16_odd", grid, (64, 4), u, out, *map(np.int32, u.shape))
 
 
 def _hand_nbody(peers, p, m, f):
@@ -147,10 +153,11 @@ BENCHMARKS = [
     Benchmark("stencil-return", workloads.sharpen, (10000, 13000)),
     Benchmark("stencil-periodic", workloads.torus, (512, 512, 512)),
     Benchmark("stencil-f16", _half_stencil, (1024, 512, 512), _hand_narrow_stencil),
-    Benchmark("stencil-f16-odd", _half_stencil, (1000, 523, 509)),
+    Benchmark("stencil-f16-odd", _half_stencil, (1000, 523, 509), _hand_odd_stencil),
     Benchmark("stencil-u8", _byte_stencil, (1024, 512, 1024), _hand_narrow_stencil),
     Benchmark("vec3-in-place", workloads.advance, (40_000_000,)),
     Benchmark("u8-brighten", workloads.brighten, (12000, 15000)),
+    Benchmark("u8-to-f32", workloads.to_unit, (1 << 28,)),
     Benchmark("row-sums", workloads.row_sums, (60000, 4000)),
     Benchmark("column-sums", workloads.column_sums, (60000, 4001)),
     Benchmark("peak", workloads.peak, (1 << 28,)),

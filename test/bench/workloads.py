@@ -177,6 +177,11 @@ def brighten(device, height, width):
     return streaming("brighten", (amount, image, device.xp.empty_like(image)), expected, tolerance=0)
 
 
+def to_unit(device, n):
+    pixels = device.normal(n // 4).view("u1")
+    return streaming("to_unit", (1 / 256, pixels, device.xp.empty(n, "f4")), pixels.astype("f4") / 256)
+
+
 def soften(device, height, width):
     xp, photo = device.xp, device.normal(height * width * 3 // 4).view("u1").reshape(height, width, 3)
     y, x = (xp.asarray(np.arange(-1, extent + 1).clip(0, extent - 1)) for extent in (height, width))
