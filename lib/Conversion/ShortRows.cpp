@@ -12,8 +12,10 @@ namespace kernelc {
 namespace {
 
 constexpr int64_t maxCopiedSize = 300;
-/// A few planes of so many points stay in the first cache, and the grid in the second.
-constexpr int64_t maxSmallPlane = 3000, maxSmallGrid = 150'000;
+/// It stays in the second cache.
+constexpr int64_t maxSmallGrid = 150'000;
+/// Going down longer columns loses more than their masks cost, unless narrow elements leave the caches little to do.
+constexpr int64_t maxSmallPlane = 1000, maxSmallNarrowPlane = 3000;
 constexpr int64_t maxStepsOfSmallGrid = 4;
 
 /// Up to these lengths, masks cost less than cuts. They are dearer without AVX-512, and before AVX2 there are none.
@@ -64,8 +66,10 @@ array::GridOp copyForSmallGrids(array::GridOp grid, unsigned registerBits) {
   if (!readsOtherRows(grid))
     return nullptr;
   IndexBuilder builder(grid);
+  bool areNarrow = true;
+  grid.walk([&](machine::LoadOp load) { areNarrow &= array::byteSize(load.getScalarType()) < 4; });
   Value isSmall = buildHasAtMost(builder, grid, 1, maxStepsOfSmallGrid * registerBits / 32);
-  isSmall = builder.both(isSmall, buildHasAtMost(builder, grid, 2, maxSmallPlane));
+  isSmall = builder.both(isSmall, buildHasAtMost(builder, grid, 2, areNarrow ? maxSmallNarrowPlane : maxSmallPlane));
   isSmall = builder.both(isSmall, buildHasAtMost(builder, grid, grid.getLower().size(), maxSmallGrid));
   return copyUnder(builder, builder.named(isSmall, "is_small"), grid);
 }

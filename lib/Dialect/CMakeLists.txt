@@ -64,6 +64,7 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/RotateTrips.cpp
     Machine/Transforms/RowAccesses.cpp
     Machine/Transforms/RowAdds.cpp
+    Machine/Transforms/RowAlignment.cpp
     Machine/Transforms/RowCuts.cpp
     Machine/Transforms/ShareAddresses.cpp
     Machine/Transforms/ShareDivisors.cpp

@@ -63,3 +63,12 @@ def test_a_test_of_the_row_after_one_that_loads(m):
         m.after_a_load(v, out)
         expected[1:-1, 1:] = (v[:-2, :-1] > 0) * v[2:, 1:]
         assert_array_equal(out, expected)
+
+
+def test_input_and_output_aligned_apart(m):
+    for h, w in (1, 80), (2, 96), (19, 80), (7, 176):
+        v, out, expected = whole((h, w), "f4"), np.ones((h, w + 16), "f4"), np.ones((h, w + 16), "f4")
+        m.stacked(v, out)
+        y = np.arange(h)
+        expected[:, 3 : w + 3] = v[(y - 1).clip(0)] + 2 * v + 4 * v[(y + 1).clip(0, h - 1)]
+        assert_array_equal(out, expected)

@@ -45,6 +45,10 @@ bool haveEqualPlaces(AccessOpInterface a, AccessOpInterface b) {
   return a.getBase() == b.getBase() && a.getScalarType() == b.getScalarType() && areEqual(a.getOffset(), b.getOffset());
 }
 
+bool isInOwnColumn(AccessOpInterface access, scf::ForOp points) {
+  return splitOffset(access.getOffset()).second == points.getInductionVar();
+}
+
 SmallVector<RowAccesses> findRows(scf::ForOp points, const Uniformity &uniformity,
                                   function_ref<bool(AccessOpInterface)> isWanted) {
   AffineForms forms;

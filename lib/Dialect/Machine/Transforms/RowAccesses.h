@@ -19,6 +19,9 @@ inline AccessOpInterface lowestOf(const RowAccesses &row) { return row.begin()->
 /// Whether both surely reach the same element, though each side of a branch has its own copy of the arithmetic.
 bool haveEqualPlaces(AccessOpInterface a, AccessOpInterface b);
 
+/// Whether its last index is plainly the point's own.
+bool isInOwnColumn(AccessOpInterface access, mlir::scf::ForOp points);
+
 /// Their offsets can be computed at any point.
 llvm::SmallVector<RowAccesses> findRows(mlir::scf::ForOp points, const Uniformity &uniformity,
                                         llvm::function_ref<bool(AccessOpInterface)> isWanted);

@@ -1,14 +1,11 @@
 #include "RowCuts.h"
 
 #include "RowAccesses.h"
-#include "Runs.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-
-#include <numeric>
 
 using namespace mlir;
 
@@ -21,12 +18,10 @@ constexpr size_t maxBorders = 16;
 constexpr int64_t minRemainderPeriod = 64;
 constexpr int64_t minPeriodsToAlign = 12;
 constexpr int64_t minPeriodsToStream = 32;
-constexpr int64_t maxAlignedStride = 4;
 
 RowCuts::RowCuts(scf::ForOp points, const Uniformity &uniformity, int64_t lanes)
-    : points(points), uniformity(uniformity), lanes(lanes) {
+    : points(points), uniformity(uniformity), lanes(lanes), store(RowAlignment::ofFirstStore(points, uniformity)) {
   findBorders();
-  findStore();
 }
 
 Uniformity RowCuts::withinStretch() const {
@@ -63,24 +58,10 @@ void RowCuts::findBorders() {
   });
 }
 
-void RowCuts::findStore() {
-  points.walk([&](StoreOp candidate) {
-    int64_t stride = uniformity.strideOf(candidate.getOffset()).value_or(0);
-    if (store || stride < 1 || stride > maxAlignedStride ||
-        !areComputableOutside({candidate.getBase(), candidate.getOffset()}, points, points.getInductionVar()) ||
-        !uniformity.isUniform(candidate.getBase()))
-      return;
-    store = candidate;
-    int64_t size = array::byteSize(store.getScalarType());
-    pointBytes = stride * size;
-    componentBytes = llvm::mod(Runs().placeOf(store).position, stride) * size;
-    period = cacheLineBytes / std::gcd(pointBytes, cacheLineBytes);
-  });
-}
-
 Value RowCuts::buildSpans(IndexBuilder &builder, int64_t periods) const {
   Value length = arith::SubIOp::create(builder, points.getUpperBound(), points.getLowerBound());
-  return builder.compare(Predicate::uge, length, builder.constant(periods * std::max(period, lanes), length.getType()));
+  int64_t period = store ? std::max(store->period(), lanes) : lanes;
+  return builder.compare(Predicate::uge, length, builder.constant(periods * period, length.getType()));
 }
 
 Value RowCuts::buildIsLong(IndexBuilder &builder) const {
@@ -88,31 +69,6 @@ Value RowCuts::buildIsLong(IndexBuilder &builder) const {
 }
 
 Value RowCuts::buildMayStream(IndexBuilder &builder) const { return buildSpans(builder, minPeriodsToStream); }
-
-/// Modulo the period. An array of pairs that starts in the middle of one never gets there, and stops just short.
-Value RowCuts::pointsUntilAligned(IndexBuilder &builder, Value start) const {
-  Type wide = builder.getI64Type();
-  Value address = computeAt(builder, store.getBase(), points, start);
-  if (isa<PointerType>(address.getType()))
-    address = AddressOp::create(builder, wide, address, /*only_tested=*/true);
-  Value offset = builder.cast(computeAt(builder, store.getOffset(), points, start), wide);
-  Value bytes =
-      builder.createOrFold<arith::MulIOp>(offset, builder.constant(array::byteSize(store.getScalarType()), wide));
-  Value missing = arith::SubIOp::create(builder, builder.constant(componentBytes, wide),
-                                        arith::AddIOp::create(builder, address, bytes));
-  int64_t unit = cacheLineBytes / period;
-  APInt inverse = APInt(64, pointBytes / unit).multiplicativeInverse();
-  return builder.createOrFold<arith::MulIOp>(builder.quotient(missing, builder.constant(unit, wide)),
-                                             builder.constant(int64_t(inverse.getZExtValue() % period), wide));
-}
-
-Value RowCuts::pointsPastAligned(IndexBuilder &builder, Value start) const {
-  if (!store)
-    return nullptr;
-  Type wide = builder.getI64Type();
-  Value past = arith::SubIOp::create(builder, builder.constant(0, wide), pointsUntilAligned(builder, start));
-  return builder.both(past, builder.constant(std::min(period, lanes) - 1, wide));
-}
 
 /// The values of `moving` at which a comparison with `fixed` differs from that of the value before.
 static SmallVector<Value> turningPoints(IndexBuilder &builder, Predicate predicate, Value fixed, bool isSwapped) {
@@ -164,8 +120,8 @@ RowCuts::Lengths RowCuts::measure(IndexBuilder &builder, Value start, Value left
     auto choose = [&](Value condition, Value a, Value b) {
       return builder.createOrFold<arith::SelectOp>(condition, a, b);
     };
-    Value grain = choose(streams, number(period), number(std::min(period, lanes)));
-    Value lead = builder.both(pointsUntilAligned(builder, start), builder.add(grain, -1));
+    Value grain = choose(streams, number(store->period()), number(std::min(store->period(), lanes)));
+    Value lead = builder.both(store->pointsUntilAligned(builder, start), builder.add(grain, -1));
     lead = builder.named(choose(isLong, lead, number(0)), "lead");
     Value isAligned = builder.isZero(lead);
     stretch = choose(isAligned, builder.both(stretch, builder.subtract(number(0), grain)), number(0));

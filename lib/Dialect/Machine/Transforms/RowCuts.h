@@ -4,11 +4,7 @@
 /// where a remainder such as `x % n` starts again. It starts where the row's first store is aligned.
 #pragma once
 
-#include "kernelc/Analysis/Uniformity.h"
-#include "kernelc/Dialect/Array/IR/IndexBuilder.h"
-#include "kernelc/Dialect/Machine/IR/MachineOps.h"
-
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "RowAlignment.h"
 
 namespace kernelc::machine {
 
@@ -27,9 +23,6 @@ public:
   /// Whether it is longer still, so that few plain stores come between those that go past the caches.
   Value buildMayStream(IndexBuilder &builder) const;
 
-  /// By how many points, fewer than the lanes, `start` is past one whose store is aligned. Null without such a store.
-  Value pointsPastAligned(IndexBuilder &builder, Value start) const;
-
   /// Both are i64. The first is a multiple of the lanes, and the second at most those. One of them is not zero.
   struct Lengths {
     Value stretch;
@@ -46,21 +39,14 @@ private:
   };
 
   void findBorders();
-  void findStore();
   Value buildSpans(IndexBuilder &builder, int64_t periods) const;
   Value pointsThatAgree(IndexBuilder &builder, const Border &border, Value start) const;
-  Value pointsUntilAligned(IndexBuilder &builder, Value start) const;
 
   mutable mlir::scf::ForOp points;
   const Uniformity &uniformity;
   int64_t lanes;
   llvm::SmallVector<Border> borders;
-  mutable StoreOp store;
-  /// Of the store: the bytes from one point to the next, and from the start of a point's element to it.
-  int64_t pointBytes = 0;
-  int64_t componentBytes = 0;
-  /// After so many points it is aligned alike to a cache line.
-  int64_t period = 1;
+  std::optional<RowAlignment> store;
 };
 
 } // namespace kernelc::machine

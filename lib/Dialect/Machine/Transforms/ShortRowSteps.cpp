@@ -2,7 +2,7 @@
 
 #include "ChosenLoads.h"
 #include "LaneMapper.h"
-#include "RowCuts.h"
+#include "RowAlignment.h"
 #include "TwinStores.h"
 #include "UniformTests.h"
 #include "kernelc/Analysis/Invariance.h"
@@ -16,8 +16,8 @@ namespace {
 
 using Predicate = arith::CmpIPredicate;
 
-/// A row of so many registers repays one step more, if that aligns its stores.
-constexpr int64_t minStepsToAlign = 6;
+/// A row of so many registers and cache lines repays one step more, if that aligns its accesses.
+constexpr int64_t minStepsToAlign = 4;
 /// Of the work that a step may do in vain, with that for the offsets.
 constexpr int64_t maxHarmlessCost = 64;
 
@@ -54,18 +54,22 @@ Value countLeadingLanes(IndexBuilder &builder, scf::ForOp points, const Uniformi
   Value fits = builder.compare(Predicate::sle, skipped, builder.both(builder.subtract(zero, count), lastLane));
   Value lead = builder.createOrFold<arith::SelectOp>(fits, skipped, zero);
 
-  Value misalignment =
-      points->hasAttr(smallGridMark) ? nullptr : RowCuts(points, uniformity, lanes).pointsPastAligned(builder, first);
-  if (!misalignment)
+  std::optional<RowAlignment> alignment = RowAlignment::ofBusiestArray(points, uniformity);
+  if (!alignment || points->hasAttr(smallGridMark))
     return lead;
+  Value missing = alignment->pointsUntilAligned(builder, first);
+  Value misalignment = builder.both(arith::SubIOp::create(builder, builder.constant(0, missing.getType()), missing),
+                                    builder.constant(std::min(alignment->period(), lanes) - 1, missing.getType()));
   auto rows = points->getParentOfType<scf::ForOp>();
   IndexBuilder ahead(rows);
   auto ofRow = [&](int64_t number) {
     Value row = arith::AddIOp::create(ahead, rows.getLowerBound(), ahead.constant(number, rows.getStep().getType()));
     return ahead.cast(cloneSliceAt(ahead, misalignment, rows, rows.getInductionVar(), row), type);
   };
-  Value past = ofRow(0), rowsAgree = ahead.compare(Predicate::eq, past, ofRow(1));
-  Value isLong = builder.compare(Predicate::sge, count, builder.constant(minStepsToAlign * lanes, type));
+  // A clamp may give the first row the place of the second.
+  Value past = ofRow(1), rowsAgree = ahead.compare(Predicate::eq, past, ofRow(2));
+  int64_t minLength = minStepsToAlign * std::max(alignment->period(), lanes);
+  Value isLong = builder.compare(Predicate::sge, count, builder.constant(minLength, type));
   Value cannotWrap = builder.compare(Predicate::sge, first, builder.constant(0, first.getType()));
   return arith::SelectOp::create(builder, builder.both(builder.both(isLong, cannotWrap), rowsAgree), past, lead);
 }
