@@ -15,7 +15,7 @@ constexpr int64_t maxCopiedSize = 300;
 /// It stays in the second cache.
 constexpr int64_t maxSmallGrid = 150'000;
 /// Going down longer columns loses more than their masks cost, unless narrow elements leave the caches little to do.
-constexpr int64_t maxSmallPlane = 1000, maxSmallNarrowPlane = 3000;
+constexpr int64_t maxSmallPlane = 1024, maxSmallNarrowPlane = 3000;
 constexpr int64_t maxStepsOfSmallGrid = 4;
 
 /// Up to these lengths, masks cost less than cuts. They are dearer without AVX-512, and before AVX2 there are none.
