@@ -62,6 +62,7 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/Reordering.cpp
     Machine/Transforms/RingLoops.cpp
     Machine/Transforms/RotateTrips.cpp
+    Machine/Transforms/RangeTests.cpp
     Machine/Transforms/RowAccesses.cpp
     Machine/Transforms/RowAdds.cpp
     Machine/Transforms/RowAlignment.cpp

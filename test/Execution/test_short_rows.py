@@ -1,5 +1,7 @@
 """Each point of a short row runs once, wherever the row starts and wherever the grid is cut into tasks."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -71,4 +73,18 @@ def test_input_and_output_aligned_apart(m):
         m.stacked(v, out)
         y = np.arange(h)
         expected[:, 3 : w + 3] = v[(y - 1).clip(0)] + 2 * v + 4 * v[(y + 1).clip(0, h - 1)]
+        assert_array_equal(out, expected)
+
+
+@pytest.mark.parametrize("first", [-(2**31), -21, 0, 13, 2**31 - 111])
+def test_bounds_on_the_index(m, first):
+    bounds = [each for each in (-(2**31), first - 3, first, first + 9, first + 33, 2**31 - 1) if each >= -(2**31)]
+    for length, low, high in product((14, 33, 110), bounds, bounds):
+        v, out = whole((3, 112)), np.ones((3, 3, 112), "i4")
+        m.between(first, length, low, high, v, out)
+        x, inside, expected = first + np.arange(length), v[:, :length], np.ones_like(out)
+        is_within = (x >= low) & (x <= high)
+        expected[0, :, :length] = np.where((x > low) & (x < high), inside, 7)
+        expected[1, 1:, :length] = np.where(is_within, inside[:-1], 1)
+        expected[2, :, :length] = np.where(inside > 0, np.where(is_within, inside, 5), 1)
         assert_array_equal(out, expected)

@@ -52,7 +52,8 @@ LaneMapper::Values LaneMapper::mapSideIfAny(scf::IfOp branch, Block &side, Value
 }
 
 void LaneMapper::mapDivergentBranch(scf::IfOp branch, Value mask) {
-  Value condition = vectorOf(branch.getCondition()), taken = narrow(mask, condition);
+  Value condition = vectorOf(branch.getCondition());
+  Value taken = branch->hasAttr(failsInIdleLanesMark) ? condition : narrow(mask, condition);
   Values whenTrue = mapSideIfAny(branch, *branch.thenBlock(), taken);
   if (!branch.elseBlock())
     return;

@@ -17,6 +17,8 @@ namespace kernelc::machine {
 
 /// On the terminator of a branch's side: it may as well run when no lane takes it, which saves the test.
 constexpr llvm::StringLiteral harmlessSideMark = "machine.harmless_side";
+/// On a branch: its condition is false in every idle lane, and so serves as the first side's mask.
+constexpr llvm::StringLiteral failsInIdleLanesMark = "machine.fails_in_idle_lanes";
 
 class LaneMapper {
 public:

@@ -2,6 +2,7 @@
 
 #include "ChosenLoads.h"
 #include "LaneMapper.h"
+#include "RangeTests.h"
 #include "RowAlignment.h"
 #include "TwinStores.h"
 #include "UniformTests.h"
@@ -80,6 +81,7 @@ scf::ForOp buildShortRowSteps(scf::ForOp points, int64_t lanes) {
   mergeTwinStores(points);
   separateUniformTests(points);
   branchOverChosenLoads(points);
+  joinRangeTests(points);
 
   auto rows = points->hasAttr(smallGridMark) ? points->getParentOfType<scf::ForOp>() : nullptr;
   IndexBuilder builder(rows ? rows : points);
