@@ -2,6 +2,7 @@
 
 #include "kernelc/Analysis/RangeFacts.h"
 
+#include "kernelc/Analysis/Comparison.h"
 #include "kernelc/Analysis/Shifts.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -25,31 +26,6 @@ struct Claim {
 struct Parts {
   SmallVector<Claim, 2> claims;
   bool needsAll = true;
-};
-
-/// `lhs < rhs`, `lhs <= rhs`, `lhs == rhs` or `lhs != rhs`.
-struct Comparison {
-  Value lhs;
-  Value rhs;
-  Predicate predicate;
-
-  Comparison(arith::CmpIOp op, bool holds)
-      : lhs(op.getLhs()), rhs(op.getRhs()),
-        predicate(holds ? op.getPredicate() : arith::invertPredicate(op.getPredicate())) {
-    static constexpr std::pair<Predicate, Predicate> mirrors[] = {{Predicate::sgt, Predicate::slt},
-                                                                  {Predicate::sge, Predicate::sle},
-                                                                  {Predicate::ugt, Predicate::ult},
-                                                                  {Predicate::uge, Predicate::ule}};
-    for (auto [greater, less] : mirrors) {
-      if (predicate == greater) {
-        predicate = less;
-        std::swap(lhs, rhs);
-      }
-    }
-  }
-
-  bool isUnsigned() const { return predicate == Predicate::ult || predicate == Predicate::ule; }
-  int64_t gap() const { return predicate == Predicate::slt || predicate == Predicate::ult ? 1 : 0; }
 };
 
 } // namespace

@@ -59,10 +59,10 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/PrefetchRows.cpp
     Machine/Transforms/PrefetchWindows.cpp
     Machine/Transforms/PrivatizeSums.cpp
+    Machine/Transforms/RangeTests.cpp
     Machine/Transforms/Reordering.cpp
     Machine/Transforms/RingLoops.cpp
     Machine/Transforms/RotateTrips.cpp
-    Machine/Transforms/RangeTests.cpp
     Machine/Transforms/RowAccesses.cpp
     Machine/Transforms/RowAdds.cpp
     Machine/Transforms/RowAlignment.cpp

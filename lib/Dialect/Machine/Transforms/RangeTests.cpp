@@ -1,6 +1,7 @@
 #include "RangeTests.h"
 
 #include "LaneMapper.h"
+#include "kernelc/Analysis/Comparison.h"
 #include "kernelc/Analysis/Invariance.h"
 
 using namespace mlir;
@@ -21,16 +22,14 @@ std::optional<Bound> asBound(Value term, scf::ForOp points) {
   auto test = term.getDefiningOp<arith::CmpIOp>();
   if (!test)
     return std::nullopt;
-  bool isOnLeft = test.getLhs() == points.getInductionVar();
-  Value other = isOnLeft ? test.getRhs() : test.getLhs();
-  if ((!isOnLeft && test.getRhs() != points.getInductionVar()) || !areComputableOutside(other, points))
+  Comparison order(test, /*holds=*/true);
+  if (order.predicate != Predicate::slt && order.predicate != Predicate::sle)
     return std::nullopt;
-  Predicate predicate = test.getPredicate();
-  bool isStrict = predicate == Predicate::sgt || predicate == Predicate::slt;
-  if (!isStrict && predicate != Predicate::sge && predicate != Predicate::sle)
-    return std::nullopt;
-  bool isLower = (predicate == Predicate::sgt || predicate == Predicate::sge) == isOnLeft;
-  return Bound{other, isLower == isStrict, isLower};
+  if (order.rhs == points.getInductionVar() && areComputableOutside(order.lhs, points))
+    return Bound{order.lhs, order.gap(), /*isLower=*/true};
+  if (order.lhs == points.getInductionVar() && areComputableOutside(order.rhs, points))
+    return Bound{order.rhs, 1 - order.gap(), /*isLower=*/false};
+  return std::nullopt;
 }
 
 /// Empty unless every term is a bound.
