@@ -4,7 +4,6 @@
 #include "LaneMapper.h"
 #include "RangeTests.h"
 #include "RowAlignment.h"
-#include "TwinStores.h"
 #include "UniformTests.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Size.h"
@@ -78,7 +77,6 @@ Value countLeadingLanes(IndexBuilder &builder, scf::ForOp points, const Uniformi
 } // namespace
 
 scf::ForOp buildShortRowSteps(scf::ForOp points, int64_t lanes) {
-  mergeTwinStores(points);
   separateUniformTests(points);
   branchOverChosenLoads(points);
   joinRangeTests(points);

@@ -45,8 +45,10 @@ scf::IfOp merge(scf::IfOp branch) {
 
 } // namespace
 
-void mergeTwinStores(scf::ForOp points) {
-  points.walk([](scf::IfOp branch) {
+void mergeTwinStores(scf::ForOp points, bool sparesInterior) {
+  points.walk([&](scf::IfOp branch) {
+    if (sparesInterior && branch->hasAttr(interiorMark))
+      return;
     while (endsInTwins(branch))
       branch = merge(branch);
   });

@@ -7,6 +7,7 @@
 #include "RowCuts.h"
 #include "ShortRowSteps.h"
 #include "TransposeWalks.h"
+#include "TwinStores.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Array/IR/Cloning.h"
 #include "kernelc/Dialect/Machine/IR/LaneOps.h"
@@ -299,9 +300,11 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
       if (loop->hasAttr(pointLoopMark) && isWanted && !exposesLocalArray(loop) && !isBoundByGathers(loop))
         loops.push_back(loop);
     });
-    for (scf::ForOp points : loops)
-      (points->hasAttr(shortRowMark) || points->hasAttr(smallGridMark) ? vectorizeShortRow
-                                                                       : vectorize)(points, registerBits / 32);
+    for (scf::ForOp points : loops) {
+      bool isShort = points->hasAttr(shortRowMark) || points->hasAttr(smallGridMark);
+      mergeTwinStores(points, /*sparesInterior=*/!isShort);
+      (isShort ? vectorizeShortRow : vectorize)(points, registerBits / 32);
+    }
   }
 };
 
