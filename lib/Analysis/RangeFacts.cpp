@@ -3,6 +3,7 @@
 #include "kernelc/Analysis/RangeFacts.h"
 
 #include "kernelc/Analysis/AffineForms.h"
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
 #include "kernelc/Dialect/Tile/IR/TileOps.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -73,8 +74,9 @@ void RangeFacts::walkRegions(Operation *op) {
     walkBlock(region.front(), [&] {
       if (auto grid = dyn_cast<array::GridOp>(op))
         enterGrid(grid);
-      if (auto branch = dyn_cast<scf::IfOp>(op))
-        assume(branch.getCondition(), region.getRegionNumber() == 0);
+      bool isFirst = region.getRegionNumber() == 0;
+      if (auto branch = dyn_cast<scf::IfOp>(op); branch && (isFirst || !op->hasAttr(machine::interiorMark)))
+        assume(branch.getCondition(), isFirst);
       auto loop = dyn_cast<scf::ForOp>(op);
       if (loop &&
           (!loop.getUnsignedCmp() || (isAtLeast(loop.getLowerBound(), 0) && isAtLeast(loop.getUpperBound(), 0))))

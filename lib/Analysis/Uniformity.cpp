@@ -85,7 +85,7 @@ Uniformity::Stride Uniformity::strideOfResult(Operation *op) const {
   // Each point has its own local arrays, and gets its own answer from an atomic or from native code.
   if (hasEffect<MemoryEffects::Allocate>(op) || hasEffect<MemoryEffects::Write>(op) || isa<array::NativeCallOp>(op))
     return std::nullopt;
-  if (areUniform(op->getOperands()))
+  if (areUniform(op->getOperands()) && !op->hasAttr(machine::staysInLanesMark))
     return 0;
   if (auto known = given.find(op->getResult(0)); known != given.end())
     return known->second;

@@ -142,10 +142,9 @@ struct MapToRows : impl::MapToRowsBase<MapToRows> {
     addArgument("streams", builder.getI32Type());
     getOperation()->setAttr(machine::streamsMark, builder.getUnitAttr());
     auto grid = cast<array::GridOp>(body->back());
-    if (array::GridOp copy = copyForShortRows(grid, registerBits)) {
-      if (array::GridOp small = copyForSmallGrids(copy, registerBits))
-        mapToWholeRows(small, begin, end, machine::smallGridMark);
-      mapToWholeRows(copy, begin, end, machine::shortRowMark);
+    if (std::optional<ShortRowCopies> copies = copyForShortRows(grid, registerBits)) {
+      mapToWholeRows(copies->narrow, begin, end, machine::narrowRowMark);
+      mapToWholeRows(copies->whole, begin, end, machine::shortRowMark);
     }
     mapToRows(grid, begin, end);
     body->walk([&](machine::AddOp add) {

@@ -2,6 +2,7 @@
 
 #include "Bricks.h"
 #include "GridLoops.h"
+#include "kernelc/Analysis/Shifts.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Dialect/Machine/IR/LaneOps.h"
@@ -11,36 +12,83 @@ using namespace mlir;
 namespace kernelc {
 namespace {
 
+using Predicate = arith::CmpIPredicate;
+
+constexpr int64_t lanesWithMaskRegisters = 16;
 constexpr int64_t maxCopiedSize = 300;
-/// It stays in the second cache.
-constexpr int64_t maxSmallGrid = 150'000;
+/// It stays in the caches, and needs no prefetches.
+constexpr int64_t maxSmallGrid = 1 << 20;
+/// Longer rows hardly feel their cuts. In a large grid they need their prefetches spread over the steps.
+constexpr int64_t maxShortRow = 511, maxPrefetchedRow = 191;
 /// Going down longer columns loses more than their masks cost, unless narrow elements leave the caches little to do.
 constexpr int64_t maxSmallPlane = 1024, maxSmallNarrowPlane = 3000;
 constexpr int64_t maxStepsOfSmallGrid = 4;
 
-/// Up to these lengths, masks cost less than cuts. They are dearer without AVX-512, and before AVX2 there are none.
-int64_t maxRowLength(unsigned registerBits) { return registerBits == 512 ? 191 : registerBits == 256 ? 64 : 0; }
-
-/// Without cuts, a remainder would make a gather, and adds would wait for each other.
-bool suitsMasks(array::GridOp grid) {
-  if (sizeOf(grid) > maxCopiedSize || containsLoop(grid) ||
-      contains<machine::AddOp, machine::AtomicOp, machine::CallOp, machine::LocalOp>(grid))
+/// Without cuts, a remainder would make a gather, and shared adds would wait for each other.
+bool needsNoCuts(array::GridOp grid) {
+  if (machine::sizeOfInterior(grid) > maxCopiedSize || containsLoop(grid) ||
+      contains<machine::AtomicOp, machine::CallOp, machine::LocalOp>(grid))
     return false;
   Uniformity alongRow(grid.getBody()->getArguments().back());
-  bool gathers = false;
+  bool needsCuts = false;
   grid.walk([&](machine::AccessOpInterface access) {
-    gathers |= alongRow.isVarying(access.getOffset()) && !machine::isForRowEnds(access);
+    needsCuts |= alongRow.isVarying(access.getOffset()) && !machine::isForRowEnds(access);
+    needsCuts |= isa<machine::AddOp>(access) && machine::sharingOf(access) != array::Sharing::Owned;
   });
-  return !gathers;
+  return !needsCuts;
 }
 
-/// Whether the grid's last `axes` have at most `limit` points between them.
-Value buildHasAtMost(IndexBuilder &builder, array::GridOp grid, size_t axes, int64_t limit) {
-  Type wide = builder.getI64Type();
-  Value count = builder.constant(1, wide);
+/// Marks the tests and clamps that a step which is `farthest` points away from the row's ends can do without.
+void markBorders(array::GridOp grid, int64_t farthest) {
+  Builder builder(grid);
+  Shifts shifts(grid, grid.getLower().size() - 1);
+  grid.walk([&](Operation *op) {
+    auto mark = [&](int64_t shift, StringRef name, Attribute decision) {
+      if (std::abs(shift) > farthest)
+        return;
+      op->setAttr(machine::shiftMark, builder.getI64IntegerAttr(shift));
+      op->setAttr(name, decision);
+    };
+    auto comparison = dyn_cast<arith::CmpIOp>(op);
+    if (std::optional<Shifts::Test> test = comparison ? shifts.asTest(comparison) : std::nullopt)
+      mark(test->shift, machine::outcomeMark, builder.getBoolAttr(test->outcome));
+    if (std::optional<Shifts::Border> border = shifts.asBorder(op))
+      mark(border->shift, machine::passedOperandMark, builder.getI32IntegerAttr(int32_t(border->operand)));
+  });
+}
+
+/// Between the grid's last `axes`.
+Value countPoints(IndexBuilder &builder, array::GridOp grid, size_t axes) {
+  Value count = builder.constant(1, builder.getI64Type());
   for (size_t axis = grid.getLower().size() - axes; axis < grid.getLower().size(); ++axis)
-    count = builder.multiply(count, countAlong(builder, grid, axis, wide));
-  return builder.compare(arith::CmpIPredicate::sle, count, builder.constant(limit, wide));
+    count = builder.multiply(count, countAlong(builder, grid, axis, count.getType()));
+  return count;
+}
+
+Value buildHasAtMost(IndexBuilder &builder, array::GridOp grid, size_t axes, int64_t limit) {
+  Value count = countPoints(builder, grid, axes);
+  return builder.compare(Predicate::sle, count, builder.constant(limit, count.getType()));
+}
+
+Value buildIsLarge(IndexBuilder &builder, array::GridOp grid) {
+  Value count = countPoints(builder, grid, grid.getLower().size());
+  // Never folded, so that it can be found again.
+  auto isLarge = arith::CmpIOp::create(builder, Predicate::sgt, count, builder.constant(maxSmallGrid, count.getType()));
+  isLarge->setAttr(machine::largeGridMark, builder.getUnitAttr());
+  return builder.named(isLarge, "is_large");
+}
+
+/// Whether a stencil's rows are so few and short that their masks cost less than starting each of them does.
+Value buildSuitsColumns(IndexBuilder &builder, array::GridOp grid, int64_t lanes) {
+  bool areNarrow = true;
+  grid.walk([&](machine::LoadOp load) { areNarrow &= array::byteSize(load.getScalarType()) < 4; });
+  Value suits = builder.both(buildHasAtMost(builder, grid, 1, maxStepsOfSmallGrid * lanes),
+                             buildHasAtMost(builder, grid, 2, areNarrow ? maxSmallNarrowPlane : maxSmallPlane));
+  if (lanes == lanesWithMaskRegisters)
+    return suits;
+  // Without those, a store of only some lanes is slow.
+  Value count = countPoints(builder, grid, 1);
+  return builder.both(suits, builder.isZero(builder.both(count, builder.constant(lanes - 1, count.getType()))));
 }
 
 array::GridOp copyUnder(IndexBuilder &builder, Value condition, array::GridOp grid) {
@@ -52,26 +100,31 @@ array::GridOp copyUnder(IndexBuilder &builder, Value condition, array::GridOp gr
 
 } // namespace
 
-array::GridOp copyForShortRows(array::GridOp grid, unsigned registerBits) {
-  int64_t limit = maxRowLength(registerBits);
+std::optional<ShortRowCopies> copyForShortRows(array::GridOp grid, unsigned registerBits) {
   auto function = grid->getParentOfType<machine::FuncOp>();
-  if (limit == 0 || !function.getFast() || function.getThreadsPerPoint() || function->hasAttr(machine::bandsMark) ||
-      function->hasAttr(machine::joinedRowsMark) || grid.getLower().size() < 2 || !suitsMasks(grid))
-    return nullptr;
+  // Before AVX2 there are no masks.
+  if (registerBits < 256 || !function.getFast() || function.getThreadsPerPoint() ||
+      function->hasAttr(machine::bandsMark) || function->hasAttr(machine::joinedRowsMark) ||
+      grid.getLower().size() < 2 || !needsNoCuts(grid))
+    return std::nullopt;
   IndexBuilder builder(grid);
-  return copyUnder(builder, builder.named(buildHasAtMost(builder, grid, 1, limit), "is_short"), grid);
-}
+  Value isLarge = readsOtherRows(grid) ? buildIsLarge(builder, grid) : nullptr;
+  Value isShort = buildHasAtMost(builder, grid, 1, maxShortRow);
+  if (isLarge)
+    isShort = arith::SelectOp::create(builder, isLarge, buildHasAtMost(builder, grid, 1, maxPrefetchedRow), isShort);
+  array::GridOp whole = copyUnder(builder, builder.named(isShort, "is_short"), grid);
 
-array::GridOp copyForSmallGrids(array::GridOp grid, unsigned registerBits) {
-  if (!readsOtherRows(grid))
-    return nullptr;
-  IndexBuilder builder(grid);
-  bool areNarrow = true;
-  grid.walk([&](machine::LoadOp load) { areNarrow &= array::byteSize(load.getScalarType()) < 4; });
-  Value isSmall = buildHasAtMost(builder, grid, 1, maxStepsOfSmallGrid * registerBits / 32);
-  isSmall = builder.both(isSmall, buildHasAtMost(builder, grid, 2, areNarrow ? maxSmallNarrowPlane : maxSmallPlane));
-  isSmall = builder.both(isSmall, buildHasAtMost(builder, grid, grid.getLower().size(), maxSmallGrid));
-  return copyUnder(builder, builder.named(isSmall, "is_small"), grid);
+  int64_t lanes = registerBits / 32;
+  markBorders(whole, lanes / 2);
+  auto [back, ahead] = machine::reachOfShifts(whole);
+  builder.setInsertionPoint(whole);
+  Value isNarrow = buildHasAtMost(builder, grid, 1, lanes + std::max<int64_t>({back, ahead, 1}) - 1);
+  // In a column, each step would have to allow for the clamps at both ends.
+  if (isLarge && machine::sizeOfInterior(grid) == sizeOf(grid)) {
+    Value isSmall = arith::XOrIOp::create(builder, isLarge, builder.constant(1, isLarge.getType()));
+    isNarrow = builder.either(isNarrow, builder.both(isSmall, buildSuitsColumns(builder, grid, lanes)));
+  }
+  return ShortRowCopies{copyUnder(builder, builder.named(isNarrow, "is_narrow"), whole), whole};
 }
 
 } // namespace kernelc

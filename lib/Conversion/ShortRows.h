@@ -1,4 +1,4 @@
-/// A leaner copy of a CPU kernel, for grids with short rows.
+/// Leaner copies of a CPU kernel, for grids with short rows.
 ///
 /// Cutting such a row at its borders, and finding where it is aligned, would take as long as its few registers of
 /// points.
@@ -8,11 +8,14 @@
 
 namespace kernelc {
 
-/// Puts a copy and the grid into the sides of a branch, and gives the copy. Null if masks would cost the body too much.
-array::GridOp copyForShortRows(array::GridOp grid, unsigned registerBits);
+struct ShortRowCopies {
+  /// For rows that hardly fill a register, and for the smallest stencils: masked steps down the columns.
+  array::GridOp narrow;
+  /// For the other short rows: whole steps, with the tests and clamps marked that only the first or the last needs.
+  array::GridOp whole;
+};
 
-/// The same for that copy, if it is a stencil. A small grid needs no prefetches, and may run down its columns, so that
-/// masks are made once for each plane.
-array::GridOp copyForSmallGrids(array::GridOp grid, unsigned registerBits);
+/// Puts the copies and the grid into the sides of branches. None if the body is large, or needs its rows cut.
+std::optional<ShortRowCopies> copyForShortRows(array::GridOp grid, unsigned registerBits);
 
 } // namespace kernelc

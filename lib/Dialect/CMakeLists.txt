@@ -45,13 +45,16 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/CombineLanes.cpp
     Machine/Transforms/CombineTexels.cpp
     Machine/Transforms/CopyAsynchronously.cpp
+    Machine/Transforms/DecidedBorders.cpp
     Machine/Transforms/ExpandArithmetic.cpp
-    Machine/Transforms/Jammer.cpp
+    Machine/Transforms/HarmlessSides.cpp
     Machine/Transforms/JamPoints.cpp
+    Machine/Transforms/Jammer.cpp
     Machine/Transforms/JoinLaneSums.cpp
     Machine/Transforms/LaneControlFlow.cpp
     Machine/Transforms/LaneMapper.cpp
     Machine/Transforms/LoadFirst.cpp
+    Machine/Transforms/MaskedSteps.cpp
     Machine/Transforms/OverlapTrips.cpp
     Machine/Transforms/OvertakeSlowPaths.cpp
     Machine/Transforms/PredicateLoads.cpp
@@ -69,7 +72,6 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/RowCuts.cpp
     Machine/Transforms/ShareAddresses.cpp
     Machine/Transforms/ShareDivisors.cpp
-    Machine/Transforms/ShortRowSteps.cpp
     Machine/Transforms/SinkAdds.cpp
     Machine/Transforms/StageStreams.cpp
     Machine/Transforms/SteerAssembler.cpp
@@ -78,6 +80,7 @@ kernelc_library(KernelcTransforms MLIR
     Machine/Transforms/UniformTests.cpp
     Machine/Transforms/UnrollStreams.cpp
     Machine/Transforms/Vectorize.cpp
+    Machine/Transforms/WholeSteps.cpp
     Machine/Transforms/ZeroGuards.cpp
   DEPENDS KernelcAnalysis
 )

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from samples import whole
 
-# On both sides of the limits for AVX2 and AVX-512. The last two are no small grids, and tasks cut the last's rows.
+# Around the limits of each copy. The last two are no small grids, and tasks cut the last's rows.
 SHAPES = [(1, 1), (4, 3), (5, 16), (6, 33), (5, 64), (4, 65), (7, 112), (5, 191), (3, 192), (201, 15), (3001, 47)]
 
 

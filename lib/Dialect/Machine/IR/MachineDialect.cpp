@@ -1,6 +1,7 @@
 #include "kernelc/Dialect/Machine/IR/BulkCopyOps.h"
 #include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/PatternMatch.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -69,6 +70,10 @@ bool kernelc::machine::escapes(Value pointer) {
     auto address = dyn_cast<AddressOp>(user);
     return address && !address.getOnlyTested();
   });
+}
+
+bool kernelc::machine::roundsByLanes(Operation *op) {
+  return isa<math::MathDialect>(op->getDialect()) && !isa<math::FmaOp>(op);
 }
 
 bool kernelc::machine::widensNarrowInteger(Operation *op) {

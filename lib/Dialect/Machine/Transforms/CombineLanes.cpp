@@ -1,6 +1,7 @@
 #include "CombineLanes.h"
 
 #include "Reordering.h"
+#include "RowAccesses.h"
 #include "Runs.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Machine/IR/LaneOps.h"
@@ -107,12 +108,6 @@ private:
   Runs runs;
   SmallVector<Operation *> replaced;
 };
-
-/// An array that is read as well has its lines in the cache already.
-bool isOnlyStoredTo(Value base) {
-  return isArgument(base) && !escapes(base) &&
-         llvm::all_of(base.getUsers(), llvm::IsaPred<StoreOp, LanesStoreOp, AddressOp, PrefetchOp>);
-}
 
 } // namespace
 

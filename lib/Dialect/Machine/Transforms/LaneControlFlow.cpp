@@ -21,7 +21,7 @@ void LaneMapper::bind(ValueRange originals, ValueRange replacements) {
   }
 }
 
-void LaneMapper::mapUniformBranch(scf::IfOp branch, Value mask) {
+void LaneMapper::mapOneSide(scf::IfOp branch, Value takesFirst, Value mask) {
   auto side = [&](Block *block) {
     return [&, block](OpBuilder &, Location) {
       if (block)
@@ -30,9 +30,18 @@ void LaneMapper::mapUniformBranch(scf::IfOp branch, Value mask) {
                            block ? passedTo(branch.getResults(), block->getTerminator()->getOperands()) : Values());
     };
   };
-  auto mapped = scf::IfOp::create(builder, branch.getLoc(), scalarOf(branch.getCondition()), side(branch.thenBlock()),
-                                  side(branch.elseBlock()));
+  auto mapped =
+      scf::IfOp::create(builder, branch.getLoc(), takesFirst, side(branch.thenBlock()), side(branch.elseBlock()));
   bind(branch.getResults(), mapped.getResults());
+}
+
+void LaneMapper::mapBranch(scf::IfOp branch, Value mask) {
+  if (uniformity.isUniform(branch.getCondition()))
+    return mapOneSide(branch, scalarOf(branch.getCondition()), mask);
+  if (!branch->hasAttr(interiorMark))
+    return mapDivergentBranch(branch, mask);
+  Value meetsEnd = any(narrow(mask, vectorOf(branch.getCondition()), /*holds=*/false));
+  mapOneSide(branch, arith::XOrIOp::create(builder, meetsEnd, builder.constant(1, meetsEnd.getType())), mask);
 }
 
 LaneMapper::Values LaneMapper::mapSideIfAny(scf::IfOp branch, Block &side, Value mask) {

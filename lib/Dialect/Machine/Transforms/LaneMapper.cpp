@@ -25,9 +25,7 @@ void LaneMapper::mapBlock(Block &block, Value mask) {
 
 void LaneMapper::mapOp(Operation *op, Value mask) {
   TypeSwitch<Operation *>(op)
-      .Case([&](scf::IfOp branch) {
-        uniformity.isUniform(branch.getCondition()) ? mapUniformBranch(branch, mask) : mapDivergentBranch(branch, mask);
-      })
+      .Case([&](scf::IfOp branch) { mapBranch(branch, mask); })
       .Case([&](scf::ForOp loop) { mapFor(loop, mask); })
       .Case([&](scf::WhileOp loop) { mapWhile(loop, mask); })
       .Case([&](array::CheckOp check) { mapCheck(check, mask); })

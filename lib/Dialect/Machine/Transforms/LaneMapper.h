@@ -67,7 +67,8 @@ private:
   void mapAtomic(AtomicOp atomic, Value mask);
 
   // Control flow.
-  void mapUniformBranch(mlir::scf::IfOp branch, Value mask);
+  void mapBranch(mlir::scf::IfOp branch, Value mask);
+  void mapOneSide(mlir::scf::IfOp branch, Value takesFirst, Value mask);
   void mapDivergentBranch(mlir::scf::IfOp branch, Value mask);
   Values mapSideIfAny(mlir::scf::IfOp branch, mlir::Block &side, Value mask);
   void mapFor(mlir::scf::ForOp loop, Value mask);

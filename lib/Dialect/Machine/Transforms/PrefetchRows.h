@@ -10,4 +10,8 @@ namespace kernelc::machine {
 /// Tells whether any array is read in several rows.
 bool prefetchForemostRows(mlir::scf::ForOp points);
 
+/// The same for a short row, and for what it stores, if the grid is too large for the caches. A loop of its own ahead
+/// of the row leaves the steps their registers.
+void prefetchShortRow(mlir::scf::ForOp points);
+
 } // namespace kernelc::machine

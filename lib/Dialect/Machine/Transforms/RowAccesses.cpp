@@ -2,6 +2,7 @@
 
 #include "kernelc/Analysis/AffineForms.h"
 #include "kernelc/Analysis/Invariance.h"
+#include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
 using namespace mlir;
 
@@ -47,6 +48,11 @@ bool haveEqualPlaces(AccessOpInterface a, AccessOpInterface b) {
 
 bool isInOwnColumn(AccessOpInterface access, scf::ForOp points) {
   return splitOffset(access.getOffset()).second == points.getInductionVar();
+}
+
+bool isOnlyStoredTo(Value base) {
+  return isArgument(base) && !escapes(base) &&
+         llvm::all_of(base.getUsers(), llvm::IsaPred<StoreOp, LanesStoreOp, AddressOp, PrefetchOp>);
 }
 
 SmallVector<RowAccesses> findRows(scf::ForOp points, const Uniformity &uniformity,

@@ -22,6 +22,9 @@ bool haveEqualPlaces(AccessOpInterface a, AccessOpInterface b);
 /// Whether its last index is plainly the point's own.
 bool isInOwnColumn(AccessOpInterface access, mlir::scf::ForOp points);
 
+/// An array that is read as well has its lines in the cache already.
+bool isOnlyStoredTo(mlir::Value base);
+
 /// Their offsets can be computed at any point.
 llvm::SmallVector<RowAccesses> findRows(mlir::scf::ForOp points, const Uniformity &uniformity,
                                         llvm::function_ref<bool(AccessOpInterface)> isWanted);

@@ -4,7 +4,6 @@
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -52,8 +51,7 @@ void RowCuts::findBorders() {
 
   // A math function would round differently on scalars in a stretch and on vectors in a step.
   points.walk([&](Operation *op) {
-    if (isa<math::MathDialect>(op->getDialect()) && !isa<math::FmaOp>(op) &&
-        uniformity.isVarying(op->getResult(0)) != inStretch.isVarying(op->getResult(0)))
+    if (roundsByLanes(op) && uniformity.isVarying(op->getResult(0)) != inStretch.isVarying(op->getResult(0)))
       borders.clear();
   });
 }

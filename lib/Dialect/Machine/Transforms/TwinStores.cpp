@@ -45,10 +45,8 @@ scf::IfOp merge(scf::IfOp branch) {
 
 } // namespace
 
-void mergeTwinStores(scf::ForOp points, bool sparesInterior) {
+void mergeTwinStores(scf::ForOp points) {
   points.walk([&](scf::IfOp branch) {
-    if (sparesInterior && branch->hasAttr(interiorMark))
-      return;
     while (endsInTwins(branch))
       branch = merge(branch);
   });

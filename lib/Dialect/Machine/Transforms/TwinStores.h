@@ -6,7 +6,6 @@
 namespace kernelc::machine {
 
 /// Where both sides of a branch end by storing to the same element, they give the value to a store after it instead.
-/// With `sparesInterior`, a row's interior keeps a store apart from that of its ends.
-void mergeTwinStores(mlir::scf::ForOp points, bool sparesInterior);
+void mergeTwinStores(mlir::scf::ForOp points);
 
 } // namespace kernelc::machine

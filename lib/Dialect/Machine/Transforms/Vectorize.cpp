@@ -1,19 +1,19 @@
 #include "ChosenLoads.h"
 #include "CombineLanes.h"
 #include "LaneMapper.h"
+#include "MaskedSteps.h"
 #include "PrefetchAhead.h"
 #include "PrefetchRows.h"
 #include "RowAdds.h"
 #include "RowCuts.h"
-#include "ShortRowSteps.h"
 #include "TransposeWalks.h"
 #include "TwinStores.h"
+#include "UniformTests.h"
+#include "WholeSteps.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Array/IR/Cloning.h"
 #include "kernelc/Dialect/Machine/IR/LaneOps.h"
 #include "kernelc/Dialect/Machine/Transforms/Passes.h"
-
-#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 
@@ -229,25 +229,17 @@ private:
   Uniformity uniformity;
 };
 
-/// Without the body for the ends of a row, which is there so that the rest can run in stretches.
-int64_t sizeOfInterior(scf::ForOp points) {
-  int64_t size = sizeOf(points);
-  for (auto branch : points.getOps<scf::IfOp>())
-    if (branch->hasAttr(interiorMark))
-      for (Operation &op : branch.getElseRegion().getOps())
-        size -= sizeOf(&op);
-  return size;
-}
-
 void vectorizeShortRow(scf::ForOp points, int64_t lanes) {
-  bool isStencil = points->hasAttr(shortRowMark) && prefetchForemostRows(points);
-  scf::ForOp steps = buildShortRowSteps(points, lanes);
-  combineComponents(steps);
-  IndexBuilder builder(steps);
-  if (isStencil)
-    prefetchStores(steps, builder.constant(1, builder.getI1Type()),
-                   builder.constant(prefetchedPoints, builder.getI64Type()));
+  auto rows = points->getParentOfType<scf::ForOp>();
+  separateUniformTests(points);
+  if (points->hasAttr(narrowRowMark)) {
+    buildMaskedSteps(points, lanes);
+  } else {
+    prefetchShortRow(points);
+    buildWholeSteps(points, lanes);
+  }
   points.erase();
+  combineComponents(rows);
 }
 
 void vectorize(scf::ForOp points, int64_t registerLanes) {
@@ -276,8 +268,7 @@ bool exposesLocalArray(scf::ForOp points) {
 bool isBoundByGathers(scf::ForOp points) {
   // Scalar math functions round differently.
   bool hasFunctions = false;
-  points.walk(
-      [&](Operation *op) { hasFunctions |= isa<math::MathDialect>(op->getDialect()) && !isa<math::FmaOp>(op); });
+  points.walk([&](Operation *op) { hasFunctions |= roundsByLanes(op); });
   if (hasFunctions || points->getParentOfType<FuncOp>()->hasAttr(array::roundsAlikeMark))
     return false;
 
@@ -301,8 +292,8 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
         loops.push_back(loop);
     });
     for (scf::ForOp points : loops) {
-      bool isShort = points->hasAttr(shortRowMark) || points->hasAttr(smallGridMark);
-      mergeTwinStores(points, /*sparesInterior=*/!isShort);
+      bool isShort = points->hasAttr(shortRowMark) || points->hasAttr(narrowRowMark);
+      mergeTwinStores(points);
       (isShort ? vectorizeShortRow : vectorize)(points, registerBits / 32);
     }
   }

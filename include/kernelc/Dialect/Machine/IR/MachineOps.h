@@ -32,6 +32,9 @@ inline bool isArgument(mlir::Value base) {
 
 inline bool isHalf(mlir::Type type) { return type.isF16() || type.isBF16(); }
 
+/// Whether it is a math function, which on the CPU may round differently on scalars and on vectors.
+bool roundsByLanes(mlir::Operation *op);
+
 /// Whether it makes an i32 or an f32 of an integer of 8 or 16 bits.
 bool widensNarrowInteger(mlir::Operation *op);
 
@@ -97,10 +100,13 @@ constexpr llvm::StringLiteral pastCacheMark = "machine.past_cache";
 constexpr llvm::StringLiteral furtherMark = "machine.further";
 /// On the branch that a grid's body ends in: its first side is for the inner rows, and its second for the few others.
 constexpr llvm::StringLiteral innerRowsMark = "machine.inner_rows";
-/// On the branch that `split-borders` makes: its second side is only for the ends of a row.
+/// On the branch that `split-borders` makes: its second side is right for any point, but needed only at the ends of a
+/// row.
 constexpr llvm::StringLiteral interiorMark = "machine.interior";
 /// On a call of the prelude's code for maps.
 constexpr llvm::StringLiteral mapCallMark = "machine.map_call";
+/// On a math function: it is to run on vectors even if its operands turn out to be uniform.
+constexpr llvm::StringLiteral staysInLanesMark = "machine.stays_in_lanes";
 /// On a math op whose operand is never subnormal.
 constexpr llvm::StringLiteral normalOperandMark = "machine.normal_operand";
 
