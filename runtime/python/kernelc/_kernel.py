@@ -3,6 +3,7 @@
 import ctypes
 import weakref
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from ._arrays import zero_bytes
@@ -122,8 +123,7 @@ class Kernel:
     def _prepare_launch(self, device: object, values: Sequence[object]) -> Callable[[], None]:
         call = Call(self.__name__)
         pointers = pointers_to(self._pack(call, values))
-        stream = _stream_of(call, device)
-        return lambda: runtime().launch(stream, self._info, pointers)
+        return partial(runtime().launch, _stream_of(call, device), self._info, pointers)
 
 
 def _stream_of(call: Call, device: object) -> ctypes.c_void_p:
