@@ -14,6 +14,7 @@ add_library(KernelcRuntimeObjects OBJECT
   src/cuda_geometry.c
   src/cuda_launch.c
   src/cuda_module.c
+  src/cuda_slices.c
   src/cuda_stream.c
   src/cuda_tensor_map.c
   src/cuda_texture.c
@@ -45,9 +46,9 @@ set_target_properties(KernelcRuntimeObjects PROPERTIES POSITION_INDEPENDENT_CODE
 # The library should stay small. Of these a plain launch runs only the geometry and the joining of axes, whose loops gain
 # nothing by unrolling.
 set_source_files_properties(
-  src/arena.c src/cuda_add.c src/cuda_driver.c src/cuda_geometry.c src/cuda_stream.c src/cuda_texture.c
-  src/cuda_texture_copy.c src/dlpack.c src/error.c src/join.c src/memory.c src/module.c src/tape.c src/tape_backward.c
-  src/tape_check.c src/tape_plan.c src/tape_record.c src/tape_shadows.c
+  src/arena.c src/cuda_add.c src/cuda_driver.c src/cuda_geometry.c src/cuda_slices.c src/cuda_stream.c
+  src/cuda_texture.c src/cuda_texture_copy.c src/dlpack.c src/error.c src/join.c src/memory.c src/module.c src/tape.c
+  src/tape_backward.c src/tape_check.c src/tape_plan.c src/tape_record.c src/tape_shadows.c
   PROPERTIES COMPILE_OPTIONS -Os)
 
 add_library(kernelc_rt STATIC $<TARGET_OBJECTS:KernelcRuntimeObjects>)

@@ -103,6 +103,7 @@ void addCudaLowering(OpPassManager &passes) {
   kernel.addPass(array::createChooseFilters({.hardware = true}));
   kernel.addPass(tile::createBatchPrograms());
   addTilePreparation(kernel);
+  kernel.addPass(tile::createSliceProducts());
   kernel.addPass(tile::createOrderPrograms());
   kernel.addPass(tile::createPipelineProducts());
   kernel.addPass(tile::createDistributeTiles());

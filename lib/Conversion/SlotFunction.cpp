@@ -2,6 +2,7 @@
 
 #include "kernelc/Analysis/Locations.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
+#include "kernelc/Dialect/Machine/IR/ClusterOps.h"
 #include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
 using namespace mlir;
@@ -27,7 +28,7 @@ SlotFunction::SlotFunction(array::KernelOp kernel, const Twine &name, Type strid
   function = machine::FuncOp::create(builder, kernel.getLoc(), TypeRange(), ValueRange(), properties);
   for (StringRef mark : {array::roundsAlikeMark, machine::hopperMark, machine::gatherMark, machine::pairedMark,
                          machine::bandsMark, machine::batchSizeMark, machine::partsMark, machine::rowMarginMark,
-                         machine::lockstepMark, machine::flatMark, machine::joinedRowsMark})
+                         machine::lockstepMark, machine::flatMark, machine::joinedRowsMark, machine::slicedMark})
     if (Attribute value = kernel->getAttr(mark))
       function->setAttr(mark, value);
   Block &body = function.getRegion().emplaceBlock();

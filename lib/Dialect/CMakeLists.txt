@@ -151,6 +151,7 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/RowWrites.cpp
     Tile/Transforms/SeparableAxes.cpp
     Tile/Transforms/SharedGathers.cpp
+    Tile/Transforms/SliceProducts.cpp
     Tile/Transforms/SpecializeForHopper.cpp
     Tile/Transforms/SplitPrograms.cpp
     Tile/Transforms/TensorCores.cpp

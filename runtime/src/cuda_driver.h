@@ -197,6 +197,7 @@ typedef struct kci_cu_tensor_map {
   X(cuLaunchKernel, , (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, \
                        unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, void **parameters, \
                        void **extra)) \
+  X(cuOccupancyMaxActiveClusters, , (int *count, void *function, const kci_cu_launch *launch)) \
   X(cuLaunchKernelEx, , (const kci_cu_launch *launch, void *function, void **parameters, void **extra))
 // clang-format on
 

@@ -51,7 +51,7 @@ static bool gains_from_pairs(const kci_call *call, const kc_cuda_entry *entry) {
 
 /* `parameters` has room for the entry's own. */
 static kci_cu_result enqueue(const kci_cuda_stream *cuda, kci_call *call, const int64_t points[3],
-                             const kc_cuda_entry *entry, void *function, void **parameters) {
+                             const kc_cuda_entry *entry, void *function, unsigned slices, void **parameters) {
   for (uint32_t i = 0; i < entry->parameter_count; ++i)
     parameters[i] = &call->slots[entry->parameter_slots[i]];
 
@@ -61,12 +61,15 @@ static kci_cu_result enqueue(const kci_cuda_stream *cuda, kci_call *call, const 
   kci_cu_launch launch = {.shared_bytes = entry->shared_bytes, .stream = cuda->handle};
   memcpy(launch.blocks, geometry.blocks, sizeof launch.blocks);
   memcpy(launch.threads, geometry.threads, sizeof launch.threads);
-  static const kci_cu_launch_attribute pairs = {KCI_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, {2, 1, 1}};
-  if (entry->paired && launch.blocks[0] > 1 && launch.blocks[0] < INT32_MAX && gains_from_pairs(call, entry)) {
+  kci_cu_launch_attribute cluster = {KCI_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, {1, 1, slices}};
+  launch.blocks[2] *= slices;
+  if (slices == 1 && (entry->clusters & KC_CLUSTERS_PAIR) && launch.blocks[0] > 1 && launch.blocks[0] < INT32_MAX &&
+      gains_from_pairs(call, entry)) {
     launch.blocks[0] += launch.blocks[0] % 2;
-    launch.attributes = &pairs;
-    launch.attribute_count = 1;
+    cluster.value[0] = 2;
   }
+  launch.attributes = &cluster;
+  launch.attribute_count = cluster.value[0] * slices > 1;
   /* It returns sooner than cuLaunchKernel. */
   return kci_driver.cuLaunchKernelEx(&launch, function, parameters, NULL);
 }
@@ -80,21 +83,27 @@ static kci_cu_result enqueue_best(const kci_cuda_stream *cuda, kci_call *call, c
   bool fast = functions->fast && call->fast && call->fast_for_cuda && (points[0] | points[1] | points[2]) <= INT32_MAX;
   if (!fast || !repays_fast_variant(call, functions)) {
     fold_grid(call, &kernel->cuda_general, points);
-    return enqueue(cuda, call, points, &kernel->cuda_general, functions->general, parameters);
+    return enqueue(cuda, call, points, &kernel->cuda_general, functions->general, 1, parameters);
   }
 
   kci_cu_tensor_map maps[KC_MAX_TENSOR_MAPS];
-  /* The parts read more than the whole, so they pay only if half of the GPU would be idle. */
-  if (functions->split && call->point_count <= cuda->multiprocessor_count / 2 &&
-      make_tensor_maps(call, &kernel->cuda_split, maps, parameters)) {
-    points[0] *= kernel->cuda_split.parts;
-    return enqueue(cuda, call, points, &kernel->cuda_split, functions->split, parameters);
+  unsigned slices = kci_choose_slices(&functions->hopper_room, &kernel->cuda_hopper, call->slots, call->point_count);
+  /* The parts read more than the whole, so they pay only if half of the GPU would be idle. Slices beat two waves of
+   * them. */
+  if (functions->split && call->point_count <= cuda->multiprocessor_count / 2) {
+    const kc_cuda_entry *split = &kernel->cuda_split;
+    int64_t parts = call->point_count * split->parts;
+    if ((slices == 1 || parts <= cuda->multiprocessor_count) && make_tensor_maps(call, split, maps, parameters)) {
+      points[0] *= split->parts;
+      slices = kci_choose_slices(&functions->split_room, split, call->slots, parts);
+      return enqueue(cuda, call, points, split, functions->split, slices, parameters);
+    }
   }
   if (functions->hopper && make_tensor_maps(call, &kernel->cuda_hopper, maps, parameters))
-    return enqueue(cuda, call, points, &kernel->cuda_hopper, functions->hopper, parameters);
+    return enqueue(cuda, call, points, &kernel->cuda_hopper, functions->hopper, slices, parameters);
   if (functions->gather)
-    KCI_CUDA_TRY(enqueue(cuda, call, points, &kernel->cuda_gather, functions->gather, parameters));
-  return enqueue(cuda, call, points, &kernel->cuda_fast, functions->fast, parameters);
+    KCI_CUDA_TRY(enqueue(cuda, call, points, &kernel->cuda_gather, functions->gather, 1, parameters));
+  return enqueue(cuda, call, points, &kernel->cuda_fast, functions->fast, 1, parameters);
 }
 
 kc_status kci_cuda_launch(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments) {

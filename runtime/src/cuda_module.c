@@ -52,6 +52,9 @@ static kci_cu_result get_handles(const kc_module_info *module, kci_cuda_module *
     KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_hopper, &loaded->kernels[i].hopper));
     KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_split, &loaded->kernels[i].split));
     KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_general, &loaded->kernels[i].general));
+    kci_cuda_functions *functions = &loaded->kernels[i];
+    kci_measure_slice_room(&functions->hopper_room, &module->kernels[i].cuda_hopper, functions->hopper);
+    kci_measure_slice_room(&functions->split_room, &module->kernels[i].cuda_split, functions->split);
   }
   for (uint32_t i = 0; i < module->global_count; ++i) {
     const char *symbol = module->globals[i].cuda_symbol;

@@ -1,6 +1,7 @@
 /* A module's fatbin, loaded into CUDA contexts. */
 #pragma once
 
+#include "cuda_slices.h"
 #include "cuda_stream.h"
 
 typedef struct kci_cuda_functions {
@@ -9,6 +10,7 @@ typedef struct kci_cuda_functions {
   void *gather;
   void *hopper;
   void *split;
+  kci_slice_room hopper_room, split_room;
 } kci_cuda_functions;
 
 /* A module's `state` heads a list of these, one for each context. They never change, so launches need no lock. */

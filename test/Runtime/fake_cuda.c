@@ -202,9 +202,16 @@ kci_cu_result cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, u
   return KCI_CUDA_SUCCESS;
 }
 
+/* As in a GPU with two groups of five multiprocessors. */
+kci_cu_result cuOccupancyMaxActiveClusters(int *count, void *function, const kci_cu_launch *launch) {
+  *count = 2 * (5 / (int)launch->attributes->value[2]);
+  return function && *count > 0 ? KCI_CUDA_SUCCESS : KCI_CUDA_ERROR_NOT_FOUND;
+}
+
 kci_cu_result cuLaunchKernelEx(const kci_cu_launch *launch, void *function, void **parameters, void **extra) {
   const unsigned *blocks = launch->blocks, *threads = launch->threads;
   fake_cuda.cluster_width = launch->attribute_count ? launch->attributes->value[0] : 0;
+  fake_cuda.cluster_depth = launch->attribute_count ? launch->attributes->value[2] : 0;
   return cuLaunchKernel(function, blocks[0], blocks[1], blocks[2], threads[0], threads[1], threads[2],
                         launch->shared_bytes, launch->stream, parameters, extra);
 }

@@ -32,7 +32,7 @@ typedef struct fake_cuda_state {
   void *launch_stream;
   unsigned blocks[3];
   unsigned threads[3];
-  unsigned cluster_width; /* 0 without clusters. */
+  unsigned cluster_width, cluster_depth; /* 0 without clusters. */
   uint64_t parameters[4];
   uint64_t map_extents[2]; /* Of the last tensor map, last axis first. */
   uint64_t map_stride;

@@ -198,7 +198,7 @@ static void test_few_programs_run_in_parts(void) {
 static void test_blocks_pair_up_where_rows_split_sectors(void) {
   static void *state;
   probe.kernel.cuda_hopper = tile_entry("hopper", 128);
-  probe.kernel.cuda_hopper.paired = true;
+  probe.kernel.cuda_hopper.clusters = KC_CLUSTERS_PAIR;
   probe.kernel.cuda_hopper.tensor_map_count = 1;
   probe.kernel.cuda_hopper.tensor_maps = &(kc_tensor_map_info){PROBE_SLOT_X, 2, 64, 16};
   probe.parameters[2].use = KC_USE_TOUCHED;
@@ -211,6 +211,29 @@ static void test_blocks_pair_up_where_rows_split_sectors(void) {
   CHECK(runs("hopper", padded) && fake_cuda.cluster_width == 0 && fake_cuda.blocks[0] == 5);
   probe.grid = SHAPE(3, 1);
   CHECK(runs("hopper", x) && fake_cuda.cluster_width == 0 && fake_cuda.blocks[0] == 1);
+}
+
+static void test_few_programs_with_a_long_axis_run_in_slices(void) {
+  static void *state;
+  probe.kernel.cuda_hopper = tile_entry("hopper", 128);
+  probe.kernel.cuda_hopper.clusters = KC_CLUSTERS_PAIR | KC_CLUSTERS_SLICE;
+  probe.kernel.cuda_hopper.tensor_map_count = 1;
+  probe.kernel.cuda_hopper.tensor_maps = &(kc_tensor_map_info){PROBE_SLOT_X, 2, 64, 16};
+  probe.parameters[2].use = KC_USE_TOUCHED;
+  probe.module.state = &state;
+  probe.kernel.grid_rank = 2;
+  probe.grid = SHAPE(1, 2);
+  CHECK(runs("hopper", x) && fake_cuda.cluster_depth == 1 && fake_cuda.blocks[2] == 1);
+  kc_array tall = x, usual = out;
+  tall.shape[0] = out.shape[0] = 4096;
+  out.data = (char *)x.data + (1 << 20);
+  CHECK(runs("hopper", tall) && fake_cuda.cluster_width == 1 && fake_cuda.cluster_depth == 5);
+  CHECK(fake_cuda.blocks[0] == 2 && fake_cuda.blocks[2] == 5);
+  probe.grid = SHAPE(2, 2);
+  CHECK(runs("hopper", tall) && fake_cuda.cluster_depth == 2 && fake_cuda.blocks[2] == 2);
+  probe.grid = SHAPE(1, 5);
+  CHECK(runs("hopper", tall) && fake_cuda.cluster_width == 2 && fake_cuda.blocks[2] == 1);
+  out = usual;
 }
 
 int main(void) {
@@ -229,7 +252,8 @@ int main(void) {
                            test_programs_run_in_batches_on_large_grids,
                            test_small_programs_run_along_one_axis,
                            test_few_programs_run_in_parts,
-                           test_blocks_pair_up_where_rows_split_sectors};
+                           test_blocks_pair_up_where_rows_split_sectors,
+                           test_few_programs_with_a_long_axis_run_in_slices};
   for (size_t i = 0; i < sizeof tests / sizeof *tests; ++i) {
     probe_reset();
     tests[i]();

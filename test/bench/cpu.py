@@ -57,6 +57,7 @@ BENCHMARKS = [
     Benchmark("stencil-cached", workloads.stencil, (96, 96, 96), _ispc("stencil"), _over_peer(1.1)),
     Benchmark("stencil-ranges", workloads.relax, (160, 320, 320)),
     Benchmark("stencil-periodic", workloads.torus, (256, 256, 256)),
+    Benchmark("stencil-small-periodic", workloads.torus, (48, 48, 48)),
     Benchmark("stencil-return", workloads.sharpen, (3500, 4800)),
     Benchmark("vec3-in-place", workloads.advance, (5_000_000,)),
     Benchmark("u8-brighten", workloads.brighten, (4000, 5000)),

@@ -182,6 +182,8 @@ TORCH_BENCHMARKS = [
     Benchmark("matmul-bf16", workloads.matmul_bf16, (4096, 4096, 4096), _cublas_matmul, Target(0.215, 0.170)),
     Benchmark("matmul-ragged", workloads.matmul_bf16, (4000, 4040, 4008), _cublas_matmul),
     Benchmark("matmul-few", workloads.matmul_bf16, (1024, 1024, 32768), _cublas_matmul),
+    Benchmark("matmul-fewer", workloads.matmul_bf16, (512, 512, 16384), _cublas_matmul),
+    Benchmark("matmul-fastmath", workloads.loose_product, (512, 512, 16384), _cublas_matmul),
     Benchmark("matmul-sliced", workloads.sliced_product, (1024, 1024, 32768), _cublas_addmm),
     Benchmark("attention", workloads.attention, (32, 4096, 64), _triton_attention if HAS_TRITON else None),
     Benchmark("attention-torch", workloads.attention, (32, 4096, 64), _torch_attention),

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -231,6 +231,10 @@ def matmul_bf16(device, m, n, k):
     """In PyTorch's tensors, since NumPy and CuPy have no bf16. The result keeps 8 bits."""
     a, b, c = (device.to_torch(device.normal(*shape)).bfloat16() for shape in ((m, k), (k, n), (m, n)))
     return Case("matmul_bf16", (a, b, c), distance_to(a.float() @ b.float()), tolerance=2**-7)
+
+
+def loose_product(device, m, n, k):
+    return replace(matmul_bf16(device, m, n, k), kernel="loose_product")
 
 
 def sliced_product(device, m, n, k):

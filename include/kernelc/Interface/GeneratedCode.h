@@ -70,6 +70,7 @@ struct CudaEntry {
   unsigned sharedBytes = 0;
   bool isFlat = false;
   bool paired = false;
+  bool sliced = false;
   unsigned parts = 1;
   /// It exists only where the source is compiled for sm_90a.
   bool isForHopper = false;

@@ -6,6 +6,7 @@
 #include "kernelc/Interface/Types.h"
 
 #include <fmt/format.h>
+#include <kernelc/abi.h>
 
 #include <algorithm>
 
@@ -303,7 +304,7 @@ private:
         .add("threads_per_point", entry.threadsPerPoint.value_or(1))
         .add("shared_bytes", entry.sharedBytes)
         .add("flat", entry.isFlat)
-        .add("paired", entry.paired)
+        .add("clusters", (entry.paired ? KC_CLUSTERS_PAIR : 0) | (entry.sliced ? KC_CLUSTERS_SLICE : 0))
         .add("parts", entry.parts)
         .add("for_hopper", entry.isForHopper)
         .add("tensor_map_count", entry.tensorMaps.size())

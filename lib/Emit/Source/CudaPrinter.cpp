@@ -1,6 +1,7 @@
 #include "Preludes.h"
 #include "Storage.h"
 #include "kernelc/Analysis/Size.h"
+#include "kernelc/Dialect/Machine/IR/ClusterOps.h"
 #include "kernelc/Emit/Source/SourcePrinters.h"
 
 using namespace mlir;
@@ -31,6 +32,7 @@ static CudaEntry describeEntry(machine::FuncOp function, std::string symbol, con
     entry.rowMargin = margin.getInt();
   entry.isFlat = function->hasAttr(machine::flatMark);
   entry.paired = function->hasAttr(machine::pairedMark);
+  entry.sliced = function->hasAttr(machine::slicedMark);
   entry.isForHopper = isForHopper(function);
   if (auto parts = function->getAttrOfType<IntegerAttr>(machine::partsMark))
     entry.parts = parts.getInt();

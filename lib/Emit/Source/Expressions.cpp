@@ -1,6 +1,7 @@
 #include "Expressions.h"
 
 #include "Spelling.h"
+#include "kernelc/Dialect/Machine/IR/ClusterOps.h"
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -213,6 +214,8 @@ private:
     auto ofThreads = [&](StringRef what, auto query) {
       if (query.getGroup() == 1)
         return Expression{fmt::format("kc::thread_{}<{}>({})", what.str(), spellType(type), query.getDimension())};
+      if (query.getDimension() == 2 && op->getParentOfType<machine::FuncOp>()->hasAttr(machine::slicedMark))
+        return Expression{fmt::format("kc::cluster_{}<{}>()", what.str(), spellType(type))};
       return Expression{fmt::format("kc::program_{}<{}>({}, {})", what.str(), spellType(type), query.getGroup(),
                                     query.getDimension())};
     };

@@ -4,6 +4,7 @@
 #include "Spelling.h"
 #include "kernelc/Analysis/Locations.h"
 #include "kernelc/Dialect/Machine/IR/BulkCopyOps.h"
+#include "kernelc/Dialect/Machine/IR/ClusterOps.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -113,6 +114,9 @@ bool FunctionPrinter::printGroupOp(Operation *op) {
       })
       .Case([&](machine::CommitCopiesOp) { line("kc::commit_copies();"); })
       .Case([&](machine::AwaitCopiesOp wait) { line("kc::await_copies<{}>();", wait.getPending()); })
+      .Case([&](machine::SliceIndexOp index) { define(index, "kc::slice_index()"); })
+      .Case([&](machine::SliceCountOp count) { define(count, "kc::slice_count()"); })
+      .Case([&](machine::SliceSumOp sum) { line("kc::sum_slices<{}, {}>({});", threads, sum.getCount(), operands()); })
       .Default([&](Operation *) { printed = printBulkCopyOp(op, operands); });
   return printed;
 }

@@ -154,6 +154,12 @@ typedef struct kc_tensor_map_info {
  * covers the grid. */
 typedef enum kc_band_slot { KC_BAND_RECIPROCAL, KC_BAND_WIDTH, KC_BAND_HEIGHT, KC_BAND_SLOTS } kc_band_slot;
 
+/* The clusters that an entry may be launched in, one kind at a time. */
+enum kc_cluster_use {
+  KC_CLUSTERS_PAIR = 1,  /* Two programs along x share their copies. */
+  KC_CLUSTERS_SLICE = 2, /* Any number of blocks along z run one program. */
+};
+
 /* The last grid axis goes to x, the one before to y and the product of the others to z. An entry strides over what one
  * launch does not cover, so any geometry is correct whose blocks hold whole warps and no more threads than `block`, and
  * that has at most one block more along an axis than cover it. */
@@ -172,7 +178,7 @@ typedef struct kc_cuda_entry {
   uint32_t threads_per_point; /* Of a tile kernel, along x; otherwise 0 or 1. */
   uint32_t shared_bytes;      /* Dynamic shared memory of a block. */
   uint32_t flat;              /* It takes all points of the grid along x, and needs fewer than 2^31. */
-  uint32_t paired;            /* It may run in clusters of two blocks along x. */
+  uint32_t clusters;          /* The kc_cluster_use flags. */
   uint32_t parts;             /* If more than 1, it has so many points for each along the grid's last axis. */
   uint32_t for_hopper;        /* Only the machine code for sm_90 has it. */
   uint32_t tensor_map_count;  /* They are its last parameters. It runs only if the arrays allow them. */

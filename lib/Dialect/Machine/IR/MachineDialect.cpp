@@ -1,4 +1,5 @@
 #include "kernelc/Dialect/Machine/IR/BulkCopyOps.h"
+#include "kernelc/Dialect/Machine/IR/ClusterOps.h"
 #include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -22,6 +23,9 @@ using namespace kernelc::machine;
 #include "kernelc/Dialect/Machine/IR/BulkCopyOps.cpp.inc"
 
 #define GET_OP_CLASSES
+#include "kernelc/Dialect/Machine/IR/ClusterOps.cpp.inc"
+
+#define GET_OP_CLASSES
 #include "kernelc/Dialect/Machine/IR/LaneOps.cpp.inc"
 
 void MachineDialect::initialize() {
@@ -36,6 +40,10 @@ void MachineDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "kernelc/Dialect/Machine/IR/BulkCopyOps.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "kernelc/Dialect/Machine/IR/ClusterOps.cpp.inc"
       >();
   addOperations<
 #define GET_OP_LIST

@@ -22,6 +22,11 @@ namespace {
 constexpr int64_t maxDefaultStages = 4;
 /// A trip that only starts products is short, so its copies have to lead by more of them.
 constexpr int64_t maxDefaultStagesInFlight = 6;
+/// A part of a program has the shortest trips, and a multiprocessor to itself. With so many stages it can spare one for
+/// a second trip in flight, which keeps the tensor cores busy while it starts its copies.
+constexpr int64_t maxDefaultStagesOfPart = 8;
+
+bool isPart(scf::ForOp loop) { return loop->getParentOfType<array::KernelOp>()->hasAttr(machine::partsMark); }
 
 /// An operand of a product, and the one step of the loop that fills it.
 struct Feed {
@@ -140,7 +145,9 @@ private:
     }
     if (SmallVector<BulkWindow> windows = findBulkWindows(loop, feeds); !windows.empty())
       bulk.emplace(builder, loop, windows, rings);
-    ahead = stages - (inFlight.empty() || bulk ? 1 : 2);
+    if (bulk && !inFlight.empty() && stages >= maxDefaultStagesOfPart && isPart(loop))
+      tripsInFlight = 2;
+    ahead = stages - tripsInFlight - (inFlight.empty() || bulk ? 0 : 1);
 
     Value end = loop.getUnsignedCmp() ? arith::MaxUIOp::create(builder, loop.getUpperBound(), loop.getLowerBound())
                                       : builder.max(loop.getUpperBound(), loop.getLowerBound());
@@ -168,7 +175,7 @@ private:
     if (!inFlight.empty())
       builder.setInsertionPoint(loop.getBody()->getTerminator());
     if (waitsLate) {
-      machine::AwaitProductsOp::create(builder, inFlight.size());
+      machine::AwaitProductsOp::create(builder, tripsInFlight * inFlight.size());
       machine::BarrierOp::create(builder, /*threads=*/0);
     }
     Value lead = constant(ahead), remaining = builder.createOrFold<arith::SubIOp>(trips, trip);
@@ -235,6 +242,7 @@ private:
   SmallVector<Feed> feeds;
   int64_t stages;
   SmallVector<ProductOp> inFlight;
+  int64_t tripsInFlight = 1;
   /// How many trips the copies lead by.
   int64_t ahead = 0;
   TileBuilder builder;
@@ -283,7 +291,9 @@ struct PipelineProducts : impl::PipelineProductsBase<PipelineProducts> {
       if (contains<machine::CommitCopiesOp, machine::BulkAwaitOp>(loop) || findFeeds(loop).empty())
         return;
       bool isInFlight = !findProductsInFlight(loop, findFeeds(loop), Placement(kernel)).empty();
-      int64_t usual = isInFlight ? maxDefaultStagesInFlight : maxDefaultStages;
+      int64_t usual = maxDefaultStages;
+      if (isInFlight)
+        usual = isPart(loop) ? maxDefaultStagesOfPart : maxDefaultStagesInFlight;
       int64_t stages = wanted ? wanted.getInt() : usual;
       while (stages >= 2 && !stagesFit(kernel, loop, stages))
         --stages;

@@ -55,8 +55,9 @@ public:
   void run(Parts parts) {
     std::array axes = {separable.cutWith(0), separable.cutWith(1)};
     Value part = multiplyGrid(parts[0] * parts[1]);
-    std::array numbers = {builder.quotient(part, builder.index(parts[1])),
-                          builder.both(part, builder.index(parts[1] - 1))};
+    // Parts are wider than tall, so neighbours in a column read the larger of their windows at the same time.
+    std::array numbers = {builder.both(part, builder.index(parts[0] - 1)),
+                          builder.quotient(part, builder.index(parts[0]))};
     std::array<Value, 2> starts;
     for (unsigned side : {0U, 1U})
       if (parts[side] > 1)

@@ -43,6 +43,10 @@ def SpecializeForHopper : Pass<"specialize-for-hopper", "::mlir::ModuleOp"> {
   let dependentDialects = ["::kernelc::tile::TileDialect", "::kernelc::machine::MachineDialect"];
 }
 
+def SliceProducts : TilePass<"slice-products"> {
+  let summary = "For Hopper, under `@fastmath`: let the blocks of a cluster share out a loop that only sums products";
+}
+
 def BatchPrograms : TilePass<"batch-programs"> {
   let summary = "For the GPU: run the programs that gather by the same indices as one";
 }
