@@ -132,6 +132,9 @@ void addCudaLowering(OpPassManager &passes) {
 }
 
 void addCpuLowering(OpPassManager &passes, unsigned registerBits) {
+  // Without masks the borders of a gather would be slow.
+  if (registerBits >= 256)
+    passes.addPass(array::createGatherAdds({.cpu = true}));
   OpPassManager &kernel = passes.nest<array::KernelOp>();
   kernel.addPass(array::createSkipIdleLoads());
   kernel.addPass(array::createSplitBorders());

@@ -7,6 +7,7 @@
 #include "kernelc/Conversion/Passes.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Array/IR/NativeEntries.h"
+#include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -76,6 +77,8 @@ StringRef variantSuffix(array::KernelOp kernel) {
     return "_hopper";
   if (kernel->hasAttr(machine::gatherMark))
     return "_gather";
+  if (kernel->hasAttr(machine::restMark))
+    return "_rest";
   return kernel.getFast() ? "_fast" : "_general";
 }
 

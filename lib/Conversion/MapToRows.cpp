@@ -119,6 +119,15 @@ void mapToRows(array::GridOp grid, Value begin, Value end) {
   runPoints(builder, grid, indices, lower, upper, machine::rowLoopMark);
 }
 
+/// The runtime counts points in the rows of the launch's grid. Where those have been widened, a task takes the rows
+/// that start within it.
+Value toWidenedRows(array::GridOp grid, Value point, int64_t margin) {
+  IndexBuilder builder(grid);
+  Value length = countAlong(builder, grid, grid.getLower().size() - 1, builder.getI64Type());
+  Value launched = builder.add(length, -margin);
+  return builder.multiply(builder.quotient(builder.add(point, builder.add(launched, -1)), launched), length);
+}
+
 /// The runtime often arranges for a task to have its part of an array to itself.
 void makePlainIf(Value isExclusive, machine::AddOp add) {
   IndexBuilder builder(add);
@@ -142,6 +151,10 @@ struct MapToRows : impl::MapToRowsBase<MapToRows> {
     addArgument("streams", builder.getI32Type());
     getOperation()->setAttr(machine::streamsMark, builder.getUnitAttr());
     auto grid = cast<array::GridOp>(body->back());
+    if (auto margin = getOperation()->getAttrOfType<IntegerAttr>(machine::rowMarginMark)) {
+      begin = toWidenedRows(grid, begin, margin.getInt());
+      end = toWidenedRows(grid, end, margin.getInt());
+    }
     if (std::optional<ShortRowCopies> copies = copyForShortRows(grid, registerBits)) {
       mapToWholeRows(copies->narrow, begin, end, machine::narrowRowMark);
       mapToWholeRows(copies->whole, begin, end, machine::shortRowMark);

@@ -32,6 +32,8 @@ bool needsNoCuts(array::GridOp grid) {
   Uniformity alongRow(grid.getBody()->getArguments().back());
   bool needsCuts = false;
   grid.walk([&](machine::AccessOpInterface access) {
+    if (access->hasAttr(machine::rareAddMark))
+      return;
     needsCuts |= alongRow.isVarying(access.getOffset()) && !machine::isForRowEnds(access);
     needsCuts |= isa<machine::AddOp>(access) && machine::sharingOf(access) != array::Sharing::Owned;
   });

@@ -13,6 +13,8 @@ enum {
   ATOMIC_SLOWDOWN = 4, /* Plain adds on a quarter of the threads still beat atomics on all. */
   BAND_ROWS = 64,
   MIN_BANDS_PER_THREAD = 4,
+  MAX_GATHERED_ROW = 511,
+  MAX_GATHERED_ROW_IN_MEMORY = 191,
   MIN_STREAMED_POINTS = 1 << 20,
   /* What a launch writes may still be in a cache for the next one, unless it touches more than these. */
   SHARED_CACHE_BYTES = 64 << 20,
@@ -37,6 +39,13 @@ static bool outgrows_caches(const kci_run *run, const void *const *arguments) {
     bytes += range.end - range.begin;
   }
   return bytes > SHARED_CACHE_BYTES + (size_t)CACHE_BYTES_PER_THREAD * run->cpu->thread_count;
+}
+
+/* In long rows plain adds are quick, while a second pass costs bandwidth, which several threads use up. */
+static bool repays_gather(const kci_run *run) {
+  bool waits_for_memory = run->streams && run->cpu->thread_count > 1;
+  int64_t length = run->call->grid[run->call->kernel->grid_rank - 1];
+  return length <= (waits_for_memory ? MAX_GATHERED_ROW_IN_MEMORY : MAX_GATHERED_ROW);
 }
 
 static bool is_worth_sharing(const kci_call *call) {
@@ -129,10 +138,9 @@ static bool run_without_atomics(const kci_run *run, const void *const *arguments
          run_in_slabs(run, thread_count / ATOMIC_SLOWDOWN);
 }
 
-static void run_on_many_threads(kci_run run, const void *const *arguments) {
+static void run_on_many_threads(kci_run run, const void *const *arguments, bool shares_adds) {
   kci_call *call = run.call;
   run.chunk_points = round_to_rows(&run, points_for_balance(call, run.cpu->thread_count));
-  bool shares_adds = call->fast && (call->kernel->flags & KC_KERNEL_SHARES_ADDS);
   if (!shares_adds || !run_without_atomics(&run, arguments))
     kci_share_out(run.cpu, kci_chunk_count(&run), run_chunk, &run);
 }
@@ -146,6 +154,13 @@ static void run_on_this_thread(kci_run run) {
   }
   run.chunk_points = round_to_rows(&run, KCI_MAX_POINTS_PER_CALL);
   kci_pool_run(1, kci_chunk_count(&run), run_chunk, &run);
+}
+
+static void run_grid(kci_run run, const void *const *arguments, bool shares_adds) {
+  if ((run.cpu->thread_count > 1 || run.cpu->parallel_for) && is_worth_sharing(run.call))
+    run_on_many_threads(run, arguments, shares_adds);
+  else
+    run_on_this_thread(run);
 }
 
 static kc_cpu_entry *best_entry(kc_cpu_entry *const *entries, kc_cpu_arch best) {
@@ -185,10 +200,14 @@ kc_status kci_cpu_launch(kc_stream *stream, const kc_kernel_info *kernel, const 
   bool shares_adds = kernel->flags & KC_KERNEL_SHARES_ADDS;
   if (shares_adds)
     kci_claim_adds(&claim, kernel, arguments);
-  if ((cpu->thread_count > 1 || cpu->parallel_for) && is_worth_sharing(&call))
-    run_on_many_threads(run, arguments);
-  else
-    run_on_this_thread(run);
+  kc_cpu_entry *gather = call.fast ? best_entry(kernel->cpu_gather, cpu->arch) : NULL;
+  if (gather && repays_gather(&run)) {
+    run.entry = gather;
+    run_grid(run, arguments, false);
+    run.entry = best_entry(kernel->cpu_rest, cpu->arch);
+  }
+  if (run.entry)
+    run_grid(run, arguments, call.fast && shares_adds);
   if (shares_adds)
     kci_release_adds(&claim);
   if (call.fault.claimed)

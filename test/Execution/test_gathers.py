@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_array_equal
 from samples import whole
 
-# Only the first is too small to be gathered. Then rows that are aligned, odd and short, and very few of them.
-PLANES = ((7, 9), (730, 728), (731, 723), (70001, 8), (4, 530001))
+# A GPU gathers all but the first two, and the CPU those with short rows. Rows are aligned, odd, short, or very few.
+PLANES = ((7, 9), (300, 173), (730, 728), (731, 723), (70001, 8), (4, 530001))
 
 
 @pytest.mark.parametrize("shape", ((4, 5, 8), (65, 62, 132), (67, 61, 131), (1, 1100, 512), (3, 60001, 3)))
@@ -21,7 +21,7 @@ def test_the_gradient_of_a_stencil(m, shape):
     assert not seed.any()
 
 
-@pytest.mark.parametrize("h, w", PLANES[:4])
+@pytest.mark.parametrize("h, w", PLANES[:5])
 @pytest.mark.parametrize("absent", (None, "adj_now", "adj_before", "adj_out"))
 def test_clamped_neighbours_and_absent_buffers(m, h, w, absent):
     names = ("adj_now", "adj_before", "adj_out")
@@ -61,7 +61,7 @@ def test_adds_of_what_the_kernel_replaces(m, h, w):
     assert_array_equal(v, g + 100)
 
 
-@pytest.mark.parametrize("h, w", (*PLANES[:4], (1, 530000), (530000, 1)))
+@pytest.mark.parametrize("h, w", (*PLANES[:5], (1, 530000), (530000, 1)))
 def test_a_periodic_filter(m, h, w):
     seed, du = whole((h, w), "f4"), whole((h, w), "f4", seed=1)
     taps = ((j, i) for j in (-1, 0, 1) for i in (-1, 0, 1))
@@ -71,7 +71,7 @@ def test_a_periodic_filter(m, h, w):
     assert not seed.any()
 
 
-@pytest.mark.parametrize("h, w", PLANES[:4])
+@pytest.mark.parametrize("h, w", PLANES[:5])
 def test_a_grid_short_of_the_border_with_sums(m, h, w):
     u, seed = whole((h, w), "f4", -2, 3), whole((h, w), "f4", -2, 3, seed=1)
     gain, du, dgain, inside = whole(h, "f4", seed=2), np.zeros((h, w), "f4"), np.zeros(h, "f4"), np.zeros((h, w), "f4")

@@ -81,6 +81,7 @@ GRADIENTS = [
     Benchmark("saxpy-grad", gradients.saxpy, (1 << 24,), target=_over_forward),
     Benchmark("stencil-grad", gradients.stencil, (256, 256, 256), target=_over_forward),
     Benchmark("stencil-cached-grad", gradients.stencil, (96, 96, 96), target=Target(5, on_ratio=True)),
+    Benchmark("stencil-small-grad", gradients.stencil, (48, 48, 48), target=Target(5, on_ratio=True)),
     Benchmark("nbody-grad", gradients.nbody, (4096,), target=_over_forward),
     Benchmark("matmul-f32-grad", gradients.matmul_f32, (1024,) * 3, target=Target(5, on_ratio=True)),
     Benchmark("deposit-grad", everyday.deposit_grad, (1 << 20, 64), target=Target(5, on_ratio=True)),

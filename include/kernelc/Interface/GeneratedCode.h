@@ -101,6 +101,9 @@ struct GeneratedKernel {
   /// At most one for each instruction set. Empty where the CPU is no target, or native code has no body for it.
   std::vector<CpuEntry> cpuFast;
   std::vector<CpuEntry> cpuGeneral;
+  /// These may run one after the other, in place of `cpuFast`.
+  std::vector<CpuEntry> cpuGather;
+  std::vector<CpuEntry> cpuRest;
   /// Empty where CUDA is no target, or native code has no body for it.
   std::optional<CudaEntry> cudaFast;
   std::optional<CudaEntry> cudaGeneral;

@@ -183,7 +183,9 @@ private:
         .add("fault_sites", writeFaultSites(generated))
         .add("plan", generated.plan)
         .add("cpu_fast", cpuEntries(generated.cpuFast))
-        .add("cpu_general", cpuEntries(generated.cpuGeneral));
+        .add("cpu_general", cpuEntries(generated.cpuGeneral))
+        .add("cpu_gather", cpuEntries(generated.cpuGather))
+        .add("cpu_rest", cpuEntries(generated.cpuRest));
     auto addEntry = [&](const std::string &role, const std::optional<CudaEntry> &entry) {
       if (entry && (!entry->isForHopper || llvm::is_contained(module.targets.cudaArchs, hopperArch)))
         fields.add("cuda_" + role, describeCudaEntry(kernel, *entry, role));

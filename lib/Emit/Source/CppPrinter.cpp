@@ -1,6 +1,7 @@
 #include "Preludes.h"
 #include "Storage.h"
 #include "kernelc/Analysis/Locations.h"
+#include "kernelc/Dialect/Machine/IR/LaneOps.h"
 #include "kernelc/Emit/Source/SourcePrinters.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -23,6 +24,14 @@ const InstructionSet &describe(CpuArch arch) {
   static constexpr InstructionSet sets[] = {
       {"v2", 16, 'b', "movups", "xmm"}, {"v3", 32, 'd', "vmovups", "ymm"}, {"v4", 64, 'e', "vmovups", "zmm"}};
   return sets[unsigned(arch)];
+}
+
+std::vector<CpuEntry> GeneratedKernel::*roleOf(machine::FuncOp function) {
+  if (function->hasAttr(machine::gatherMark))
+    return &GeneratedKernel::cpuGather;
+  if (function->hasAttr(machine::restMark))
+    return &GeneratedKernel::cpuRest;
+  return function.getFast() ? &GeneratedKernel::cpuFast : &GeneratedKernel::cpuGeneral;
 }
 
 class CppPrinter {
@@ -77,10 +86,7 @@ namespace x86_64_{0} {{
     Names names(&file.names);
     for (auto function : cpu.module.getOps<machine::FuncOp>()) {
       CpuEntry entry{fmt::format("kc_generated::x86_64_{}::{}", set.level, printFunction(function, names)), cpu.arch};
-      if (function.getFast())
-        kernelOf(function).cpuFast.push_back(entry);
-      else
-        kernelOf(function).cpuGeneral.push_back(entry);
+      (kernelOf(function).*roleOf(function)).push_back(entry);
     }
     code.cpp += fmt::format(R"(
 #undef KC_REGISTER_BYTES

@@ -23,7 +23,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define KC_ABI_VERSION 6
+#define KC_ABI_VERSION 7
 #define KC_MAX_SLOTS 500
 #define KC_MAX_GRID_RANK 6
 #define KC_MAX_TENSOR_MAPS 8
@@ -251,6 +251,9 @@ struct kc_kernel_info {
 
   kc_cpu_entry *cpu_fast[KC_CPU_ARCH_COUNT]; /* Null for an instruction set that was not compiled. */
   kc_cpu_entry *cpu_general[KC_CPU_ARCH_COUNT];
+  /* Where there is a gather, it and then any rest may each run over the whole grid, in place of `cpu_fast`. */
+  kc_cpu_entry *cpu_gather[KC_CPU_ARCH_COUNT];
+  kc_cpu_entry *cpu_rest[KC_CPU_ARCH_COUNT];
   kc_cuda_entry cuda_fast;
   kc_cuda_entry cuda_general;
   /* Where there is this entry, it has a part of the work of `cuda_fast`, and runs ahead of it. */

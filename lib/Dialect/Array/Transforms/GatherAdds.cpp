@@ -6,8 +6,8 @@
 //     seed[y, x] = 0;                               seed[y, x] = 0;    // in a second launch
 //
 // That needs no atomics, but no point may write before its neighbours have read. So the gather is a kernel of its own,
-// which runs first. The fast variant keeps the rest, with the adds that stray: at a border they may leave the grid, or
-// be sent to an element that does not look for them.
+// which runs first. The fast variant, or on the CPU a copy of it, keeps the rest, with the adds that stray: at a border
+// they may leave the grid, or be sent to an element that does not look for them.
 
 #include "Replay.h"
 #include "WidenRows.h"
@@ -17,7 +17,7 @@
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
-#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+#include "kernelc/Dialect/Machine/IR/LaneOps.h"
 #include "kernelc/Dialect/Tile/IR/TileOps.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -154,12 +154,26 @@ void keepOnlyGathers(KernelOp kernel, Outside outside) {
   });
 }
 
+/// A test for an absent buffer would be a branch around each neighbour's load. So without one, no row counts as inner.
+void presumeBuffers(GridOp grid) {
+  auto rows = *grid.getOps<scf::IfOp>().begin();
+  IndexBuilder builder(rows);
+  Value always = builder.constant(1, builder.getI1Type());
+  SetVector<Value> buffers;
+  rows.getThenRegion().walk([&](PresentOp test) {
+    if (isDefinedOutside(test.getView(), grid) && llvm::any_of(test.getView().getUsers(), llvm::IsaPred<LoadOp>)) {
+      buffers.insert(test.getView());
+      test.replaceAllUsesWith(always);
+    }
+  });
+  for (Value buffer : buffers)
+    rows.getConditionMutable().assign(
+        builder.both(PresentOp::create(builder, always.getType(), buffer), rows.getCondition()));
+}
+
 void keepAllButGathers(KernelOp kernel, Outside outside) {
   GridOp grid = kernel.getGrid();
   SmallVector<Scatter, 0> scatters = findScatters(kernel);
-  for (const Scatter &scatter : scatters)
-    for (Operation *add : scatter.places.keys())
-      emitRemark(add->getLoc(), "on a GPU this update is gathered instead, by the grid point that owns its element");
   rebuild(grid, scatters, [&](IndexBuilder &builder, ValueRange point, bool) {
     for (const Scatter &scatter : scatters)
       buildStrays(builder, grid, scatter, point, outside);
@@ -194,6 +208,8 @@ bool hasRowEnds(ArrayRef<Scatter> scatters) {
 }
 
 struct GatherAdds : impl::GatherAddsBase<GatherAdds> {
+  using Base::Base;
+
   void runOnOperation() override {
     for (KernelOp kernel : llvm::to_vector(getOperation().getOps<KernelOp>()))
       if (canBeSplit(kernel) && !findScatters(kernel).empty())
@@ -206,6 +222,8 @@ struct GatherAdds : impl::GatherAddsBase<GatherAdds> {
     gather.setSymName((kernel.getUserName() + ".gather").str());
     widenRows(gather.getGrid());
     keepOnlyGathers(gather, outside);
+    if (cpu)
+      presumeBuffers(gather.getGrid());
     cleanUp(gather);
     GridOp grid = gather.getGrid();
     bool isCheap = outside == Outside::Skipped ? costOf(grid) <= maxSkippingCost && !containsSlowPath(grid)
@@ -221,22 +239,40 @@ struct GatherAdds : impl::GatherAddsBase<GatherAdds> {
       if (outside == Outside::Folded && !hasRowEnds(findScatters(kernel)))
         continue;
       if (KernelOp gather = makeGather(kernel, outside))
-        return keepRest(kernel, gather, outside);
+        return cpu ? copyRest(kernel, gather, outside) : keepRest(kernel, gather, outside);
     }
   }
 
-  void keepRest(KernelOp kernel, KernelOp gather, Outside outside) {
+  /// Tells whether anything is left.
+  bool removeGathered(KernelOp kernel, Outside outside) {
     widenRows(kernel.getGrid());
     keepAllButGathers(kernel, outside);
     cleanUp(kernel);
     if (treatRowsAlike(kernel.getGrid()))
       cleanUp(kernel);
-    if (contains<StoreOp, AccumulateOp>(kernel)) {
+    return contains<StoreOp, AccumulateOp>(kernel);
+  }
+
+  void keepRest(KernelOp kernel, KernelOp gather, Outside outside) {
+    for (const Scatter &scatter : findScatters(kernel))
+      for (Operation *add : scatter.places.keys())
+        emitRemark(add->getLoc(), "on a GPU this update is gathered instead, by the grid point that owns its element");
+    if (removeGathered(kernel, outside)) {
       gather->setAttr(machine::gatherMark, UnitAttr::get(&getContext()));
     } else {
       gather.setSymName(kernel.getSymName());
       kernel.erase();
     }
+  }
+
+  /// The fast variant stays whole, since in long rows a second pass over memory costs more than plain adds do.
+  void copyRest(KernelOp kernel, KernelOp gather, Outside outside) {
+    gather->setAttr(machine::gatherMark, UnitAttr::get(&getContext()));
+    auto rest = cast<KernelOp>(OpBuilder(kernel).clone(*kernel));
+    rest.setSymName((kernel.getUserName() + ".rest").str());
+    rest->setAttr(machine::restMark, UnitAttr::get(&getContext()));
+    if (!removeGathered(rest, outside))
+      rest.erase();
   }
 
   void cleanUp(KernelOp kernel) {

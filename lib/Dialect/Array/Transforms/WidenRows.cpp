@@ -38,11 +38,11 @@ static std::optional<int64_t> findSlack(GridOp grid) {
 void widenRows(GridOp grid) {
   std::optional<int64_t> slack = findSlack(grid);
   Value lower = grid.getLower().back(), upper = grid.getUpper().back(), x = grid.getBody()->getArguments().back();
-  if (!slack || (slack == 0 && matchPattern(lower, m_Zero())))
+  std::optional<int64_t> first = asShift(AffineForms().formOf(lower));
+  if (!slack || !first || *first + *slack == 0)
     return;
   IndexBuilder builder(grid);
-  if (std::optional<int64_t> first = getConstantIntValue(lower); first && llvm::isUInt<16>(*first + *slack))
-    grid->getParentOp()->setAttr(machine::rowMarginMark, builder.getI32IntegerAttr(int32_t(*first + *slack)));
+  grid->getParentOp()->setAttr(machine::rowMarginMark, builder.getI32IntegerAttr(int32_t(*first + *slack)));
   unsigned last = grid.getLower().size() - 1;
   grid.getLowerMutable()[last].set(builder.constant(0, x.getType()));
   grid.getUpperMutable()[last].set(builder.add(upper, *slack));

@@ -65,17 +65,23 @@ public:
 private:
   void emitRow() {
     Value first = points.getLowerBound(), last = builder.named(builder.add(points.getUpperBound(), -lanes), "last");
-    bool repeats = isRepeatable(points);
-    emitStep({.first = true, .last = false}, first, repeats ? nullptr : compareLanes(Predicate::slt, lead));
+    std::array bodies = {copyForPointsNear({.first = true, .last = false}, points),
+                         copyForPointsNear({.first = false, .last = false}, points),
+                         copyForPointsNear({.first = false, .last = true}, points)};
+    bool repeats = llvm::all_of(bodies, isRepeatable);
+    emitStep(bodies[0], first, repeats ? nullptr : compareLanes(Predicate::slt, lead));
 
     Value second = builder.add(first, builder.cast(lead, first.getType()));
     auto loop = scf::ForOp::create(builder, second, last, builder.constant(lanes, first.getType()));
+    OpBuilder::InsertPoint afterLoop = builder.saveInsertionPoint();
     builder.setInsertionPointToStart(loop.getBody());
-    emitStep({.first = false, .last = false}, loop.getInductionVar(), /*mask=*/nullptr);
-    builder.setInsertionPointAfter(loop);
+    emitStep(bodies[1], loop.getInductionVar(), /*mask=*/nullptr);
+    builder.restoreInsertionPoint(afterLoop);
 
     Value isNew = repeats ? nullptr : compareLanes(Predicate::sge, builder.subtract(number(lanes), restAfter(lead)));
-    emitStep({.first = false, .last = true}, last, isNew);
+    emitStep(bodies[2], last, isNew);
+    for (scf::ForOp body : bodies)
+      body.erase();
   }
 
   Value number(int64_t value) { return builder.constant(value, builder.getI32Type()); }
@@ -122,12 +128,10 @@ private:
                          "active");
   }
 
-  void emitStep(RowEnds ends, Value start, Value mask) {
-    scf::ForOp body = copyForPointsNear(ends, points);
+  void emitStep(scf::ForOp body, Value start, Value mask) {
     Uniformity uniformity(cast<BlockArgument>(body.getInductionVar()));
     markHarmlessSides(body, uniformity);
     LaneMapper(builder, uniformity, lanes).mapPoints(body, start, mask);
-    body.erase();
   }
 
   scf::ForOp points, rows;

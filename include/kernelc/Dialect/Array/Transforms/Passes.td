@@ -80,6 +80,7 @@ def ClassifyAdds : KernelPass<"classify-adds"> {
 
 def GatherAdds : Pass<"gather-adds", "::mlir::ModuleOp"> {
   let summary = "Move the adds to the elements of neighbouring rows to a kernel in which each point sums its own";
+  let options = [Option<"cpu", "cpu", "bool", "false", "Whether it is for the CPU">];
 }
 
 def ChooseFilters : KernelPass<"choose-filters"> {

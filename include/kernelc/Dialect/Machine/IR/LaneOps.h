@@ -14,6 +14,8 @@ constexpr int64_t cacheLineBytes = 64;
 constexpr llvm::StringLiteral bandsMark = "machine.bands";
 /// On a kernel and its function: its rows are mostly launched as one.
 constexpr llvm::StringLiteral joinedRowsMark = "machine.joined_rows";
+/// On a kernel and its function: it does what the one with the `gatherMark` has left of the fast variant's work.
+constexpr llvm::StringLiteral restMark = "machine.rest";
 /// On a loop over all the points of a short row, which stands in one over rows. The row is longer than a register by at
 /// least one point, and by the reach of its shifts, which is at most half a register.
 constexpr llvm::StringLiteral shortRowMark = "machine.short_row";
@@ -26,11 +28,12 @@ constexpr llvm::StringLiteral productStripsMark = "machine.product_strips";
 /// On a function: its last argument says whether the launch is too large for the caches.
 constexpr llvm::StringLiteral streamsMark = "machine.streams";
 
-/// Whether it is on the second side of a branch with the `interiorMark`.
-inline bool isForRowEnds(mlir::Operation *op) {
-  mlir::Operation *branch = enclosingLoop(op, interiorMark);
+inline bool isOnSecondSide(mlir::Operation *op, llvm::StringRef branchMark) {
+  mlir::Operation *branch = enclosingLoop(op, branchMark);
   return branch && branch->getRegion(1).isAncestor(op->getParentRegion());
 }
+
+inline bool isForRowEnds(mlir::Operation *op) { return isOnSecondSide(op, interiorMark); }
 
 /// How far the tests and clamps that are marked with a shift look along a row.
 struct Reach {
@@ -46,10 +49,10 @@ inline Reach reachOfShifts(mlir::Operation *scope) {
   return reach;
 }
 
-/// Without the body for the ends of a row, which is there so that the rest can do without clamps.
+/// Without the bodies for the ends of a row and for the outer rows, which are there so that the rest can be lean.
 inline int64_t sizeOfInterior(mlir::Operation *scope) {
   int64_t size = 0;
-  scope->walk([&](mlir::Operation *op) { size += !isForRowEnds(op); });
+  scope->walk([&](mlir::Operation *op) { size += !isForRowEnds(op) && !isOnSecondSide(op, innerRowsMark); });
   return size;
 }
 

@@ -128,7 +128,7 @@ constexpr llvm::StringLiteral tripsMark = "machine.trips";
 constexpr llvm::StringLiteral lightStencilMark = "machine.light_stencil";
 /// On a kernel and its function: it takes the fast variant's place on sm_90, and uses instructions that only that has.
 constexpr llvm::StringLiteral hopperMark = "machine.hopper";
-/// On a kernel and its function: it runs ahead of the fast variant, and makes adds that the latter no longer has.
+/// On a kernel and its function: it makes the adds of the fast variant, in a pass ahead of the rest.
 constexpr llvm::StringLiteral gatherMark = "machine.gather";
 /// On a kernel and its function: how many points of the launch's grid each point of its own stands for.
 constexpr llvm::StringLiteral batchSizeMark = "machine.batch_size";
