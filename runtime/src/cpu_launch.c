@@ -41,11 +41,10 @@ static bool outgrows_caches(const kci_run *run, const void *const *arguments) {
   return bytes > SHARED_CACHE_BYTES + (size_t)CACHE_BYTES_PER_THREAD * run->cpu->thread_count;
 }
 
-/* In long rows plain adds are quick, while a second pass costs bandwidth, which several threads use up. */
+/* In long rows plain adds are quick, while a second pass over a grid that outgrows the caches is not. */
 static bool repays_gather(const kci_run *run) {
-  bool waits_for_memory = run->streams && run->cpu->thread_count > 1;
   int64_t length = run->call->grid[run->call->kernel->grid_rank - 1];
-  return length <= (waits_for_memory ? MAX_GATHERED_ROW_IN_MEMORY : MAX_GATHERED_ROW);
+  return length <= (run->streams ? MAX_GATHERED_ROW_IN_MEMORY : MAX_GATHERED_ROW);
 }
 
 static bool is_worth_sharing(const kci_call *call) {

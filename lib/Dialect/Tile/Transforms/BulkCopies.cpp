@@ -120,9 +120,23 @@ void BulkCopier::meetPartner() {
     builder.when(partner->isInStep, [&] { machine::BulkMeetOp::create(builder); });
 }
 
+/// A short trip would feel a test at every copy, so a program without a partner makes only one.
+void BulkCopier::fill(Value stage, const IRMapping &trip, bool isRefill) {
+  auto side = [&](bool isInStep) {
+    if (isInStep && isRefill)
+      machine::BulkMeetOp::create(builder);
+    startCopies(stage, trip, isInStep);
+    return Values();
+  };
+  if (partner)
+    builder.branch(partner->isInStep, [&] { return side(true); }, [&] { return side(false); });
+  else
+    side(false);
+}
+
 /// A trip is as slow as its slowest warp, so the warps of the first warpgroup share the work. Bytes may arrive before
 /// they are expected.
-void BulkCopier::fill(Value stage, IRMapping &trip) {
+void BulkCopier::startCopies(Value stage, IRMapping trip, bool isInStep) {
   auto onWarp = [&](size_t task, function_ref<void()> body) {
     Value number = builder.index(int64_t(task) % (warpgroupSize / machine::warpSize));
     builder.when(builder.compare(arith::CmpIPredicate::eq, warp, number), body);
@@ -141,7 +155,7 @@ void BulkCopier::fill(Value stage, IRMapping &trip) {
       return Values();
     };
     onWarp(number + 1, [&] {
-      if (Value shares = partner ? partner->sharesWindow[number] : nullptr)
+      if (Value shares = isInStep ? partner->sharesWindow[number] : nullptr)
         builder.branch(shares, [&] { return copy(true); }, [&] { return copy(false); });
       else
         copy(false);

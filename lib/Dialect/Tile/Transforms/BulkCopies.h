@@ -24,15 +24,16 @@ public:
   /// Before the loop, with one ring for each window.
   BulkCopier(TileBuilder &builder, mlir::scf::ForOp loop, llvm::ArrayRef<BulkWindow> windows, mlir::ValueRange rings);
 
-  /// After the barrier that frees a stage, and before that is filled again.
-  void meetPartner();
-  /// `trip` maps the loop's counter to that of the trip which the stage is for.
-  void fill(mlir::Value stage, mlir::IRMapping &trip);
+  /// `trip` maps the loop's counter to that of the trip which the stage is for. A refill follows the barrier that frees
+  /// the stage.
+  void fill(mlir::Value stage, const mlir::IRMapping &trip, bool isRefill);
   void await(mlir::Value stage, mlir::Value lap);
   /// After the loop and a barrier.
   void close();
 
 private:
+  void meetPartner();
+  void startCopies(mlir::Value stage, mlir::IRMapping trip, bool isInStep);
   /// Of the boxes in a shared window, the partners fetch every other one.
   void copyBoxes(size_t number, mlir::Value stage, mlir::ValueRange corner, bool isShared);
   mlir::Value addressOf(mlir::Value view) { return array::AddressOfOp::create(builder, builder.getI64Type(), view); }

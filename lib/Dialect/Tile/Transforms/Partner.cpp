@@ -36,9 +36,6 @@ std::optional<Partner> findPartner(TileBuilder &builder, scf::ForOp loop, ArrayR
   auto grid = dyn_cast<array::GridOp>(loop->getParentOp());
   if (!grid || grid.getLower().empty() || contains<array::CheckOp, array::NativeCallOp>(grid))
     return std::nullopt;
-  // The trips of a part are too short even to ask whether it has one.
-  if (grid->getParentOp()->hasAttr(machine::partsMark))
-    return std::nullopt;
   ValueRange indices = grid.getBody()->getArguments();
   auto canCompare = [&](ValueRange values) { return areKnownOfPartner(values, grid); };
   Values bounds = {loop.getLowerBound(), loop.getUpperBound()};

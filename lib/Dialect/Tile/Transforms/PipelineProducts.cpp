@@ -214,9 +214,7 @@ private:
       mapping.map(loop.getInductionVar(), builder.createOrFold<arith::AddIOp>(trip, loop.getLowerBound()));
       if (!bulk)
         return fillBySteps(stageOf(trip), mapping, isOrdered);
-      if (isOrdered)
-        bulk->meetPartner();
-      bulk->fill(stageOf(trip), mapping);
+      bulk->fill(stageOf(trip), mapping, /*isRefill=*/isOrdered);
     });
     if (!bulk)
       machine::CommitCopiesOp::create(builder);
