@@ -120,12 +120,11 @@ void BulkCopier::meetPartner() {
     builder.when(partner->isInStep, [&] { machine::BulkMeetOp::create(builder); });
 }
 
-/// A short trip would feel a test at every copy, so a program without a partner makes only one.
 void BulkCopier::fill(Value stage, const IRMapping &trip, bool isRefill) {
-  auto side = [&](bool isInStep) {
-    if (isInStep && isRefill)
+  auto side = [&](bool withPartner) {
+    if (withPartner && isRefill)
       machine::BulkMeetOp::create(builder);
-    startCopies(stage, trip, isInStep);
+    startCopies(stage, trip, withPartner);
     return Values();
   };
   if (partner)
@@ -136,7 +135,7 @@ void BulkCopier::fill(Value stage, const IRMapping &trip, bool isRefill) {
 
 /// A trip is as slow as its slowest warp, so the warps of the first warpgroup share the work. Bytes may arrive before
 /// they are expected.
-void BulkCopier::startCopies(Value stage, IRMapping trip, bool isInStep) {
+void BulkCopier::startCopies(Value stage, IRMapping trip, bool withPartner) {
   auto onWarp = [&](size_t task, function_ref<void()> body) {
     Value number = builder.index(int64_t(task) % (warpgroupSize / machine::warpSize));
     builder.when(builder.compare(arith::CmpIPredicate::eq, warp, number), body);
@@ -155,7 +154,7 @@ void BulkCopier::startCopies(Value stage, IRMapping trip, bool isInStep) {
       return Values();
     };
     onWarp(number + 1, [&] {
-      if (Value shares = isInStep ? partner->sharesWindow[number] : nullptr)
+      if (Value shares = withPartner ? partner->sharesWindow[number] : nullptr)
         builder.branch(shares, [&] { return copy(true); }, [&] { return copy(false); });
       else
         copy(false);

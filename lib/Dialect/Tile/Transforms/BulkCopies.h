@@ -27,13 +27,15 @@ public:
   /// `trip` maps the loop's counter to that of the trip which the stage is for. A refill follows the barrier that frees
   /// the stage.
   void fill(mlir::Value stage, const mlir::IRMapping &trip, bool isRefill);
+  /// Whether the program shares any window with a partner. Null if it cannot.
+  mlir::Value isInStep() const { return partner ? partner->isInStep : nullptr; }
   void await(mlir::Value stage, mlir::Value lap);
   /// After the loop and a barrier.
   void close();
 
 private:
   void meetPartner();
-  void startCopies(mlir::Value stage, mlir::IRMapping trip, bool isInStep);
+  void startCopies(mlir::Value stage, mlir::IRMapping trip, bool withPartner);
   /// Of the boxes in a shared window, the partners fetch every other one.
   void copyBoxes(size_t number, mlir::Value stage, mlir::ValueRange corner, bool isShared);
   mlir::Value addressOf(mlir::Value view) { return array::AddressOfOp::create(builder, builder.getI64Type(), view); }

@@ -133,6 +133,8 @@ public:
       machine::BarrierOp::create(builder, /*threads=*/0);
     if (bulk)
       bulk->close();
+    if (bulk && isPart(loop))
+      copyLoopIf(bulk->isInStep());
   }
 
 private:
@@ -203,6 +205,16 @@ private:
         });
     for (auto [inside, outside] : llvm::zip(loop.getResults(), results))
       inside.replaceAllUsesExcept(outside, loop->getBlock()->getTerminator());
+  }
+
+  /// The trips of a part are so short that they would feel even the jumps over a partner's code.
+  void copyLoopIf(Value isInStep) {
+    if (!isInStep)
+      return;
+    builder.setInsertionPoint(loop);
+    auto copy = [&] { return Values(builder.clone(*loop)->getResults()); };
+    loop.replaceAllUsesWith(builder.branch(isInStep, copy, copy));
+    loop.erase();
   }
 
   Value constant(int64_t number) { return builder.constant(number, trips.getType()); }
