@@ -195,15 +195,20 @@ static void test_few_programs_run_in_parts(void) {
   CHECK(runs("fast", x) && fake_cuda.blocks[0] == 30);
 }
 
+static void add_hopper_entry(uint32_t clusters) {
+  static const kc_tensor_map_info map = {PROBE_SLOT_X, 2, 64, 16};
+  probe.kernel.cuda_hopper = tile_entry("hopper", 128);
+  probe.kernel.cuda_hopper.clusters = clusters;
+  probe.kernel.cuda_hopper.tensor_map_count = 1;
+  probe.kernel.cuda_hopper.tensor_maps = &map;
+  probe.parameters[2].use = KC_USE_TOUCHED;
+  probe.kernel.grid_rank = 2;
+}
+
 static void test_blocks_pair_up_where_rows_split_sectors(void) {
   static void *state;
-  probe.kernel.cuda_hopper = tile_entry("hopper", 128);
-  probe.kernel.cuda_hopper.clusters = KC_CLUSTERS_PAIR;
-  probe.kernel.cuda_hopper.tensor_map_count = 1;
-  probe.kernel.cuda_hopper.tensor_maps = &(kc_tensor_map_info){PROBE_SLOT_X, 2, 64, 16};
-  probe.parameters[2].use = KC_USE_TOUCHED;
+  add_hopper_entry(KC_CLUSTERS_PAIR);
   probe.module.state = &state;
-  probe.kernel.grid_rank = 2;
   probe.grid = SHAPE(3, 5);
   CHECK(runs("hopper", x) && fake_cuda.cluster_width == 2 && fake_cuda.blocks[0] == 6 && fake_cuda.blocks[1] == 3);
   kc_array padded = x;
@@ -215,13 +220,8 @@ static void test_blocks_pair_up_where_rows_split_sectors(void) {
 
 static void test_few_programs_with_a_long_axis_run_in_slices(void) {
   static void *state;
-  probe.kernel.cuda_hopper = tile_entry("hopper", 128);
-  probe.kernel.cuda_hopper.clusters = KC_CLUSTERS_PAIR | KC_CLUSTERS_SLICE;
-  probe.kernel.cuda_hopper.tensor_map_count = 1;
-  probe.kernel.cuda_hopper.tensor_maps = &(kc_tensor_map_info){PROBE_SLOT_X, 2, 64, 16};
-  probe.parameters[2].use = KC_USE_TOUCHED;
+  add_hopper_entry(KC_CLUSTERS_PAIR | KC_CLUSTERS_SLICE);
   probe.module.state = &state;
-  probe.kernel.grid_rank = 2;
   probe.grid = SHAPE(1, 2);
   CHECK(runs("hopper", x) && fake_cuda.cluster_depth == 1 && fake_cuda.blocks[2] == 1);
   kc_array tall = x, usual = out;
