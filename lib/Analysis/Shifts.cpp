@@ -3,6 +3,8 @@
 
 #include "kernelc/Analysis/Shifts.h"
 
+#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+
 using namespace mlir;
 using Predicate = arith::CmpIPredicate;
 
@@ -121,6 +123,16 @@ std::optional<Shifts::Order> Shifts::orderOf(Value index, Value limit, int64_t s
   if (std::optional<int64_t> constant = asShift(form); constant && *constant <= least)
     return Order{1, *constant == least};
   return form == -upper ? std::optional(Order{1, false}) : std::nullopt;
+}
+
+void markShift(Operation *op, Shifts::Border border) {
+  op->setAttr(machine::shiftMark, Builder(op).getI64IntegerAttr(border.shift));
+  op->setAttr(machine::passedOperandMark, Builder(op).getI32IntegerAttr(int32_t(border.operand)));
+}
+
+void markShift(Operation *op, Shifts::Test test) {
+  op->setAttr(machine::shiftMark, Builder(op).getI64IntegerAttr(test.shift));
+  op->setAttr(machine::outcomeMark, Builder(op).getBoolAttr(test.outcome));
 }
 
 } // namespace kernelc

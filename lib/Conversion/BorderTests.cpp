@@ -14,12 +14,10 @@ void markBorderTests(array::GridOp grid) {
     Shifts shifts(grid, axis);
     grid.walk([&](arith::CmpIOp op) {
       std::optional<Shifts::Test> test = shifts.asTest(op);
-      if (test && axis + 1 < rank) {
+      if (test && axis + 1 < rank)
         op->setAttr(machine::rowShiftMark, builder.getDenseI64ArrayAttr({axis, test->shift, test->outcome}));
-      } else if (test) {
-        op->setAttr(machine::shiftMark, builder.getI64IntegerAttr(test->shift));
-        op->setAttr(machine::outcomeMark, builder.getBoolAttr(test->outcome));
-      }
+      else if (test)
+        markShift(op, *test);
     });
   }
 }

@@ -7,6 +7,8 @@
 #include "kernelc/Analysis/Uniformity.h"
 #include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
+#include <kernelc/abi.h>
+
 using namespace mlir;
 
 namespace kernelc {
@@ -18,8 +20,6 @@ constexpr int64_t lanesWithMaskRegisters = 16;
 constexpr int64_t maxCopiedSize = 300;
 /// It stays in the caches, and needs no prefetches.
 constexpr int64_t maxSmallGrid = 1 << 20;
-/// Longer rows hardly feel their cuts. In a large grid they need their prefetches spread over the steps.
-constexpr int64_t maxShortRow = 511, maxPrefetchedRow = 191;
 /// Going down longer columns loses more than their masks cost, unless narrow elements leave the caches little to do.
 constexpr int64_t maxSmallPlane = 1024, maxSmallNarrowPlane = 3000;
 constexpr int64_t maxStepsOfSmallGrid = 4;
@@ -42,20 +42,15 @@ bool needsNoCuts(array::GridOp grid) {
 
 /// Marks the tests and clamps that a step which is `farthest` points away from the row's ends can do without.
 void markBorders(array::GridOp grid, int64_t farthest) {
-  Builder builder(grid);
   Shifts shifts(grid, grid.getLower().size() - 1);
   grid.walk([&](Operation *op) {
-    auto mark = [&](int64_t shift, StringRef name, Attribute decision) {
-      if (std::abs(shift) > farthest)
-        return;
-      op->setAttr(machine::shiftMark, builder.getI64IntegerAttr(shift));
-      op->setAttr(name, decision);
+    auto markIfNear = [&](auto found) {
+      if (found && std::abs(found->shift) <= farthest)
+        markShift(op, *found);
     };
-    auto comparison = dyn_cast<arith::CmpIOp>(op);
-    if (std::optional<Shifts::Test> test = comparison ? shifts.asTest(comparison) : std::nullopt)
-      mark(test->shift, machine::outcomeMark, builder.getBoolAttr(test->outcome));
-    if (std::optional<Shifts::Border> border = shifts.asBorder(op))
-      mark(border->shift, machine::passedOperandMark, builder.getI32IntegerAttr(int32_t(border->operand)));
+    if (auto comparison = dyn_cast<arith::CmpIOp>(op))
+      markIfNear(shifts.asTest(comparison));
+    markIfNear(shifts.asBorder(op));
   });
 }
 
@@ -111,9 +106,10 @@ std::optional<ShortRowCopies> copyForShortRows(array::GridOp grid, unsigned regi
     return std::nullopt;
   IndexBuilder builder(grid);
   Value isLarge = readsOtherRows(grid) ? buildIsLarge(builder, grid) : nullptr;
-  Value isShort = buildHasAtMost(builder, grid, 1, maxShortRow);
+  Value isShort = buildHasAtMost(builder, grid, 1, KC_MAX_SHORT_ROW);
   if (isLarge)
-    isShort = arith::SelectOp::create(builder, isLarge, buildHasAtMost(builder, grid, 1, maxPrefetchedRow), isShort);
+    isShort = arith::SelectOp::create(builder, isLarge, buildHasAtMost(builder, grid, 1, KC_MAX_SHORT_ROW_IN_MEMORY),
+                                      isShort);
   array::GridOp whole = copyUnder(builder, builder.named(isShort, "is_short"), grid);
 
   int64_t lanes = registerBits / 32;

@@ -13,8 +13,6 @@ enum {
   ATOMIC_SLOWDOWN = 4, /* Plain adds on a quarter of the threads still beat atomics on all. */
   BAND_ROWS = 64,
   MIN_BANDS_PER_THREAD = 4,
-  MAX_GATHERED_ROW = 511,
-  MAX_GATHERED_ROW_IN_MEMORY = 191,
   MIN_STREAMED_POINTS = 1 << 20,
   /* What a launch writes may still be in a cache for the next one, unless it touches more than these. */
   SHARED_CACHE_BYTES = 64 << 20,
@@ -44,7 +42,7 @@ static bool outgrows_caches(const kci_run *run, const void *const *arguments) {
 /* In long rows plain adds are quick, while a second pass over a grid that outgrows the caches is not. */
 static bool repays_gather(const kci_run *run) {
   int64_t length = run->call->grid[run->call->kernel->grid_rank - 1];
-  return length <= (run->streams ? MAX_GATHERED_ROW_IN_MEMORY : MAX_GATHERED_ROW);
+  return length <= (run->streams ? KC_MAX_SHORT_ROW_IN_MEMORY : KC_MAX_SHORT_ROW);
 }
 
 static bool is_worth_sharing(const kci_call *call) {

@@ -67,4 +67,8 @@ private:
   llvm::DenseMap<mlir::Operation *, std::optional<Border>> borders;
 };
 
+/// These leave what is known along a row on the op, for the passes that no longer see the grid.
+void markShift(mlir::Operation *op, Shifts::Border border);
+void markShift(mlir::Operation *op, Shifts::Test test);
+
 } // namespace kernelc

@@ -29,6 +29,10 @@ extern "C" {
 #define KC_MAX_TENSOR_MAPS 8
 #define KC_MAX_TENSOR_MAP_RANK 5
 #define KC_CUDA_OFFSET_MARGIN 4096
+/* CPU kernels have leaner copies for rows of up to so many points. Longer ones hardly feel their set-up, and in a grid
+ * that outgrows the caches they need their prefetches spread out. */
+#define KC_MAX_SHORT_ROW 511
+#define KC_MAX_SHORT_ROW_IN_MEMORY 191
 
 typedef enum kc_slot {
   KC_SLOT_FAULT_RECORD, /* A kc_fault_record on the device that runs the kernel. If null, faults go unreported. */

@@ -25,8 +25,7 @@ struct MarkShifts : impl::MarkShiftsBase<MarkShifts> {
     Builder builder(grid);
     grid.walk([&](Operation *op) {
       if (std::optional<Shifts::Border> border = shifts.asBorder(op)) {
-        op->setAttr(machine::shiftMark, builder.getI64IntegerAttr(border->shift));
-        op->setAttr(machine::passedOperandMark, builder.getI32IntegerAttr(int32_t(border->operand)));
+        markShift(op, *border);
       } else if (auto load = dyn_cast<LoadOp>(op)) {
         if (std::optional<Shifts::Access> access = shifts.asShifted(load, alongRow))
           op->setAttr(machine::shiftMark, builder.getI64IntegerAttr(access->shift));

@@ -81,9 +81,8 @@ private:
       };
       moveOutside({lower, upper}, grid);
       Value first = widen(prologue, lower), end = widen(prologue, upper);
-      end = isUnsigned ? arith::MaxUIOp::create(prologue, end, first) : prologue.max(end, first);
       position.push_back(builder.createOrFold<arith::SubIOp>(widen(builder, index), first));
-      shape.push_back(prologue.createOrFold<arith::SubIOp>(end, first));
+      shape.push_back(prologue.countRange(first, end, isUnsigned));
     };
 
     bool isUnbounded = false;

@@ -14,13 +14,9 @@ constexpr int64_t maxHarmlessCost = 64;
 /// The index of a neighbouring row is known not to wrap only within its branch. In 64 bits it cannot anywhere, so its
 /// offset still follows from that of the point's own row.
 static void addAfterWidening(WidenOp widen) {
-  auto sum = widen.getIndex().getDefiningOp<arith::ArithIntegerOverflowFlagsInterface>();
-  if (!isa_and_nonnull<arith::AddIOp, arith::SubIOp>(sum) || !sum.hasNoSignedWrap())
-    return;
   IndexBuilder builder(widen);
-  Value lhs = builder.cast(sum->getOperand(0), widen.getType()),
-        rhs = builder.cast(sum->getOperand(1), widen.getType());
-  widen.replaceAllUsesWith(isa<arith::AddIOp>(sum) ? builder.add(lhs, rhs) : builder.subtract(lhs, rhs));
+  if (Operation *sum = exactSumUnder(widen))
+    widen.replaceAllUsesWith(buildWideSum(builder, widen, sum->getOperand(0), sum->getOperand(1)));
 }
 
 void markHarmlessSides(scf::ForOp points, const Uniformity &uniformity) {

@@ -48,19 +48,27 @@ void LaneMapper::mapOp(Operation *op, Value mask) {
 }
 
 /// The index is in bounds only in the active lanes, which the first need not be. Null if sign extension does well.
+Operation *exactSumUnder(WidenOp widen) {
+  auto sum = widen.getIndex().getDefiningOp<arith::ArithIntegerOverflowFlagsInterface>();
+  return isa_and_nonnull<arith::AddIOp, arith::SubIOp>(sum) && sum.hasNoSignedWrap() ? sum.getOperation() : nullptr;
+}
+
+Value buildWideSum(IndexBuilder &builder, WidenOp widen, Value lhs, Value rhs) {
+  lhs = builder.cast(lhs, widen.getType());
+  rhs = builder.cast(rhs, widen.getType());
+  return isa<arith::AddIOp>(exactSumUnder(widen)) ? builder.add(lhs, rhs) : builder.subtract(lhs, rhs);
+}
+
 Value LaneMapper::widenFirstLane(WidenOp widen) {
   int64_t stride = uniformity.strideOf(widen).value_or(0);
   // Where an index falls from lane to lane, that of the first may have wrapped past the greatest.
   if (stride < 0)
     return arith::ExtUIOp::create(builder, widen.getType(), scalarOf(widen.getIndex()));
   // A neighbour's distance can then be part of the address.
-  auto sum = widen.getIndex().getDefiningOp<arith::ArithIntegerOverflowFlagsInterface>();
-  if (!isa_and_nonnull<arith::AddIOp, arith::SubIOp>(sum) || !sum.hasNoSignedWrap() ||
-      sum->getOperand(0) != pointIndex || !uniformity.isUniform(sum->getOperand(1)))
+  Operation *sum = exactSumUnder(widen);
+  if (!sum || sum->getOperand(0) != pointIndex || !uniformity.isUniform(sum->getOperand(1)))
     return nullptr;
-  auto operands = llvm::map_to_vector(sum->getOperands(),
-                                      [&](Value operand) { return builder.cast(scalarOf(operand), widen.getType()); });
-  return isa<arith::AddIOp>(sum) ? builder.add(operands[0], operands[1]) : builder.subtract(operands[0], operands[1]);
+  return buildWideSum(builder, widen, scalarOf(pointIndex), scalarOf(sum->getOperand(1)));
 }
 
 void LaneMapper::mapScalar(Operation *op, Value mask) {

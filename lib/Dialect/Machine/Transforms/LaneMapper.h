@@ -20,6 +20,10 @@ constexpr llvm::StringLiteral harmlessSideMark = "machine.harmless_side";
 /// On a branch: its condition is false in every idle lane, and so serves as the first side's mask.
 constexpr llvm::StringLiteral failsInIdleLanesMark = "machine.fails_in_idle_lanes";
 
+/// The sum or difference that `widen` extends, if that does not wrap. It may as well be taken in the wider type.
+mlir::Operation *exactSumUnder(WidenOp widen);
+mlir::Value buildWideSum(IndexBuilder &builder, WidenOp widen, mlir::Value lhs, mlir::Value rhs);
+
 class LaneMapper {
 public:
   using Value = mlir::Value;

@@ -151,9 +151,7 @@ private:
       tripsInFlight = 2;
     ahead = stages - tripsInFlight - (inFlight.empty() || bulk ? 0 : 1);
 
-    Value end = loop.getUnsignedCmp() ? arith::MaxUIOp::create(builder, loop.getUpperBound(), loop.getLowerBound())
-                                      : builder.max(loop.getUpperBound(), loop.getLowerBound());
-    trips = builder.createOrFold<arith::SubIOp>(end, loop.getLowerBound());
+    trips = builder.countRange(loop.getLowerBound(), loop.getUpperBound(), loop.getUnsignedCmp());
     builder.repeat(builder.index(ahead), [&](Value early) {
       Value trip = builder.cast(early, trips.getType());
       fill(trip, builder.compare(arith::CmpIPredicate::ult, trip, trips), /*isOrdered=*/false);

@@ -97,9 +97,8 @@ public:
 private:
   /// The first slices take one trip more, where they do not come out even.
   void shareTrips() {
-    Value lower = loop.getLowerBound(), upper = loop.getUpperBound();
-    Value end = loop.getUnsignedCmp() ? arith::MaxUIOp::create(builder, upper, lower) : builder.max(upper, lower);
-    Value trips = builder.createOrFold<arith::SubIOp>(end, lower), count = builder.cast(slices, lower.getType());
+    Value lower = loop.getLowerBound(), count = builder.cast(slices, lower.getType());
+    Value trips = builder.countRange(lower, loop.getUpperBound(), loop.getUnsignedCmp());
     Value share = builder.quotient(trips, count), spare = builder.remainder(trips, count);
     auto startOf = [&](Value number) -> Value {
       number = builder.cast(number, lower.getType());

@@ -37,6 +37,11 @@ public:
   }
   Value isZero(Value value) { return compare(Predicate::eq, value, constant(0, value.getType())); }
   Value roundDown(Value value, int64_t powerOfTwo) { return both(value, constant(-powerOfTwo, value.getType())); }
+  /// How many integers lie in `lower..upper`, as an unsigned number.
+  Value countRange(Value lower, Value upper, bool areUnsigned) {
+    Value end = areUnsigned ? createOrFold<mlir::arith::MaxUIOp>(upper, lower) : max(upper, lower);
+    return createOrFold<mlir::arith::SubIOp>(end, lower);
+  }
 
   /// Each side builds with this builder, and gives its results.
   llvm::SmallVector<Value> branch(Value condition, Side whenTrue, Side whenFalse) {
