@@ -93,6 +93,7 @@ void addTilePreparation(OpPassManager &kernel) {
 
 void addCudaLowering(OpPassManager &passes) {
   passes.addPass(array::createGatherAdds());
+  passes.addNestedPass<array::KernelOp>(tile::createOrderPrograms());
   passes.addPass(tile::createSplitPrograms());
   passes.addPass(tile::createSpecializeForHopper());
   OpPassManager &kernel = passes.nest<array::KernelOp>();
@@ -104,7 +105,7 @@ void addCudaLowering(OpPassManager &passes) {
   kernel.addPass(tile::createBatchPrograms());
   addTilePreparation(kernel);
   kernel.addPass(tile::createSliceProducts());
-  kernel.addPass(tile::createOrderPrograms());
+  kernel.addPass(tile::createNumberPrograms());
   kernel.addPass(tile::createPipelineProducts());
   kernel.addPass(tile::createDistributeTiles());
 

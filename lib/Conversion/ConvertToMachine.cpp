@@ -7,6 +7,7 @@
 #include "kernelc/Conversion/Passes.h"
 #include "kernelc/Dialect/Array/IR/IndexBuilder.h"
 #include "kernelc/Dialect/Array/IR/NativeEntries.h"
+#include "kernelc/Dialect/Machine/IR/ClusterOps.h"
 #include "kernelc/Dialect/Machine/IR/LaneOps.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -72,7 +73,7 @@ void replaceByStored(IndexBuilder &builder, Operation *op, Value stored) {
 
 StringRef variantSuffix(array::KernelOp kernel) {
   if (kernel->hasAttr(machine::partsMark))
-    return "_split";
+    return kernel->hasAttr(machine::fineMark) ? "_fine" : "_split";
   if (kernel->hasAttr(machine::hopperMark))
     return "_hopper";
   if (kernel->hasAttr(machine::gatherMark))

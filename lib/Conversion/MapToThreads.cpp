@@ -5,6 +5,7 @@
 #include "ThreadShare.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Conversion/Passes.h"
+#include "kernelc/Dialect/Machine/IR/ClusterOps.h"
 
 #include <kernelc/abi.h>
 
@@ -64,6 +65,13 @@ void mapUnaligned(array::GridOp grid, const ThreadShare &share, const BorderRows
       .build(1, /*alignsStores=*/share.points > 1 && !sumsRows(grid), share.spacedPoints);
 }
 
+void passRange(machine::ProgramRangeOp range) {
+  Block *body = range->getParentOfType<machine::FuncOp>().getBody();
+  for (auto [bound, name] : llvm::zip(range.getResults(), std::array{"first_program", "program_limit"}))
+    bound.replaceAllUsesWith(body->addArgument(bound.getType(), NameLoc::get(Builder(range).getStringAttr(name))));
+  range.erase();
+}
+
 struct MapToThreads : impl::MapToThreadsBase<MapToThreads> {
   void runOnOperation() override {
     machine::FuncOp function = getOperation();
@@ -82,6 +90,7 @@ struct MapToThreads : impl::MapToThreadsBase<MapToThreads> {
     grid->moveBefore(branch.thenYield());
     mapUnaligned(unaligned, share, borderRows.get());
     mapAligned(grid, share, borderRows.get());
+    function.walk(passRange);
   }
 };
 

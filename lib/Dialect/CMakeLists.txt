@@ -134,13 +134,17 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/FlatGrid.cpp
     Tile/Transforms/FoldTransposes.cpp
     Tile/Transforms/FuseTiles.cpp
+    Tile/Transforms/HeadStart.cpp
+    Tile/Transforms/IdleParts.cpp
     Tile/Transforms/IsolateEffects.cpp
     Tile/Transforms/LinearLayout.cpp
     Tile/Transforms/LoopOverTiles.cpp
     Tile/Transforms/MergeSteps.cpp
     Tile/Transforms/Networks.cpp
+    Tile/Transforms/NumberPrograms.cpp
     Tile/Transforms/Operands.cpp
     Tile/Transforms/OrderPrograms.cpp
+    Tile/Transforms/OtherPrograms.cpp
     Tile/Transforms/Partner.cpp
     Tile/Transforms/PipelineProducts.cpp
     Tile/Transforms/Placement.cpp
@@ -154,6 +158,7 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/SliceProducts.cpp
     Tile/Transforms/SpecializeForHopper.cpp
     Tile/Transforms/SplitPrograms.cpp
+    Tile/Transforms/SummingLoops.cpp
     Tile/Transforms/TensorCores.cpp
     Tile/Transforms/Terms.cpp
     Tile/Transforms/Updates.cpp

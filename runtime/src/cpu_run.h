@@ -17,10 +17,6 @@ typedef struct kci_run {
   bool streams;
 } kci_run;
 
-static inline int64_t kci_min(int64_t a, int64_t b) { return a < b ? a : b; }
-
-static inline int64_t kci_max(int64_t a, int64_t b) { return a > b ? a : b; }
-
 /* Both are positive. */
 static inline int64_t kci_divide_up(int64_t a, int64_t b) { return (a - 1) / b + 1; }
 

@@ -15,6 +15,9 @@ enum { FEWEST_GATHERED_POINTS = 1 << 19 };
  * relies on there being a whole batch. */
 enum { FEWEST_BATCHES = 1 << 9, FEWEST_BATCHED_POINTS = 1 << 13 };
 
+/* After more full waves, a short last one is too small a loss to repay a launch of its own. */
+enum { MAX_WAVES_WITH_TAIL = 16 };
+
 static bool repays_fast_variant(const kci_call *call, const kci_cuda_functions *functions) {
   const kc_cuda_entry *fast = &call->kernel->cuda_fast;
   if (fast->threads_per_point > 1 && fast->points_per_thread > 1)
@@ -30,17 +33,6 @@ static void fold_grid(const kci_call *call, const kc_cuda_entry *entry, int64_t 
     points[from_last < last ? from_last : last] *= call->grid[rank - 1 - from_last];
 }
 
-/* Puts them among the entry's parameters, if the arrays allow them all. */
-static bool make_tensor_maps(const kci_call *call, const kc_cuda_entry *entry, kci_cu_tensor_map *maps,
-                             void **parameters) {
-  for (uint32_t i = 0; i < entry->tensor_map_count; ++i) {
-    parameters[entry->parameter_count + i] = &maps[i];
-    if (!kci_make_tensor_map(&maps[i], &entry->tensor_maps[i], call->slots))
-      return false;
-  }
-  return true;
-}
-
 /* Partners wait for each other, which pays only where the cache has too many requests. */
 static bool gains_from_pairs(const kci_call *call, const kc_cuda_entry *entry) {
   for (uint32_t i = 0; i < entry->tensor_map_count; ++i)
@@ -49,16 +41,42 @@ static bool gains_from_pairs(const kci_call *call, const kc_cuda_entry *entry) {
   return false;
 }
 
-/* `parameters` has room for the entry's own. */
-static kci_cu_result enqueue(const kci_cuda_stream *cuda, kci_call *call, const int64_t points[3],
-                             const kc_cuda_entry *entry, void *function, unsigned slices, void **parameters) {
-  for (uint32_t i = 0; i < entry->parameter_count; ++i)
-    parameters[i] = &call->slots[entry->parameter_slots[i]];
+/* One launch, or one of the two that share a grid. */
+typedef struct piece {
+  const kci_cuda_stream *cuda;
+  kci_call *call;
+  int64_t first, limit; /* Of the grid's points. Only an entry with a range can run less than all. */
+  void *parameters[KC_MAX_SLOTS + KC_BAND_SLOTS + KC_MAX_TENSOR_MAPS];
+  kci_cu_tensor_map maps[KC_MAX_TENSOR_MAPS];
+} piece;
 
-  kci_geometry geometry = kci_choose_geometry(entry, points, cuda->multiprocessor_count);
+/* Puts them among the entry's parameters, if the arrays allow them all. */
+static bool make_tensor_maps(piece *piece, const kc_cuda_entry *entry) {
+  for (uint32_t i = 0; i < entry->tensor_map_count; ++i) {
+    piece->parameters[entry->parameter_count + i] = &piece->maps[i];
+    if (!kci_make_tensor_map(&piece->maps[i], &entry->tensor_maps[i], piece->call->slots))
+      return false;
+  }
+  return true;
+}
+
+static kci_cu_result enqueue(piece *piece, const kc_cuda_entry *entry, void *function, unsigned slices) {
+  kci_call *call = piece->call;
+  for (uint32_t i = 0; i < entry->parameter_count; ++i)
+    piece->parameters[i] = &call->slots[entry->parameter_slots[i]];
+
+  int64_t points[3], parts = kci_max(entry->parts, 1);
+  fold_grid(call, entry, points);
+  if (entry->range_slot) {
+    call->slots[entry->range_slot] = piece->first * parts;
+    call->slots[entry->range_slot + 1] = piece->limit * parts;
+    points[0] = piece->limit - piece->first;
+  }
+  points[0] *= parts;
+  kci_geometry geometry = kci_choose_geometry(entry, points, piece->cuda->multiprocessor_count);
   if (entry->band_slot)
     memcpy(&call->slots[entry->band_slot], geometry.band, sizeof geometry.band);
-  kci_cu_launch launch = {.shared_bytes = entry->shared_bytes, .stream = cuda->handle};
+  kci_cu_launch launch = {.shared_bytes = entry->shared_bytes, .stream = piece->cuda->handle};
   memcpy(launch.blocks, geometry.blocks, sizeof launch.blocks);
   memcpy(launch.threads, geometry.threads, sizeof launch.threads);
   kci_cu_launch_attribute cluster = {KCI_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, {1, 1, slices}};
@@ -70,40 +88,65 @@ static kci_cu_result enqueue(const kci_cuda_stream *cuda, kci_call *call, const 
   }
   launch.attributes = &cluster;
   launch.attribute_count = cluster.value[0] * slices > 1;
+  if (entry->head_start && launch.attribute_count == 0)
+    launch.blocks[0] = kci_min(launch.blocks[0], piece->cuda->multiprocessor_count);
   /* It returns sooner than cuLaunchKernel. */
-  return kci_driver.cuLaunchKernelEx(&launch, function, parameters, NULL);
+  return kci_driver.cuLaunchKernelEx(&launch, function, piece->parameters, NULL);
+}
+
+/* Parts read more than the whole, so they pay only if half of the GPU would be idle. */
+static bool are_few(const piece *piece, int64_t programs) { return programs <= piece->cuda->multiprocessor_count / 2; }
+
+static bool fills_one_wave(const piece *piece, const kc_cuda_entry *entry) {
+  return (piece->limit - piece->first) * entry->parts <= piece->cuda->multiprocessor_count;
+}
+
+static kci_cu_result enqueue_programs(piece *piece, const kci_cuda_functions *functions) {
+  const kci_call *call = piece->call;
+  const kc_cuda_entry *whole = &call->kernel->cuda_hopper, *split = &call->kernel->cuda_split;
+  const kc_cuda_entry *fine = &call->kernel->cuda_fine;
+  int64_t programs = piece->limit - piece->first;
+  unsigned slices = kci_choose_slices(&functions->hopper_room, whole, call->slots, programs);
+  if (are_few(piece, programs)) {
+    if (functions->fine && slices == 1 && fills_one_wave(piece, fine) && make_tensor_maps(piece, fine))
+      return enqueue(piece, fine, functions->fine, 1);
+    /* Slices beat two waves of parts. */
+    if (functions->split && (slices == 1 || fills_one_wave(piece, split)) && make_tensor_maps(piece, split))
+      return enqueue(piece, split, functions->split,
+                     kci_choose_slices(&functions->split_room, split, call->slots, programs * split->parts));
+  }
+  if (!functions->hopper || call->point_count > INT32_MAX || !make_tensor_maps(piece, whole)) {
+    if (functions->gather)
+      KCI_CUDA_TRY(enqueue(piece, &call->kernel->cuda_gather, functions->gather, 1));
+    return enqueue(piece, &call->kernel->cuda_fast, functions->fast, 1);
+  }
+
+  /* Such an entry runs in waves of one program for each multiprocessor. */
+  int64_t wave = piece->cuda->multiprocessor_count, last = programs % wave;
+  bool has_tail = whole->head_start && split->range_slot && programs > wave && programs < MAX_WAVES_WITH_TAIL * wave &&
+                  last > 0 && are_few(piece, last);
+  if (!has_tail)
+    return enqueue(piece, whole, functions->hopper, slices);
+  piece->limit -= last;
+  KCI_CUDA_TRY(enqueue(piece, whole, functions->hopper, 1));
+  piece->first = piece->limit;
+  piece->limit += last;
+  return enqueue_programs(piece, functions);
 }
 
 static kci_cu_result enqueue_best(const kci_cuda_stream *cuda, kci_call *call, const kci_cuda_functions *functions) {
-  const kc_kernel_info *kernel = call->kernel;
+  piece piece;
+  piece.cuda = cuda;
+  piece.call = call;
+  piece.first = 0;
+  piece.limit = call->point_count;
   int64_t points[3];
-  fold_grid(call, &kernel->cuda_fast, points);
+  fold_grid(call, &call->kernel->cuda_fast, points);
   call->slots[KC_SLOT_FAULT_RECORD] = cuda->fault_record;
-  void *parameters[KC_MAX_SLOTS + KC_BAND_SLOTS + KC_MAX_TENSOR_MAPS];
   bool fast = functions->fast && call->fast && call->fast_for_cuda && (points[0] | points[1] | points[2]) <= INT32_MAX;
-  if (!fast || !repays_fast_variant(call, functions)) {
-    fold_grid(call, &kernel->cuda_general, points);
-    return enqueue(cuda, call, points, &kernel->cuda_general, functions->general, 1, parameters);
-  }
-
-  kci_cu_tensor_map maps[KC_MAX_TENSOR_MAPS];
-  unsigned slices = kci_choose_slices(&functions->hopper_room, &kernel->cuda_hopper, call->slots, call->point_count);
-  /* The parts read more than the whole, so they pay only if half of the GPU would be idle. Slices beat two waves of
-   * them. */
-  if (functions->split && call->point_count <= cuda->multiprocessor_count / 2) {
-    const kc_cuda_entry *split = &kernel->cuda_split;
-    int64_t parts = call->point_count * split->parts;
-    if ((slices == 1 || parts <= cuda->multiprocessor_count) && make_tensor_maps(call, split, maps, parameters)) {
-      points[0] *= split->parts;
-      slices = kci_choose_slices(&functions->split_room, split, call->slots, parts);
-      return enqueue(cuda, call, points, split, functions->split, slices, parameters);
-    }
-  }
-  if (functions->hopper && make_tensor_maps(call, &kernel->cuda_hopper, maps, parameters))
-    return enqueue(cuda, call, points, &kernel->cuda_hopper, functions->hopper, slices, parameters);
-  if (functions->gather)
-    KCI_CUDA_TRY(enqueue(cuda, call, points, &kernel->cuda_gather, functions->gather, 1, parameters));
-  return enqueue(cuda, call, points, &kernel->cuda_fast, functions->fast, 1, parameters);
+  if (fast && repays_fast_variant(call, functions))
+    return enqueue_programs(&piece, functions);
+  return enqueue(&piece, &call->kernel->cuda_general, functions->general, 1);
 }
 
 kc_status kci_cuda_launch(kc_stream *stream, const kc_kernel_info *kernel, const void *const *arguments) {

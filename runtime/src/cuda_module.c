@@ -51,6 +51,7 @@ static kci_cu_result get_handles(const kc_module_info *module, kci_cuda_module *
     KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_gather, &loaded->kernels[i].gather));
     KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_hopper, &loaded->kernels[i].hopper));
     KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_split, &loaded->kernels[i].split));
+    KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_fine, &loaded->kernels[i].fine));
     KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_general, &loaded->kernels[i].general));
     kci_cuda_functions *functions = &loaded->kernels[i];
     kci_measure_slice_room(&functions->hopper_room, &module->kernels[i].cuda_hopper, functions->hopper);

@@ -10,6 +10,7 @@ typedef struct kci_cuda_functions {
   void *gather;
   void *hopper;
   void *split;
+  void *fine;
   kci_slice_room hopper_room, split_room;
 } kci_cuda_functions;
 

@@ -30,8 +30,8 @@ kernelc_tablegen(Machine/IR/MachineOps.td Machine/IR/MachineInterfaces.h.inc -ge
 kernelc_tablegen(Machine/IR/MachineOps.td Machine/IR/MachineInterfaces.cpp.inc -gen-op-interface-defs)
 kernelc_tablegen(Machine/IR/BulkCopyOps.td Machine/IR/BulkCopyOps.h.inc -gen-op-decls -op-include-regex=^machine.bulk_)
 kernelc_tablegen(Machine/IR/BulkCopyOps.td Machine/IR/BulkCopyOps.cpp.inc -gen-op-defs -op-include-regex=^machine.bulk_)
-kernelc_tablegen(Machine/IR/ClusterOps.td Machine/IR/ClusterOps.h.inc -gen-op-decls -op-include-regex=^machine.slice_)
-kernelc_tablegen(Machine/IR/ClusterOps.td Machine/IR/ClusterOps.cpp.inc -gen-op-defs -op-include-regex=^machine.slice_)
+kernelc_tablegen(Machine/IR/ClusterOps.td Machine/IR/ClusterOps.h.inc -gen-op-decls -op-include-regex=^machine.cluster_)
+kernelc_tablegen(Machine/IR/ClusterOps.td Machine/IR/ClusterOps.cpp.inc -gen-op-defs -op-include-regex=^machine.cluster_)
 kernelc_tablegen(Machine/IR/LaneOps.td Machine/IR/LaneOps.h.inc -gen-op-decls -op-include-regex=^machine.lanes_)
 kernelc_tablegen(Machine/IR/LaneOps.td Machine/IR/LaneOps.cpp.inc -gen-op-defs -op-include-regex=^machine.lanes_)
 

@@ -64,11 +64,13 @@ struct CudaEntry {
   bool sumsRows = false;
   uint32_t trips = 0;
   unsigned bandSlot = 0;
+  unsigned rangeSlot = 0;
   unsigned rowMargin = 0;
   /// Of a tile kernel, whose block is pinned.
   std::optional<unsigned> threadsPerPoint;
   unsigned sharedBytes = 0;
   bool isFlat = false;
+  bool hasHeadStart = false;
   bool paired = false;
   bool sliced = false;
   unsigned parts = 1;
@@ -112,6 +114,7 @@ struct GeneratedKernel {
   std::optional<CudaEntry> cudaHopper;
   /// For grids of few tile programs.
   std::optional<CudaEntry> cudaSplit;
+  std::optional<CudaEntry> cudaFine;
 };
 
 struct GeneratedGlobal {

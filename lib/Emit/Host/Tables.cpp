@@ -195,6 +195,7 @@ private:
     addEntry("gather", generated.cudaGather);
     addEntry("hopper", generated.cudaHopper);
     addEntry("split", generated.cudaSplit);
+    addEntry("fine", generated.cudaFine);
     fields.add("flags", kernelFlags(generated))
         .add("add_reach", generated.addReach.value_or(0))
         .add("role", roleNames[static_cast<int>(kernel.role)]);
@@ -306,6 +307,8 @@ private:
         .add("threads_per_point", entry.threadsPerPoint.value_or(1))
         .add("shared_bytes", entry.sharedBytes)
         .add("flat", entry.isFlat)
+        .add("range_slot", entry.rangeSlot)
+        .add("head_start", entry.hasHeadStart)
         .add("clusters", (entry.paired ? KC_CLUSTERS_PAIR : 0) | (entry.sliced ? KC_CLUSTERS_SLICE : 0))
         .add("parts", entry.parts)
         .add("for_hopper", entry.isForHopper)

@@ -27,7 +27,8 @@ static CudaEntry describeEntry(machine::FuncOp function, std::string symbol, con
     entry.trips = trips.getInt();
   entry.sumsRows = function->hasAttr(machine::sumsRowsMark);
   if (!function.getExtraArguments().empty())
-    entry.bandSlot = function.getSlotCount();
+    (function->hasAttr(machine::rangeMark) ? entry.rangeSlot : entry.bandSlot) = function.getSlotCount();
+  entry.hasHeadStart = function->hasAttr(machine::headStartMark);
   if (auto margin = function->getAttrOfType<IntegerAttr>(machine::rowMarginMark))
     entry.rowMargin = margin.getInt();
   entry.isFlat = function->hasAttr(machine::flatMark);
@@ -52,7 +53,7 @@ static std::string launchBounds(machine::FuncOp function, const CudaEntry &entry
 
 static std::optional<CudaEntry> GeneratedKernel::*roleOf(machine::FuncOp function) {
   if (function->hasAttr(machine::partsMark))
-    return &GeneratedKernel::cudaSplit;
+    return function->hasAttr(machine::fineMark) ? &GeneratedKernel::cudaFine : &GeneratedKernel::cudaSplit;
   if (isForHopper(function))
     return &GeneratedKernel::cudaHopper;
   if (function->hasAttr(machine::gatherMark))

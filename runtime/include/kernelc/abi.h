@@ -23,7 +23,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define KC_ABI_VERSION 7
+#define KC_ABI_VERSION 8
 #define KC_MAX_SLOTS 500
 #define KC_MAX_GRID_RANK 6
 #define KC_MAX_TENSOR_MAPS 8
@@ -182,10 +182,12 @@ typedef struct kc_cuda_entry {
   uint32_t threads_per_point; /* Of a tile kernel, along x; otherwise 0 or 1. */
   uint32_t shared_bytes;      /* Dynamic shared memory of a block. */
   uint32_t flat;              /* It takes all points of the grid along x, and needs fewer than 2^31. */
-  uint32_t clusters;          /* The kc_cluster_use flags. */
-  uint32_t parts;             /* If more than 1, it has so many points for each along the grid's last axis. */
-  uint32_t for_hopper;        /* Only the machine code for sm_90 has it. */
-  uint32_t tensor_map_count;  /* They are its last parameters. It runs only if the arrays allow them. */
+  uint32_t range_slot;        /* Unless 0, it runs the flat points from that in this slot, up to that in the next. */
+  uint32_t head_start;       /* Without clusters, one block for each multiprocessor is best. With them, it needs all. */
+  uint32_t clusters;         /* The kc_cluster_use flags. */
+  uint32_t parts;            /* If more than 1, it has so many points for each along the grid's last axis. */
+  uint32_t for_hopper;       /* Only the machine code for sm_90 has it. */
+  uint32_t tensor_map_count; /* They are its last parameters. It runs only if the arrays allow them. */
   const kc_tensor_map_info *tensor_maps;
 } kc_cuda_entry;
 
@@ -262,9 +264,11 @@ struct kc_kernel_info {
   kc_cuda_entry cuda_general;
   /* Where there is this entry, it has a part of the work of `cuda_fast`, and runs ahead of it. */
   kc_cuda_entry cuda_gather;
-  /* These run in place of `cuda_fast`, the second where the grid has too few tile programs for the GPU. */
+  /* These run in place of `cuda_fast`, the last two for so few tile programs that they would not fill the GPU.
+   * Those with a range count the programs alike, each with its parts in a row. */
   kc_cuda_entry cuda_hopper;
   kc_cuda_entry cuda_split;
+  kc_cuda_entry cuda_fine;
 
   uint32_t flags; /* kc_kernel_flag */
   /* With KC_KERNEL_HAS_ADD_REACH: points further apart than this along the first grid axis never add to one element of

@@ -1,7 +1,7 @@
 #include "BulkCopies.h"
 
 #include "Operands.h"
-#include "WarpgroupLayouts.h"
+#include "Placement.h"
 #include "kernelc/Analysis/Alignment.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Machine/IR/BulkCopyOps.h"
@@ -103,16 +103,30 @@ BulkCopier::BulkCopier(TileBuilder &builder, scf::ForOp loop, ArrayRef<BulkWindo
   Value inLaunch = machine::ThreadIndexOp::create(builder, builder.getI32Type(), 0);
   isFirstThread = builder.isZero(builder.both(inLaunch, builder.index(warps * machine::warpSize - 1)));
   warp = machine::WarpInProgramOp::create(builder, builder.getI32Type());
+}
 
+void BulkCopier::seekPartner() {
   partner =
       findPartner(builder, loop, llvm::map_to_vector(windows, [](const BulkWindow &window) { return window.corner; }));
+}
 
-  // No step stands for the copies, so nothing else makes them wait for the last users of the memory.
+void BulkCopier::keep(int64_t stages) {
+  for (Value ring : rings)
+    ring.getDefiningOp()->setAttr(keptRowsMark, builder.getI64IntegerAttr(stages));
+  arrivals->setAttr(keptRowsMark, builder.getI64IntegerAttr(arrivals.getShape().front()));
+}
+
+void BulkCopier::claimRings() {
   machine::PublishOperandsOp::create(builder);
   machine::BarrierOp::create(builder, /*threads=*/0);
-  builder.when(isFirstThread, [&] { machine::BulkOpenOp::create(builder, addressOf(arrivals), stages); });
+}
+
+void BulkCopier::open(bool meetsPartner) {
+  builder.when(isFirstThread,
+               [&] { machine::BulkOpenOp::create(builder, addressOf(arrivals), arrivals.getShape().front()); });
   machine::BarrierOp::create(builder, /*threads=*/0);
-  meetPartner();
+  if (meetsPartner)
+    meetPartner();
 }
 
 void BulkCopier::meetPartner() {
@@ -124,7 +138,7 @@ void BulkCopier::fill(Value stage, const IRMapping &trip, bool isRefill) {
   auto side = [&](bool withPartner) {
     if (withPartner && isRefill)
       machine::BulkMeetOp::create(builder);
-    startCopies(stage, trip, withPartner);
+    startCopies(stage, trip, withPartner ? Copiers::Partners : Copiers::Block);
     return Values();
   };
   if (partner)
@@ -133,10 +147,15 @@ void BulkCopier::fill(Value stage, const IRMapping &trip, bool isRefill) {
     side(false);
 }
 
+void BulkCopier::fillAlone(Value stage, const IRMapping &trip) { startCopies(stage, trip, Copiers::Block); }
+void BulkCopier::fillByWarp(Value stage, const IRMapping &trip) { startCopies(stage, trip, Copiers::Warp); }
+
 /// A trip is as slow as its slowest warp, so the warps of the first warpgroup share the work. Bytes may arrive before
 /// they are expected.
-void BulkCopier::startCopies(Value stage, IRMapping trip, bool withPartner) {
+void BulkCopier::startCopies(Value stage, IRMapping trip, Copiers copiers) {
   auto onWarp = [&](size_t task, function_ref<void()> body) {
+    if (copiers == Copiers::Warp)
+      return body();
     Value number = builder.index(int64_t(task) % (warpgroupSize / machine::warpSize));
     builder.when(builder.compare(arith::CmpIPredicate::eq, warp, number), body);
   };
@@ -154,7 +173,7 @@ void BulkCopier::startCopies(Value stage, IRMapping trip, bool withPartner) {
       return Values();
     };
     onWarp(number + 1, [&] {
-      if (Value shares = withPartner ? partner->sharesWindow[number] : nullptr)
+      if (Value shares = copiers == Copiers::Partners ? partner->sharesWindow[number] : nullptr)
         builder.branch(shares, [&] { return copy(true); }, [&] { return copy(false); });
       else
         copy(false);

@@ -24,9 +24,20 @@ public:
   /// Before the loop, with one ring for each window.
   BulkCopier(TileBuilder &builder, mlir::scf::ForOp loop, llvm::ArrayRef<BulkWindow> windows, mlir::ValueRange rings);
 
+  void seekPartner();
+  /// Keeps the first `stages` of the rings, and all that tells of their arrival, for the block's next program.
+  void keep(int64_t stages);
+  /// Waits for the last users of the rings' memory, since no step stands for the copies.
+  void claimRings();
+  void open(bool meetsPartner);
+
   /// `trip` maps the loop's counter to that of the trip which the stage is for. A refill follows the barrier that frees
   /// the stage.
   void fill(mlir::Value stage, const mlir::IRMapping &trip, bool isRefill);
+  void fillAlone(mlir::Value stage, const mlir::IRMapping &trip);
+  /// Each warp that gets here fills a stage of its own.
+  void fillByWarp(mlir::Value stage, const mlir::IRMapping &trip);
+  mlir::Value getWarp() const { return warp; }
   /// Whether the program shares any window with a partner. Null if it cannot.
   mlir::Value isInStep() const { return partner ? partner->isInStep : nullptr; }
   void await(mlir::Value stage, mlir::Value lap);
@@ -34,8 +45,10 @@ public:
   void close();
 
 private:
+  enum class Copiers : uint8_t { Warp, Block, Partners };
+
   void meetPartner();
-  void startCopies(mlir::Value stage, mlir::IRMapping trip, bool withPartner);
+  void startCopies(mlir::Value stage, mlir::IRMapping trip, Copiers copiers);
   /// Of the boxes in a shared window, the partners fetch every other one.
   void copyBoxes(size_t number, mlir::Value stage, mlir::ValueRange corner, bool isShared);
   mlir::Value addressOf(mlir::Value view) { return array::AddressOfOp::create(builder, builder.getI64Type(), view); }

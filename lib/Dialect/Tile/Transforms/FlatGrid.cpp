@@ -10,8 +10,6 @@ namespace kernelc::tile {
 void flattenGrid(array::KernelOp kernel) {
   array::GridOp grid = kernel.getGrid();
   Values lower(grid.getLower()), counts;
-  if (lower.size() < 2)
-    return;
   TileBuilder builder(grid);
   Value total = builder.index(1);
   for (auto [first, limit] : llvm::zip(lower, grid.getUpper())) {

@@ -1,5 +1,5 @@
-/// Numbers the points of a grid along one axis, for tile programs that run side by side. A short last axis then leaves
-/// no gaps between them.
+/// Numbers the points of a grid along one axis. A short last axis then leaves no gaps between tile programs that run
+/// side by side.
 #pragma once
 
 #include "kernelc/Dialect/Array/IR/ArrayOps.h"

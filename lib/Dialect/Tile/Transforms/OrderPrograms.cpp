@@ -13,36 +13,51 @@ namespace {
 
 /// About the square root of the programs that a GPU runs at once.
 constexpr int64_t bandRows = 16;
+/// So much of the columns' operands stays in the cache from row to row, but not while a band writes its results.
+constexpr int64_t maxCachedBytes = 6 << 20;
 
 /// The loads whose place follows from an index.
-DenseSet<Operation *> loadsMovedBy(Value index) {
+SetVector<array::LoadOp> loadsMovedBy(Value index) {
   SetVector<Operation *> reached(index.user_begin(), index.user_end());
-  DenseSet<Operation *> loads;
+  SetVector<array::LoadOp> loads;
   for (size_t next = 0; next < reached.size(); ++next) {
     Operation *op = reached[next];
-    if (isa<array::LoadOp>(op))
-      loads.insert(op);
+    if (auto load = dyn_cast<array::LoadOp>(op))
+      loads.insert(load);
     else
       reached.insert(op->user_begin(), op->user_end());
   }
   return loads;
 }
 
-/// Whether a loop around a product loads something that the programs of a row share, and something for a column.
-bool sharesAlongBothAxes(array::GridOp grid) {
-  ValueRange indices = grid.getBody()->getArguments().take_back(2);
-  DenseSet<Operation *> byRow = loadsMovedBy(indices[0]), byColumn = loadsMovedBy(indices[1]);
-  auto hasOwnLoad = [](const DenseSet<Operation *> &loads, const DenseSet<Operation *> &others) {
-    return llvm::any_of(loads, [&](Operation *load) {
-      auto loop = load->getParentOfType<scf::ForOp>();
-      return !others.contains(load) && loop && contains<ProductOp>(loop);
-    });
-  };
-  return hasOwnLoad(byRow, byColumn) && hasOwnLoad(byColumn, byRow);
+/// What a loop around a product loads from places that follow from one index, and not from the other.
+SetVector<Value> operandsMovedBy(Value index, Value other) {
+  SetVector<array::LoadOp> loads = loadsMovedBy(index);
+  loads.set_subtract(loadsMovedBy(other));
+  SetVector<Value> views;
+  for (array::LoadOp load : loads)
+    if (auto loop = load->getParentOfType<scf::ForOp>(); loop && contains<ProductOp, DerivativeProductOp>(loop))
+      views.insert(load.getView());
+  return views;
+}
+
+/// Counts one matrix of each array, since the leading axes are mostly those of a batch.
+Value buildOutgrowCache(TileBuilder &builder, ArrayRef<Value> operands) {
+  Value bytes = builder.constant(0, builder.getI64Type());
+  for (Value view : operands) {
+    auto array = view.getDefiningOp<array::ShapedOp>();
+    if (!array)
+      return builder.constant(1, builder.getI1Type());
+    Value size = builder.constant(cast<array::ViewType>(view.getType()).getElementSize(), bytes.getType());
+    for (Value extent : array.getExtents().take_back(2))
+      size = arith::MulIOp::create(builder, size, builder.cast(extent, size.getType()));
+    bytes = builder.createOrFold<arith::AddIOp>(bytes, size);
+  }
+  return builder.compare(arith::CmpIPredicate::ugt, bytes, builder.constant(maxCachedBytes, bytes.getType()));
 }
 
 /// A GPU starts programs row by row. Within each band of rows, they now take their points column by column.
-void runInBands(array::GridOp grid) {
+void runInBands(array::GridOp grid, ArrayRef<Value> ofColumns) {
   TileBuilder builder(grid);
   builder.setInsertionPointToStart(grid.getBody());
   ValueRange indices = grid.getBody()->getArguments().take_back(2);
@@ -56,7 +71,8 @@ void runInBands(array::GridOp grid) {
   };
   Value row = fromStart(indices[0], 0), rows = fromStart(upper[0], 0), columns = fromStart(upper[1], 1);
   Value canCount = builder.compare(arith::CmpIPredicate::sle, columns, builder.index(INT32_MAX / bandRows));
-  Value band = builder.select(canCount, builder.index(bandRows), builder.index(1));
+  Value band = builder.select(builder.both(canCount, buildOutgrowCache(builder, ofColumns)), builder.index(bandRows),
+                              builder.index(1));
   Value top = builder.both(row, builder.subtract(builder.index(0), band));
   Value height = builder.min(builder.subtract(rows, top), band);
   Value inBand = builder.add(builder.multiply(builder.subtract(row, top), columns), fromStart(indices[1], 1));
@@ -72,9 +88,12 @@ void runInBands(array::GridOp grid) {
 struct OrderPrograms : impl::OrderProgramsBase<OrderPrograms> {
   void runOnOperation() override {
     array::GridOp grid = getOperation().getGrid();
-    if (getOperation().getFast() && grid.getLower().size() >= 2 && contains<ProductOp>(grid) &&
-        sharesAlongBothAxes(grid))
-      runInBands(grid);
+    if (!getOperation().getFast() || grid.getLower().size() < 2 || !contains<ProductOp, DerivativeProductOp>(grid))
+      return;
+    ValueRange indices = grid.getBody()->getArguments().take_back(2);
+    SetVector<Value> ofColumns = operandsMovedBy(indices[1], indices[0]);
+    if (!ofColumns.empty() && !operandsMovedBy(indices[0], indices[1]).empty())
+      runInBands(grid, ofColumns.getArrayRef());
   }
 };
 

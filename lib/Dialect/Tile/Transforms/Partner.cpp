@@ -1,5 +1,6 @@
 #include "Partner.h"
 
+#include "OtherPrograms.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Machine/IR/BulkCopyOps.h"
 
@@ -7,37 +8,12 @@ using namespace mlir;
 
 namespace kernelc::tile {
 
-/// The values, and all that they follow from as far back as the first outside `scope`.
-static SetVector<Value> partsOf(ValueRange values, Operation *scope) {
-  SetVector<Value> parts(llvm::from_range, llvm::make_filter_range(values, [](Value value) { return bool(value); }));
-  for (size_t next = 0; next < parts.size(); ++next)
-    if (Operation *op = parts[next].getDefiningOp(); op && !isDefinedOutside(parts[next], scope))
-      parts.insert_range(op->getOperands());
-  return parts;
-}
-
-/// What the values follow from, besides the loop's counter.
-static Values inputsOf(ValueRange values, scf::ForOp loop) {
-  return Values(
-      llvm::filter_to_vector(partsOf(values, loop), [&](Value part) { return isDefinedOutside(part, loop); }));
-}
-
-/// The partner runs these ops too, so even a division or a load is safe.
-static bool areKnownOfPartner(ValueRange integers, array::GridOp grid) {
-  auto isKnown = [&](Value part) {
-    Operation *op = part.getDefiningOp();
-    return !op || isDefinedOutside(part, grid) || (op->getNumRegions() == 0 && isMemoryEffectFree(op));
-  };
-  return llvm::all_of(partsOf(integers, grid), isKnown) &&
-         llvm::all_of(integers.getTypes(), llvm::IsaPred<IntegerType>);
-}
-
 std::optional<Partner> findPartner(TileBuilder &builder, scf::ForOp loop, ArrayRef<Values> corners) {
   auto grid = dyn_cast<array::GridOp>(loop->getParentOp());
   if (!grid || grid.getLower().empty() || contains<array::CheckOp, array::NativeCallOp>(grid))
     return std::nullopt;
   ValueRange indices = grid.getBody()->getArguments();
-  auto canCompare = [&](ValueRange values) { return areKnownOfPartner(values, grid); };
+  auto canCompare = [&](ValueRange values) { return areKnownOfOthers(values, grid); };
   Values bounds = {loop.getLowerBound(), loop.getUpperBound()};
   auto inputs = llvm::map_to_vector(corners, [&](const Values &corner) { return inputsOf(corner, loop); });
   if (!canCompare(bounds) || llvm::none_of(inputs, canCompare))

@@ -1,11 +1,12 @@
 #include "Barriers.h"
-#include "BulkCopies.h"
+#include "HeadStart.h"
 #include "Operands.h"
 #include "Products.h"
 #include "Updates.h"
 #include "kernelc/Analysis/Invariance.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Machine/IR/BulkCopyOps.h"
+#include "kernelc/Dialect/Machine/IR/ClusterOps.h"
 #include "kernelc/Dialect/Tile/Transforms/Passes.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -25,7 +26,11 @@ constexpr int64_t maxDefaultStagesInFlight = 6;
 /// A part of a program has the shortest trips, and a multiprocessor to itself. With so many stages it can spare one for
 /// a second trip in flight, which keeps the tensor cores busy while it starts its copies.
 constexpr int64_t maxDefaultStagesOfPart = 8;
+/// The trips of the smallest parts are shorter than a barrier and a copy. So they refill only after several, with a
+/// warp for each stage.
+constexpr int64_t maxDefaultStagesOfFinePart = 14, tripsPerFineRefill = 4;
 
+bool isFinePart(scf::ForOp loop) { return loop->getParentOfType<array::KernelOp>()->hasAttr(machine::fineMark); }
 bool isPart(scf::ForOp loop) { return loop->getParentOfType<array::KernelOp>()->hasAttr(machine::partsMark); }
 
 /// An operand of a product, and the one step of the loop that fills it.
@@ -117,13 +122,17 @@ SmallVector<BulkWindow> findBulkWindows(scf::ForOp loop, ArrayRef<Feed> feeds) {
 /// needs it at the start, where it frees only the stage before, and so leads by one trip less.
 class Pipeliner {
 public:
-  Pipeliner(scf::ForOp loop, int64_t stages) : loop(loop), feeds(findFeeds(loop)), stages(stages), builder(loop) {
+  Pipeliner(scf::ForOp loop, int64_t stages)
+      : loop(loop), grid(loop->getParentOfType<array::GridOp>()), feeds(findFeeds(loop)), stages(stages),
+        builder(loop) {
     if (stages >= 3)
       inFlight = findProductsInFlight(loop, feeds, Placement(loop->getParentOfType<array::KernelOp>()));
   }
 
-  void run() {
-    buildPrologue();
+  void run(bool wantsHeadStart) {
+    makeRings();
+    bool hasHeadStart = wantsHeadStart && bulk && tripsPerRefill == 1 && allowsHeadStart(loop, windows);
+    buildPrologue(hasHeadStart);
     buildTrip();
     builder.setInsertionPointAfter(loop);
     if (!inFlight.empty())
@@ -133,28 +142,70 @@ public:
       machine::BarrierOp::create(builder, /*threads=*/0);
     if (bulk)
       bulk->close();
+    if (hasHeadStart)
+      startNextProgram();
     if (bulk && isPart(loop))
       copyLoopIf(bulk->isInStep());
   }
 
 private:
-  void buildPrologue() {
+  void makeRings() {
     for (Feed feed : feeds) {
       SmallVector<int64_t> shape = {stages};
       llvm::append_range(shape, feed.tile.getShape());
       rings.push_back(builder.local(feed.tile.getType().getElementType(), shape));
       rings.back().getDefiningOp()->setAttr(machine::stagedMark, builder.getUnitAttr());
     }
-    if (SmallVector<BulkWindow> windows = findBulkWindows(loop, feeds); !windows.empty())
+    windows = findBulkWindows(loop, feeds);
+    if (!windows.empty())
       bulk.emplace(builder, loop, windows, rings);
     if (bulk && !inFlight.empty() && stages >= maxDefaultStagesOfPart && isPart(loop))
       tripsInFlight = 2;
     ahead = stages - tripsInFlight - (inFlight.empty() || bulk ? 0 : 1);
-
+    if (tripsInFlight > 1 && stages >= maxDefaultStagesOfFinePart && isFinePart(loop) &&
+        grid->getParentOp()->getAttrOfType<IntegerAttr>(warpsMark).getInt() == tripsPerFineRefill)
+      tripsPerRefill = tripsPerFineRefill;
+    else if (bulk)
+      bulk->seekPartner();
     trips = builder.countRange(loop.getLowerBound(), loop.getUpperBound(), loop.getUnsignedCmp());
-    builder.repeat(builder.index(ahead), [&](Value early) {
-      Value trip = builder.cast(early, trips.getType());
-      fill(trip, builder.compare(arith::CmpIPredicate::ult, trip, trips), /*isOrdered=*/false);
+  }
+
+  void buildPrologue(bool hasHeadStart) {
+    if (bulk)
+      bulk->claimRings();
+    auto start = [&] {
+      if (bulk)
+        bulk->open(/*meetsPartner=*/true);
+      forEarlyTrips([&](Value trip, Value exists) { fill(trip, exists, /*isOrdered=*/false); });
+    };
+    if (hasHeadStart)
+      builder.when(buildIsFirstProgram(builder, grid), start);
+    else
+      start();
+  }
+
+  void forEarlyTrips(function_ref<void(Value, Value)> body) {
+    builder.repeat(builder.index(llvm::divideCeilSigned(ahead, tripsPerRefill)), [&](Value early) {
+      Value trip = builder.cast(early, trips.getType()), limit = trips;
+      if (tripsPerRefill > 1) {
+        trip = builder.add(builder.multiply(trip, tripsPerRefill), ownTrip());
+        limit = arith::MinUIOp::create(builder, trips, constant(ahead));
+      }
+      body(trip, builder.compare(arith::CmpIPredicate::ult, trip, limit));
+    });
+  }
+
+  void startNextProgram() {
+    bulk->keep(ahead);
+    grid->getParentOp()->setAttr(machine::headStartMark, builder.getUnitAttr());
+    whenNextProgram(builder, grid, loop, windows, [&](IRMapping next) {
+      bulk->open(/*meetsPartner=*/false);
+      forEarlyTrips([&](Value trip, Value exists) {
+        builder.when(exists, [&] {
+          next.map(loop.getInductionVar(), counterOf(trip));
+          bulk->fillAlone(stageOf(trip), next);
+        });
+      });
     });
   }
 
@@ -174,13 +225,12 @@ private:
 
     if (!inFlight.empty())
       builder.setInsertionPoint(loop.getBody()->getTerminator());
-    if (waitsLate) {
-      machine::AwaitProductsOp::create(builder, tripsInFlight * inFlight.size());
-      machine::BarrierOp::create(builder, /*threads=*/0);
-    }
-    Value lead = constant(ahead), remaining = builder.createOrFold<arith::SubIOp>(trips, trip);
-    fill(builder.createOrFold<arith::AddIOp>(trip, lead), builder.compare(arith::CmpIPredicate::ult, lead, remaining),
-         /*isOrdered=*/true);
+    if (tripsPerRefill == 1)
+      refill(trip, constant(ahead), waitsLate);
+    else
+      builder.when(
+          builder.isZero(builder.both(arith::AddIOp::create(builder, trip, constant(1)), constant(tripsPerRefill - 1))),
+          [&] { refill(trip, builder.subtract(constant(ahead), ownTrip()), waitsLate); });
     if (!inFlight.empty() && !waitsLate)
       machine::AwaitProductsOp::create(builder, inFlight.size());
     for (ProductOp product : inFlight)
@@ -191,6 +241,16 @@ private:
       feed.tile.replaceAllUsesWith(operand);
       feed.tile.erase();
     }
+  }
+
+  void refill(Value trip, Value lead, bool waitsForProducts) {
+    if (waitsForProducts) {
+      machine::AwaitProductsOp::create(builder, tripsInFlight * inFlight.size());
+      machine::BarrierOp::create(builder, /*threads=*/0);
+    }
+    Value remaining = builder.createOrFold<arith::SubIOp>(trips, trip);
+    fill(builder.createOrFold<arith::AddIOp>(trip, lead), builder.compare(arith::CmpIPredicate::ult, lead, remaining),
+         /*isOrdered=*/true);
   }
 
   /// If a way around the loop joined it before the last wait, ptxas would make every `wgmma` wait for itself.
@@ -216,14 +276,19 @@ private:
   }
 
   Value constant(int64_t number) { return builder.constant(number, trips.getType()); }
+  Value counterOf(Value trip) { return builder.createOrFold<arith::AddIOp>(trip, loop.getLowerBound()); }
+  /// Of those that one refill is for.
+  Value ownTrip() { return builder.cast(bulk->getWarp(), trips.getType()); }
   Value stageOf(Value trip) { return builder.cast(builder.remainder(trip, constant(stages)), builder.getI32Type()); }
 
   void fill(Value trip, Value exists, bool isOrdered) {
     builder.when(exists, [&] {
       IRMapping mapping;
-      mapping.map(loop.getInductionVar(), builder.createOrFold<arith::AddIOp>(trip, loop.getLowerBound()));
+      mapping.map(loop.getInductionVar(), counterOf(trip));
       if (!bulk)
         return fillBySteps(stageOf(trip), mapping, isOrdered);
+      if (tripsPerRefill > 1)
+        return bulk->fillByWarp(stageOf(trip), mapping);
       bulk->fill(stageOf(trip), mapping, /*isRefill=*/isOrdered);
     });
     if (!bulk)
@@ -247,10 +312,12 @@ private:
   }
 
   scf::ForOp loop;
+  array::GridOp grid;
   SmallVector<Feed> feeds;
+  SmallVector<BulkWindow> windows;
   int64_t stages;
   SmallVector<ProductOp> inFlight;
-  int64_t tripsInFlight = 1;
+  int64_t tripsInFlight = 1, tripsPerRefill = 1;
   /// How many trips the copies lead by.
   int64_t ahead = 0;
   TileBuilder builder;
@@ -260,11 +327,32 @@ private:
 };
 
 /// Tries it on a copy of the kernel.
-bool stagesFit(array::KernelOp kernel, scf::ForOp loop, int64_t stages) {
+OwningOpRef<array::KernelOp> tryPipeline(scf::ForOp loop, int64_t stages, bool wantsHeadStart) {
   IRMapping mapping;
-  OwningOpRef<array::KernelOp> trial = cast<array::KernelOp>(kernel->clone(mapping));
-  Pipeliner(cast<scf::ForOp>(mapping.lookup(loop.getOperation())), stages).run();
-  return fitsSharedMemory(*trial);
+  OwningOpRef<array::KernelOp> trial = cast<array::KernelOp>(loop->getParentOfType<array::KernelOp>()->clone(mapping));
+  Pipeliner(cast<scf::ForOp>(mapping.lookup(loop.getOperation())), stages).run(wantsHeadStart);
+  return trial;
+}
+
+int64_t chooseStages(scf::ForOp loop) {
+  auto kernel = loop->getParentOfType<array::KernelOp>();
+  int64_t stages = maxDefaultStages;
+  if (auto wanted = kernel->getAttrOfType<IntegerAttr>(stagesMark))
+    stages = wanted.getInt();
+  else if (!findProductsInFlight(loop, findFeeds(loop), Placement(kernel)).empty())
+    stages = isFinePart(loop) ? maxDefaultStagesOfFinePart
+             : isPart(loop)   ? maxDefaultStagesOfPart
+                              : maxDefaultStagesInFlight;
+  while (stages >= 2 && !fitsSharedMemory(*tryPipeline(loop, stages, /*wantsHeadStart=*/false)))
+    --stages;
+  return stages;
+}
+
+/// Blocks that share a multiprocessor already fill each other's gaps.
+bool repaysHeadStart(scf::ForOp loop, int64_t stages) {
+  return loop->getParentOfType<array::KernelOp>()->hasAttr(machine::rangeMark) &&
+         2 * Placement(*tryPipeline(loop, stages, /*wantsHeadStart=*/false)).sharedBytes > maxHopperSharedBytes &&
+         fitsSharedMemory(*tryPipeline(loop, stages, /*wantsHeadStart=*/true));
 }
 
 void lowerPlainProducts(array::KernelOp kernel) {
@@ -294,19 +382,15 @@ struct PipelineProducts : impl::PipelineProductsBase<PipelineProducts> {
     lowerPlainProducts(kernel);
 
     // Only innermost loops, since batches of copies are counted by thread and not by loop.
-    auto wanted = kernel->getAttrOfType<IntegerAttr>(stagesMark);
+    int64_t fedLoops = 0;
+    kernel.walk([&](scf::ForOp loop) { fedLoops += !findFeeds(loop).empty(); });
     kernel.walk([&](scf::ForOp loop) {
       if (contains<machine::CommitCopiesOp, machine::BulkAwaitOp>(loop) || findFeeds(loop).empty())
         return;
-      bool isInFlight = !findProductsInFlight(loop, findFeeds(loop), Placement(kernel)).empty();
-      int64_t usual = maxDefaultStages;
-      if (isInFlight)
-        usual = isPart(loop) ? maxDefaultStagesOfPart : maxDefaultStagesInFlight;
-      int64_t stages = wanted ? wanted.getInt() : usual;
-      while (stages >= 2 && !stagesFit(kernel, loop, stages))
-        --stages;
-      if (stages >= 2)
-        Pipeliner(loop, stages).run();
+      if (int64_t stages = chooseStages(loop); stages >= 2) {
+        bool wantsHeadStart = fedLoops == 1 && repaysHeadStart(loop, stages);
+        Pipeliner(loop, stages).run(wantsHeadStart);
+      }
     });
   }
 };

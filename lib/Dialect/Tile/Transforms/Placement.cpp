@@ -77,6 +77,11 @@ static int64_t bytesOf(array::LocalOp local) {
   return int64_t(llvm::alignTo(std::max<int64_t>(bytes, 1), machine::wideBytes));
 }
 
+static int64_t keptBytesOf(array::LocalOp local) {
+  auto rows = local->getAttrOfType<IntegerAttr>(keptRowsMark);
+  return rows ? bytesOf(local) * rows.getInt() / local.getShape().front() : 0;
+}
+
 static Place choosePlace(array::LocalOp local, const WarpgroupLayouts &warpgroups) {
   if (isLhsForRegisters(local, warpgroups))
     return {.spreadShape = SmallVector<int64_t>(local.getShape())};
@@ -140,7 +145,7 @@ bool Placement::isToRegisters(array::AccessOpInterface access) const {
 }
 
 /// An array is alive from its op to the end of the last op of that block which uses it. Each takes the first gap that
-/// fits.
+/// fits. Those with kept rows go first, and the largest of them last, so that its other rows adjoin the spare memory.
 void Placement::allocateSharedMemory(array::KernelOp kernel) {
   DenseMap<Operation *, int64_t> endOf;
   kernel.walk([&](Operation *op) { endOf.try_emplace(op, endOf.size()); });
@@ -155,17 +160,27 @@ void Placement::allocateSharedMemory(array::KernelOp kernel) {
     return last;
   };
 
-  SmallVector<std::pair<const Place *, int64_t>> alive;
-  for (auto &[local, place] : places) {
-    if (place.sharedBytes == 0)
-      continue;
-    llvm::erase_if(alive, [&](auto entry) { return entry.second < endOf[local]; });
+  auto locals = llvm::filter_to_vector(places.keys(), [&](array::LocalOp local) { return places[local].sharedBytes; });
+  llvm::stable_sort(locals, [&](array::LocalOp a, array::LocalOp b) {
+    return keptBytesOf(a) != 0 && (keptBytesOf(b) == 0 || keptBytesOf(a) < keptBytesOf(b));
+  });
+  struct Taken {
+    int64_t offset, bytes, keptBytes, born, lastUse;
+  };
+  SmallVector<Taken> taken;
+  for (array::LocalOp local : locals) {
+    Place &place = places[local];
+    Taken own = {0, place.sharedBytes, keptBytesOf(local), endOf[local], lastUseOf(local)};
     int64_t alignment = place.isOperand && kernel->hasAttr(machine::hopperMark) ? swizzleAlignment : 1;
-    auto *next = alive.begin();
-    for (; next != alive.end() && next->first->sharedOffset < place.sharedOffset + place.sharedBytes; ++next)
-      place.sharedOffset = int64_t(llvm::alignTo(next->first->sharedOffset + next->first->sharedBytes, alignment));
-    alive.insert(next, {&place, lastUseOf(local)});
-    sharedBytes = std::max(sharedBytes, place.sharedOffset + place.sharedBytes);
+    for (const Taken &other : taken) {
+      bool meet = own.keptBytes != 0 || (own.born <= other.lastUse && other.born <= own.lastUse);
+      int64_t inTheWay = meet ? other.bytes : local->hasAttr(onlyInClustersMark) ? 0 : other.keptBytes;
+      if (inTheWay != 0 && other.offset < own.offset + own.bytes)
+        own.offset = std::max(own.offset, int64_t(llvm::alignTo(other.offset + inTheWay, alignment)));
+    }
+    taken.insert(std::ranges::upper_bound(taken, own.offset, {}, &Taken::offset), own);
+    place.sharedOffset = own.offset;
+    sharedBytes = std::max(sharedBytes, own.offset + own.bytes);
   }
 }
 

@@ -15,6 +15,10 @@ constexpr int64_t maxHopperSharedBytes = 227 * 1024;
 constexpr llvm::StringLiteral spacedRowsMark = "tile.spaced_rows";
 /// On a step whose elements are shared out among the programs of a warp, so that it finds none in its registers.
 constexpr llvm::StringLiteral rowCopyMark = "tile.row_copy";
+/// On a local array: so many of its first rows, or stages, hold their values from one program of a block to the next.
+constexpr llvm::StringLiteral keptRowsMark = "tile.kept_rows";
+/// On a local array: only a block with one program uses it, so it may overlap those.
+constexpr llvm::StringLiteral onlyInClustersMark = "tile.only_in_clusters";
 
 llvm::SmallVector<int64_t> shapeInSharedMemory(array::LocalOp local);
 

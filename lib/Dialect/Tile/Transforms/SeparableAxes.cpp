@@ -68,9 +68,7 @@ void SeparableAxes::addProduct(ProductOp product) {
   crossed.insert({rhs, 0});
 }
 
-/// They do if all have the element's index on the same axis of the array, at one offset for the whole program.
-bool SeparableAxes::keepsPartsApart(ArrayRef<array::AccessOpInterface> accesses, Axis axis) const {
-  using Window = std::pair<size_t, Value>;
+std::optional<WrittenWindow> SeparableAxes::windowOf(array::AccessOpInterface access, Axis axis) const {
   auto isCut = [&](Value index) {
     auto own = dyn_cast<BlockArgument>(index);
     return own && classes.isEquivalent({own.getOwner()->getParentOp(), own.getArgNumber()}, axis);
@@ -78,18 +76,30 @@ bool SeparableAxes::keepsPartsApart(ArrayRef<array::AccessOpInterface> accesses,
   auto isSettled = [&](Value offset) {
     return isa<array::KernelOp, array::GridOp>(offset.getParentBlock()->getParentOp());
   };
-  auto windowOf = [&](array::AccessOpInterface access) -> std::optional<Window> {
-    for (auto [number, index] : llvm::enumerate(access.getIndices())) {
-      if (isCut(index))
-        return Window(number, nullptr);
-      if (auto sum = index.getDefiningOp<arith::AddIOp>())
-        for (unsigned side : {0U, 1U})
-          if (isCut(sum->getOperand(side)) && isSettled(sum->getOperand(1 - side)))
-            return Window(number, sum->getOperand(1 - side));
-    }
-    return std::nullopt;
-  };
-  return windowOf(accesses.front()) && llvm::all_equal(llvm::map_to_vector(accesses, windowOf));
+  auto array = access.getView().getDefiningOp<array::ShapedOp>();
+  for (auto [number, index] : llvm::enumerate(access.getIndices())) {
+    if (isCut(index))
+      return WrittenWindow{array, number, nullptr};
+    if (auto sum = index.getDefiningOp<arith::AddIOp>())
+      for (unsigned side : {0U, 1U})
+        if (isCut(sum->getOperand(side)) && isSettled(sum->getOperand(1 - side)))
+          return WrittenWindow{array, number, sum->getOperand(1 - side)};
+  }
+  return std::nullopt;
+}
+
+/// They do if all have the element's index on the same axis of the array, at one offset for the whole program.
+bool SeparableAxes::keepsPartsApart(ArrayRef<array::AccessOpInterface> accesses, Axis axis) const {
+  auto windows = llvm::map_to_vector(accesses, [&](array::AccessOpInterface access) { return windowOf(access, axis); });
+  return windows.front() && llvm::all_equal(windows);
+}
+
+SmallVector<WrittenWindow> SeparableAxes::writesAlong(unsigned axisOfSums) const {
+  SmallVector<WrittenWindow> windows;
+  for (const auto &[view, accesses] : accessesToWritten)
+    if (std::optional<WrittenWindow> window = windowOf(accesses.front(), {sums.front(), axisOfSums}))
+      windows.push_back(*window);
+  return windows;
 }
 
 SmallVector<Axis> SeparableAxes::cutWith(unsigned axisOfSums) const {

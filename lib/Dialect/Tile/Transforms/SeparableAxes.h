@@ -12,12 +12,24 @@ namespace kernelc::tile {
 /// Of a `tile.each`, or of a local array of the whole program.
 using Axis = std::pair<mlir::Operation *, unsigned>;
 
+/// Along one axis of an array, a program writes from `offset` on. Null stands for zero.
+struct WrittenWindow {
+  array::ShapedOp array;
+  size_t axis;
+  mlir::Value offset;
+
+  bool operator==(const WrittenWindow &other) const = default;
+};
+
 class SeparableAxes {
 public:
   explicit SeparableAxes(array::GridOp grid);
 
   /// All the axes that have to be cut along with that of the products' sums, or none if they cannot be.
   llvm::SmallVector<Axis> cutWith(unsigned axisOfSums) const;
+
+  /// One for each array that the kernel writes, if the sums can be cut along that axis.
+  llvm::SmallVector<WrittenWindow> writesAlong(unsigned axisOfSums) const;
 
   /// Whether an index names the place within its part, rather than within the whole.
   bool isWithinPart(mlir::OpOperand *index) const { return ownIndices.contains(index); }
@@ -26,6 +38,7 @@ private:
   void addLocal(array::LocalOp local);
   void addAccess(array::AccessOpInterface access, array::LocalOp local);
   void addProduct(ProductOp product);
+  std::optional<WrittenWindow> windowOf(array::AccessOpInterface access, Axis axis) const;
   bool keepsPartsApart(llvm::ArrayRef<array::AccessOpInterface> accesses, Axis axis) const;
 
   llvm::EquivalenceClasses<Axis> classes;

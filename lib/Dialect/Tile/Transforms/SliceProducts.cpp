@@ -3,8 +3,7 @@
 // total, and runs the rest of the program. A launch without clusters has one slice.
 
 #include "Placement.h"
-#include "Products.h"
-#include "Updates.h"
+#include "SummingLoops.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Machine/IR/ClusterOps.h"
 #include "kernelc/Dialect/Tile/Transforms/Passes.h"
@@ -20,63 +19,15 @@ namespace {
 
 using Predicate = arith::CmpIPredicate;
 
-/// Whether all that `scope` changes, besides the sums of products, are tiles which `isOwn` accepts.
-bool changesOnly(Operation *scope, function_ref<bool(array::LocalOp)> isOwn) {
-  auto isHarmless = [&](Operation *op) {
-    if (isa<array::LoadOp, array::LocalOp, ProductOp, EachOp, scf::IfOp, scf::ForOp, scf::WhileOp>(op) ||
-        isMemoryEffectFree(op))
-      return true;
-    auto access = dyn_cast<array::AccessOpInterface>(op);
-    auto tile = access ? array::rootOf(access.getView()).getDefiningOp<array::LocalOp>() : nullptr;
-    return tile && isOwn(tile);
-  };
-  return !scope->walk([&](Operation *op) { return WalkResult(success(isHarmless(op))); }).wasInterrupted();
-}
-
-/// The tiles that the loop's products add to. None unless those adds are all that one trip leaves to the next.
-SetVector<array::LocalOp> findSums(scf::ForOp loop) {
-  auto isOwn = [&](array::LocalOp tile) { return loop->isAncestor(tile); };
-  auto isOnlyAddedTo = [&](OpOperand &use) {
-    auto product = dyn_cast<ProductOp>(use.getOwner());
-    return loop->isAncestor(use.getOwner()) ? product && &use == &product.getSumsMutable()
-                                            : use.getOwner()->use_empty() || isa<array::LoadOp>(use.getOwner());
-  };
-  SetVector<array::LocalOp> sums;
-  bool canAll = loop.getNumResults() == 0 && changesOnly(loop, isOwn);
-  loop.walk([&](ProductOp product) {
-    array::LocalOp tile = programLocalOf(product.getSums());
-    if (isOwn(tile))
-      return;
-    canAll &= tile.getResult() == product.getSums() && elementOf(tile).isF32() &&
-              llvm::all_of(tile->getUses(), isOnlyAddedTo);
-    sums.insert(tile);
-  });
-  return canAll ? sums : SetVector<array::LocalOp>();
-}
-
-/// All slices run what comes before the loop, so that may have no effects. The loop may end a test of its bounds.
-scf::ForOp findLoop(Block &block) {
-  for (Operation &op : block) {
-    if (auto loop = dyn_cast<scf::ForOp>(op); loop && contains<ProductOp>(loop))
-      return findSums(loop).empty() ? nullptr : loop;
-    if (auto guard = dyn_cast<scf::IfOp>(op); guard && !guard.elseBlock() && contains<ProductOp>(guard)) {
-      scf::ForOp loop = findLoop(*guard.thenBlock());
-      return loop && loop->getNextNode() == guard.thenYield() ? loop : nullptr;
-    }
-    if (!changesOnly(&op, [](array::LocalOp) { return true; }))
-      break;
-  }
-  return nullptr;
-}
-
 class Slicer {
 public:
-  explicit Slicer(Block &program) : program(program), loop(findLoop(program)), builder(&program.front()) {}
+  explicit Slicer(Block &program) : loop(findSummingLoop(program)), builder(&program.front()) {}
 
   void run() {
     slice = builder.named(machine::SliceIndexOp::create(builder, builder.getI32Type()), "slice");
     slices = builder.named(machine::SliceCountOp::create(builder, builder.getI32Type()), "slices");
     SetVector<array::LocalOp> sums = findSums(loop);
+    Value isFirst = builder.isZero(slice);
     builder.setInsertionPoint(loop);
     builder.when(builder.compare(Predicate::ne, slice, builder.index(0)), [&] {
       for (array::LocalOp tile : sums)
@@ -84,14 +35,10 @@ public:
     });
     shareTrips();
 
+    guardRestAfter(loop, isFirst);
     builder.setInsertionPointAfter(loop);
     for (array::LocalOp tile : sums)
       builder.when(builder.compare(Predicate::ne, slices, builder.index(1)), [&] { addUp(tile); });
-    if (loop->getBlock() != &program)
-      builder.setInsertionPointAfter(loop->getParentOp());
-    auto rest = scf::IfOp::create(builder, builder.isZero(slice));
-    rest.thenBlock()->getOperations().splice(rest.thenBlock()->begin(), program.getOperations(),
-                                             std::next(rest->getIterator()), program.end());
   }
 
 private:
@@ -114,6 +61,7 @@ private:
     array::LocalOp shared = builder.local(elementOf(sums), sums.getShape());
     builder.named(shared, "slice_sums");
     shared->setAttr(spacedRowsMark, builder.getUnitAttr());
+    shared->setAttr(onlyInClustersMark, builder.getUnitAttr());
     auto copy = [&](Value from, Value to) {
       builder.forEach(sums.getShape(), [&](ValueRange indices) {
         array::StoreOp::create(builder, array::LoadOp::create(builder, from, indices), to, indices);
@@ -125,7 +73,6 @@ private:
     copy(shared, sums);
   }
 
-  Block &program;
   scf::ForOp loop;
   TileBuilder builder;
   Value slice, slices;
@@ -139,11 +86,11 @@ void sliceLoop(array::KernelOp kernel) {
 struct SliceProducts : impl::SliceProductsBase<SliceProducts> {
   void runOnOperation() override {
     array::KernelOp kernel = getOperation();
-    if (!kernel.getFastmath() || !kernel->hasAttr(machine::hopperMark))
+    if (!kernel.getFastmath() || !kernel->hasAttr(machine::hopperMark) || kernel->hasAttr(machine::fineMark))
       return;
     // A backward pass that decides on the sums has to find those of its forward pass. A fault would strand the others.
     if (kernel->hasAttr(array::roundsAlikeMark) || contains<array::CheckOp, array::NativeCallOp>(kernel.getGrid()) ||
-        !findLoop(*kernel.getGrid().getBody()))
+        !findSummingLoop(*kernel.getGrid().getBody()))
       return;
     OwningOpRef<array::KernelOp> trial = kernel.clone();
     sliceLoop(*trial);

@@ -1,5 +1,6 @@
 #include "Products.h"
 #include "ProgramThreads.h"
+#include "kernelc/Dialect/Machine/IR/ClusterOps.h"
 #include "kernelc/Dialect/Tile/Transforms/Passes.h"
 
 using namespace mlir;
@@ -35,12 +36,15 @@ std::optional<int64_t> chooseHopperThreads(array::KernelOp kernel) {
 
 struct SpecializeForHopper : impl::SpecializeForHopperBase<SpecializeForHopper> {
   void runOnOperation() override {
-    for (auto kernel : getOperation().getOps<array::KernelOp>()) {
+    for (auto kernel : llvm::make_early_inc_range(getOperation().getOps<array::KernelOp>())) {
       std::optional<int64_t> threads = kernel.getFast() ? chooseHopperThreads(kernel) : std::nullopt;
-      if (!threads)
+      if (!threads) {
+        if (kernel->hasAttr(machine::fineMark))
+          kernel.erase();
         continue;
+      }
       OpBuilder builder(kernel);
-      // Other GPUs do without the split variant, which spares compiling it twice.
+      // Other GPUs do without the variants with parts, which spares compiling them twice.
       array::KernelOp variant = kernel;
       if (!kernel->hasAttr(machine::partsMark)) {
         variant = cast<array::KernelOp>(builder.clone(*kernel));

@@ -1,10 +1,11 @@
 // A product with large tiles and small matrices has too few programs for a GPU. The launcher then takes a variant in
 // which each program is cut into parts, along the rows and columns of its result. Every sum keeps its order.
 
+#include "IdleParts.h"
 #include "Products.h"
-#include "SeparableAxes.h"
+#include "SummingLoops.h"
 #include "kernelc/Analysis/Size.h"
-#include "kernelc/Dialect/Machine/IR/MachineOps.h"
+#include "kernelc/Dialect/Machine/IR/ClusterOps.h"
 #include "kernelc/Dialect/Tile/Transforms/Passes.h"
 
 #include "mlir/IR/Dominance.h"
@@ -19,13 +20,13 @@ namespace kernelc::tile {
 namespace {
 
 constexpr int64_t leastSide = 64;
-/// A smaller part waits for its operands.
-constexpr int64_t leastSumsOnTensorCores = 64 * 128;
+/// A smaller part waits for its operands, so it serves only where those of this size would not fill the GPU either.
+constexpr int64_t usualSumsOnTensorCores = 64 * 128;
 
 /// Along the rows, and along the columns.
 using Parts = std::array<int64_t, 2>;
 
-Parts chooseParts(array::GridOp grid) {
+Parts chooseParts(array::GridOp grid, int64_t leastSumsOnTensorCores) {
   Parts least = {INT64_MAX, INT64_MAX}, parts = {1, 1};
   int64_t excess = 1;
   grid.walk([&](ProductOp product) {
@@ -63,10 +64,12 @@ public:
       if (parts[side] > 1)
         starts[side] =
             builder.named(builder.multiply(numbers[side], extentOf(axes[side].front()) / parts[side]), "part_start");
+    std::array writes = {separable.writesAlong(0), separable.writesAlong(1)};
     for (unsigned side : {0U, 1U})
       if (parts[side] > 1)
         for (Axis axis : axes[side])
           cut(axis, parts[side], starts[side]);
+    skipIdleParts(grid, writes, starts);
   }
 
 private:
@@ -126,20 +129,27 @@ private:
   DenseMap<std::pair<Value, Value>, Value> movedOffsets;
 };
 
+array::KernelOp addVariant(array::KernelOp kernel, StringRef suffix, Parts parts) {
+  OpBuilder builder(kernel);
+  auto variant = cast<array::KernelOp>(builder.clone(*kernel));
+  variant.setSymName((kernel.getUserName() + suffix).str());
+  variant->setAttr(machine::partsMark, builder.getI32IntegerAttr(int32_t(parts[0] * parts[1])));
+  Splitter(variant.getGrid()).run(parts);
+  return variant;
+}
+
 struct SplitPrograms : impl::SplitProgramsBase<SplitPrograms> {
   void runOnOperation() override {
     for (auto kernel : getOperation().getOps<array::KernelOp>()) {
       if (!kernel.getFast() || kernel->hasAttr(warpsMark) || kernel.getGrid().getLower().empty() ||
           !contains<ProductOp>(kernel))
         continue;
-      Parts parts = chooseParts(kernel.getGrid());
-      if (parts == Parts{1, 1})
-        continue;
-      OpBuilder builder(kernel);
-      auto variant = cast<array::KernelOp>(builder.clone(*kernel));
-      variant.setSymName((kernel.getUserName() + ".split").str());
-      variant->setAttr(machine::partsMark, builder.getI32IntegerAttr(int32_t(parts[0] * parts[1])));
-      Splitter(variant.getGrid()).run(parts);
+      Parts usual = chooseParts(kernel.getGrid(), usualSumsOnTensorCores);
+      if (usual != Parts{1, 1})
+        addVariant(kernel, ".split", usual);
+      Parts fine = chooseParts(kernel.getGrid(), leastSide * leastSide);
+      if (fine != usual && findSummingLoop(*kernel.getGrid().getBody()))
+        addVariant(kernel, ".fine", fine)->setAttr(machine::fineMark, UnitAttr::get(kernel.getContext()));
     }
   }
 };

@@ -1,4 +1,4 @@
-/// The ops of the machine dialect for clusters that slice a loop.
+/// The ops of the machine dialect for how a launch on Hopper shares out tile programs.
 #pragma once
 
 #include "kernelc/Dialect/Machine/IR/MachineOps.h"
@@ -10,5 +10,11 @@ namespace kernelc::machine {
 
 /// On a kernel and its function: a cluster along z runs one program, with a slice of its loop for each block.
 constexpr llvm::StringLiteral slicedMark = "machine.sliced";
+/// On a kernel and its function: its grid's bounds are those of `machine.cluster_range`.
+constexpr llvm::StringLiteral rangeMark = "machine.range";
+/// On a kernel and its function: a block that has several programs starts the copies of each during the one before.
+constexpr llvm::StringLiteral headStartMark = "machine.head_start";
+/// On a kernel and its function, beside the `partsMark`: the variant with the smallest parts.
+constexpr llvm::StringLiteral fineMark = "machine.fine";
 
 } // namespace kernelc::machine

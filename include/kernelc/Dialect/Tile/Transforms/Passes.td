@@ -55,6 +55,10 @@ def OrderPrograms : TilePass<"order-programs"> {
   let summary = "For the GPU: run the programs of a product's grid in bands, so that their operands meet in the cache";
 }
 
+def NumberPrograms : TilePass<"number-programs"> {
+  let summary = "For Hopper: count the programs along one axis, of which a launch runs a range";
+}
+
 def IsolateEffects : TilePass<"isolate-effects"> {
   let summary = "For the GPU: put every effect of a program in a `tile.each`, so that all threads can run the rest";
 }

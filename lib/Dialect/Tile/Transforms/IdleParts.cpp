@@ -1,0 +1,43 @@
+#include "IdleParts.h"
+
+#include "SummingLoops.h"
+#include "kernelc/Analysis/Size.h"
+
+using namespace mlir;
+
+namespace kernelc::tile {
+
+/// No access is out of bounds, so a window that starts past an array's end has all of its own masked. A start that
+/// wraps only loses the saving.
+static Value buildReachesArray(TileBuilder &builder, WrittenWindow window, Value start) {
+  Value extent = window.array.getExtents()[window.axis];
+  start = builder.cast(start, extent.getType());
+  if (window.offset)
+    start = arith::AddIOp::create(builder, builder.cast(window.offset, extent.getType()), start);
+  return builder.compare(arith::CmpIPredicate::slt, start, extent);
+}
+
+void skipIdleParts(array::GridOp grid, ArrayRef<SmallVector<WrittenWindow>> writes, ArrayRef<Value> starts) {
+  scf::ForOp loop = findSummingLoop(*grid.getBody());
+  if (!loop || contains<array::CheckOp>(grid))
+    return;
+  Operation *step = grid.getBody()->findAncestorOpInBlock(*loop);
+  auto isKnown = [&](WrittenWindow window) { return !window.offset || computeBefore(window.offset, step); };
+  TileBuilder builder(step);
+  Value hasWork = builder.constant(1, builder.getI1Type());
+  for (auto [windows, start] : llvm::zip(writes, starts)) {
+    if (!start || !llvm::all_of(windows, isKnown))
+      continue;
+    Value reachesAny = builder.constant(0, builder.getI1Type());
+    for (WrittenWindow window : windows)
+      reachesAny = builder.either(buildReachesArray(builder, window, start), reachesAny);
+    hasWork = builder.both(reachesAny, hasWork);
+  }
+  builder.named(hasWork, "has_work");
+  // A partner or a slice still has to meet this part before and after the loop.
+  builder.setInsertionPoint(loop);
+  loop.setUpperBound(builder.select(hasWork, loop.getUpperBound(), loop.getLowerBound()));
+  guardRestAfter(loop, hasWork);
+}
+
+} // namespace kernelc::tile
