@@ -131,6 +131,7 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/ExpandDerivativeProducts.cpp
     Tile/Transforms/ExpandTileOps.cpp
     Tile/Transforms/Extremes.cpp
+    Tile/Transforms/Feeds.cpp
     Tile/Transforms/FlatGrid.cpp
     Tile/Transforms/FoldTransposes.cpp
     Tile/Transforms/FuseTiles.cpp
@@ -147,6 +148,7 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/OtherPrograms.cpp
     Tile/Transforms/Partner.cpp
     Tile/Transforms/PipelineProducts.cpp
+    Tile/Transforms/Pipeliner.cpp
     Tile/Transforms/Placement.cpp
     Tile/Transforms/Products.cpp
     Tile/Transforms/ProgramThreads.cpp

@@ -15,8 +15,10 @@ enum { FEWEST_GATHERED_POINTS = 1 << 19 };
  * relies on there being a whole batch. */
 enum { FEWEST_BATCHES = 1 << 9, FEWEST_BATCHED_POINTS = 1 << 13 };
 
-/* After more full waves, a short last one is too small a loss to repay a launch of its own. */
-enum { MAX_WAVES_WITH_TAIL = 16 };
+/* With shorter programs, or after more full waves, a last wave that is not full does not repay a launch of its own. */
+enum { SHORTEST_AXIS_WITH_TAIL = 256, MAX_WAVES_WITH_TAIL = 16 };
+/* Adding up the slices takes as long as a shorter axis would gain. */
+enum { SHORTEST_SLICED_AXIS = 8192 };
 
 static bool repays_fast_variant(const kci_call *call, const kci_cuda_functions *functions) {
   const kc_cuda_entry *fast = &call->kernel->cuda_fast;
@@ -94,37 +96,34 @@ static kci_cu_result enqueue(piece *piece, const kc_cuda_entry *entry, void *fun
   return kci_driver.cuLaunchKernelEx(&launch, function, piece->parameters, NULL);
 }
 
-/* Parts read more than the whole, so they pay only if half of the GPU would be idle. */
-static bool are_few(const piece *piece, int64_t programs) { return programs <= piece->cuda->multiprocessor_count / 2; }
-
-static bool fills_one_wave(const piece *piece, const kc_cuda_entry *entry) {
-  return (piece->limit - piece->first) * entry->parts <= piece->cuda->multiprocessor_count;
-}
-
 static kci_cu_result enqueue_programs(piece *piece, const kci_cuda_functions *functions) {
   const kci_call *call = piece->call;
   const kc_cuda_entry *whole = &call->kernel->cuda_hopper, *split = &call->kernel->cuda_split;
   const kc_cuda_entry *fine = &call->kernel->cuda_fine;
-  int64_t programs = piece->limit - piece->first;
-  unsigned slices = kci_choose_slices(&functions->hopper_room, whole, call->slots, programs);
-  if (are_few(piece, programs)) {
-    if (functions->fine && slices == 1 && fills_one_wave(piece, fine) && make_tensor_maps(piece, fine))
-      return enqueue(piece, fine, functions->fine, 1);
-    /* Slices beat two waves of parts. */
-    if (functions->split && (slices == 1 || fills_one_wave(piece, split)) && make_tensor_maps(piece, split))
-      return enqueue(piece, split, functions->split,
-                     kci_choose_slices(&functions->split_room, split, call->slots, programs * split->parts));
-  }
+  int64_t programs = piece->limit - piece->first, wave = piece->cuda->multiprocessor_count;
+  /* Parts read more than the whole, so they pay only if half of the GPU would be idle. */
+  int64_t few = wave / 2;
+  uint64_t inner = kci_inner_length(whole, call->slots);
+  /* Slices read different operands, which the cache serves more slowly. So parts are preferred while they can fill more
+   * than half of the GPU. */
+  int64_t most_parts = kci_max(kci_max(fine->parts, split->parts), 1);
+  bool may_slice = inner >= SHORTEST_SLICED_AXIS && programs <= few / most_parts;
+  unsigned slices = may_slice ? kci_choose_slices(&functions->hopper_room, programs) : 1;
+  if (functions->fine && slices == 1 && programs <= wave / fine->parts && make_tensor_maps(piece, fine))
+    return enqueue(piece, fine, functions->fine, 1);
+  if (functions->split && programs <= few && make_tensor_maps(piece, split))
+    return enqueue(piece, split, functions->split,
+                   may_slice ? kci_choose_slices(&functions->split_room, programs * split->parts) : 1);
   if (!functions->hopper || call->point_count > INT32_MAX || !make_tensor_maps(piece, whole)) {
     if (functions->gather)
       KCI_CUDA_TRY(enqueue(piece, &call->kernel->cuda_gather, functions->gather, 1));
     return enqueue(piece, &call->kernel->cuda_fast, functions->fast, 1);
   }
 
-  /* Such an entry runs in waves of one program for each multiprocessor. */
-  int64_t wave = piece->cuda->multiprocessor_count, last = programs % wave;
-  bool has_tail = whole->head_start && split->range_slot && programs > wave && programs < MAX_WAVES_WITH_TAIL * wave &&
-                  last > 0 && are_few(piece, last);
+  /* An entry with a head start runs in waves of one program for each multiprocessor. */
+  int64_t last = programs % wave;
+  bool has_tail = whole->head_start && split->range_slot && inner >= SHORTEST_AXIS_WITH_TAIL && programs > wave &&
+                  programs < MAX_WAVES_WITH_TAIL * wave && last > 0 && last <= few;
   if (!has_tail)
     return enqueue(piece, whole, functions->hopper, slices);
   piece->limit -= last;

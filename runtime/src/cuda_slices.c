@@ -1,10 +1,5 @@
 #include "cuda_slices.h"
 
-#include <stdbool.h>
-
-/* Adding up the slices takes as long as a shorter axis would gain. */
-enum { SHORTEST_SLICED_AXIS = 4096 };
-
 void kci_measure_slice_room(kci_slice_room *room, const kc_cuda_entry *entry, void *function) {
   if (!function || !(entry->clusters & KC_CLUSTERS_SLICE) || entry->tensor_map_count == 0)
     return;
@@ -17,20 +12,9 @@ void kci_measure_slice_room(kci_slice_room *room, const kc_cuda_entry *entry, vo
   }
 }
 
-/* Few programs cover no long side of a result, so one that all operands have is the inner axis. */
-static bool has_long_inner_axis(const kc_cuda_entry *entry, const uint64_t *slots) {
-  for (uint32_t i = 0; i < entry->tensor_map_count; ++i) {
-    const uint64_t *last_extent = slots + entry->tensor_maps[i].slot + entry->tensor_maps[i].rank;
-    if (last_extent[-1] < SHORTEST_SLICED_AXIS && last_extent[0] < SHORTEST_SLICED_AXIS)
-      return false;
-  }
-  return true;
-}
-
-unsigned kci_choose_slices(const kci_slice_room *room, const kc_cuda_entry *entry, const uint64_t *slots,
-                           int64_t programs) {
+unsigned kci_choose_slices(const kci_slice_room *room, int64_t programs) {
   unsigned slices = 1;
   while (slices < KCI_MAX_SLICES && programs <= room->programs[slices + 1])
     ++slices;
-  return slices > 1 && has_long_inner_axis(entry, slots) ? slices : 1;
+  return slices;
 }

@@ -15,6 +15,5 @@ typedef struct kci_slice_room {
 /* Leaves `room` empty if the entry cannot be sliced. */
 void kci_measure_slice_room(kci_slice_room *room, const kc_cuda_entry *entry, void *function);
 
-/* 1 unless the programs are few and their inner axis is long. */
-unsigned kci_choose_slices(const kci_slice_room *room, const kc_cuda_entry *entry, const uint64_t *slots,
-                           int64_t programs);
+/* The most with which all of the programs still run at once. */
+unsigned kci_choose_slices(const kci_slice_room *room, int64_t programs);

@@ -7,6 +7,18 @@ bool kci_splits_sectors(const kc_tensor_map_info *info, const uint64_t *slots) {
   return (array[0] | strides[info->rank - 2] * HALF_BYTES) % SECTOR_BYTES != 0;
 }
 
+uint64_t kci_inner_length(const kc_cuda_entry *entry, const uint64_t *slots) {
+  uint64_t longest = 0;
+  for (uint32_t i = 0; i < entry->tensor_map_count; ++i) {
+    const kc_tensor_map_info *info = &entry->tensor_maps[i];
+    uint64_t length = 1;
+    for (uint32_t axis = 0; axis < info->rank; ++axis)
+      length *= info->inner_axes >> axis & 1 ? slots[info->slot + 1 + axis] : 1;
+    longest = length > longest ? length : longest;
+  }
+  return longest;
+}
+
 bool kci_make_tensor_map(kci_cu_tensor_map *map, const kc_tensor_map_info *info, const uint64_t *slots) {
   const uint64_t *array = slots + info->slot;
   uint64_t extents[KC_MAX_TENSOR_MAP_RANK], strides[KC_MAX_TENSOR_MAP_RANK];

@@ -60,7 +60,7 @@ def test_programs_of_different_lengths(m):
 
 
 # The last has a long inner axis, so that what is left after a wave runs in slices.
-@pytest.mark.parametrize("rows, inner, wide", [(70, 128, 208), (300, 192, 128 * 110), (8, 4096, 128 * 134)])
+@pytest.mark.parametrize("rows, inner, wide", [(70, 128, 208), (300, 192, 128 * 110), (8, 8192, 128 * 134)])
 def test_a_part_beyond_one_result_still_writes_the_other(m, rows, inner, wide):
     a, b = halves(rows, inner), halves(inner, 48, seed=1)
     c, sums = np.zeros((rows, 48), "f2"), np.ones((rows, wide), "f4")

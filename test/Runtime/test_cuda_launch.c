@@ -133,7 +133,7 @@ static void test_hopper_entries(void) {
   CHECK(runs("hopper", x) && fake_cuda.threads[0] == 384);
 
   probe.kernel.cuda_hopper.tensor_map_count = 1;
-  probe.kernel.cuda_hopper.tensor_maps = &(kc_tensor_map_info){PROBE_SLOT_X, 2, 64, 16};
+  probe.kernel.cuda_hopper.tensor_maps = &(kc_tensor_map_info){PROBE_SLOT_X, 2, 64, 16, 0};
   CHECK(runs("hopper", x));
   CHECK(fake_cuda.map_extents[0] == 8 && fake_cuda.map_extents[1] == 3 && fake_cuda.map_stride == 16);
   kc_array shifted = x, padded = x;
@@ -196,7 +196,7 @@ static void test_few_programs_run_in_parts(void) {
 }
 
 static void add_hopper_entry(uint32_t clusters) {
-  static const kc_tensor_map_info map = {PROBE_SLOT_X, 2, 64, 16};
+  static const kc_tensor_map_info map = {PROBE_SLOT_X, 2, 64, 16, 1};
   probe.kernel.cuda_hopper = tile_entry("hopper", 128);
   probe.kernel.cuda_hopper.clusters = clusters;
   probe.kernel.cuda_hopper.tensor_map_count = 1;
@@ -225,7 +225,7 @@ static void test_few_programs_with_a_long_axis_run_in_slices(void) {
   probe.grid = SHAPE(1, 2);
   CHECK(runs("hopper", x) && fake_cuda.cluster_depth == 1 && fake_cuda.blocks[2] == 1);
   kc_array tall = x, usual = out;
-  tall.shape[0] = out.shape[0] = 4096;
+  tall.shape[0] = out.shape[0] = 8192;
   out.data = (char *)x.data + (1 << 20);
   CHECK(runs("hopper", tall) && fake_cuda.cluster_width == 1 && fake_cuda.cluster_depth == 5);
   CHECK(fake_cuda.blocks[0] == 2 && fake_cuda.blocks[2] == 5);
@@ -233,6 +233,47 @@ static void test_few_programs_with_a_long_axis_run_in_slices(void) {
   CHECK(runs("hopper", tall) && fake_cuda.cluster_depth == 2 && fake_cuda.blocks[2] == 2);
   probe.grid = SHAPE(1, 5);
   CHECK(runs("hopper", tall) && fake_cuda.cluster_width == 2 && fake_cuda.blocks[2] == 1);
+  out = usual;
+}
+
+static kc_cuda_entry ranged_entry(const char *symbol, uint32_t parts) {
+  static const uint16_t slots[] = {PROBE_SLOT_COUNT, PROBE_SLOT_COUNT + 1, KC_SLOT_SEPARATE, PROBE_SLOT_OUT};
+  kc_cuda_entry entry = probe.kernel.cuda_hopper;
+  entry.symbol = symbol;
+  entry.parameter_slots = slots;
+  entry.flat = true;
+  entry.range_slot = PROBE_SLOT_COUNT;
+  entry.parts = parts;
+  return entry;
+}
+
+static bool ran_range(uint64_t first, uint64_t limit, unsigned blocks) {
+  return fake_cuda.parameters[0] == first && fake_cuda.parameters[1] == limit && fake_cuda.blocks[0] == blocks;
+}
+
+static void test_parts_take_a_short_last_wave(void) {
+  static void *state;
+  add_hopper_entry(0);
+  probe.kernel.cuda_split = ranged_entry("split", 4);
+  probe.kernel.cuda_fine = ranged_entry("fine", 8);
+  probe.kernel.cuda_hopper = ranged_entry("hopper", 1);
+  probe.kernel.cuda_hopper.head_start = true;
+  probe.module.state = &state;
+  probe.grid = SHAPE(4, 4);
+  CHECK(runs("fine", x) && ran_range(0, 128, 128));
+  probe.grid = SHAPE(1, 17);
+  CHECK(runs("split", x) && ran_range(0, 68, 68));
+  probe.grid = SHAPE(2, 70);
+  CHECK(runs("hopper", x) && ran_range(0, 140, 132));
+
+  kc_array tall = x, usual = out;
+  tall.shape[0] = out.shape[0] = 256;
+  out.data = (char *)x.data + (1 << 20);
+  CHECK(runs("fine", tall) && strcmp(fake_cuda.launched_before, "hopper") == 0 && ran_range(1056, 1120, 64));
+  probe.grid = SHAPE(3, 110);
+  CHECK(runs("split", tall) && strcmp(fake_cuda.launched_before, "hopper") == 0 && ran_range(1056, 1320, 264));
+  probe.grid = SHAPE(1, 331);
+  CHECK(runs("hopper", tall) && strcmp(fake_cuda.launched_before, "") == 0 && ran_range(0, 331, 132));
   out = usual;
 }
 
@@ -253,7 +294,8 @@ int main(void) {
                            test_small_programs_run_along_one_axis,
                            test_few_programs_run_in_parts,
                            test_blocks_pair_up_where_rows_split_sectors,
-                           test_few_programs_with_a_long_axis_run_in_slices};
+                           test_few_programs_with_a_long_axis_run_in_slices,
+                           test_parts_take_a_short_last_wave};
   for (size_t i = 0; i < sizeof tests / sizeof *tests; ++i) {
     probe_reset();
     tests[i]();

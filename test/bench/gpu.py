@@ -102,6 +102,13 @@ def _cublas_matmul_grad(_, a, b, c, *buffers):
     return lambda: (da.addmm_(dc, b.T), db.addmm_(a.T, dc), dc.zero_())
 
 
+def _triton_matmul(_, a, b, c):
+    from peers.triton_kernels import matmul
+
+    (m, k), n = a.shape, b.shape[1]
+    return partial(matmul[lambda tiling: (m // tiling["rows"], n // tiling["columns"])], a, b, c, m, n, k)
+
+
 def _triton_attention(_, q, k, v, out):
     from peers.triton_kernels import attention
 
@@ -181,8 +188,11 @@ TEXTURES = [
 TORCH_BENCHMARKS = [
     Benchmark("matmul-bf16", workloads.matmul_bf16, (4096, 4096, 4096), _cublas_matmul, Target(0.215, 0.170)),
     Benchmark("matmul-ragged", workloads.matmul_bf16, (4000, 4040, 4008), _cublas_matmul),
+    Benchmark("matmul-last-wave", workloads.matmul_bf16, (3072, 3072, 3072), _cublas_matmul),
+    Benchmark("matmul-shallow", workloads.matmul_bf16, (8192, 8192, 512), _cublas_matmul),
     Benchmark("matmul-few", workloads.matmul_bf16, (1024, 1024, 32768), _cublas_matmul),
     Benchmark("matmul-fewer", workloads.matmul_bf16, (512, 512, 16384), _cublas_matmul),
+    Benchmark("matmul-in-order", workloads.matmul_bf16, (512, 512, 16384), _triton_matmul if HAS_TRITON else None),
     Benchmark("matmul-fastmath", workloads.loose_product, (512, 512, 16384), _cublas_matmul),
     Benchmark("matmul-sliced", workloads.sliced_product, (1024, 1024, 32768), _cublas_addmm),
     Benchmark("attention", workloads.attention, (32, 4096, 64), _triton_attention if HAS_TRITON else None),

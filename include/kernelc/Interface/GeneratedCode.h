@@ -55,6 +55,7 @@ struct CudaEntry {
     unsigned rank = 0;
     unsigned rows = 0;
     unsigned columns = 0;
+    unsigned innerAxes = 0;
     bool operator==(const TensorMap &other) const = default;
   };
   std::vector<TensorMap> tensorMaps;

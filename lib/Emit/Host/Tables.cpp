@@ -284,7 +284,7 @@ private:
   std::string writeTensorMaps(const CudaEntry &entry, const std::string &name) {
     std::vector<std::string> maps;
     for (const CudaEntry::TensorMap &map : entry.tensorMaps)
-      maps.push_back(fmt::format("{{{}, {}, {}, {}}}", map.slot, map.rank, map.rows, map.columns));
+      maps.push_back(fmt::format("{{{}, {}, {}, {}, {}}}", map.slot, map.rank, map.rows, map.columns, map.innerAxes));
     return writeArray("kc_tensor_map_info", name, maps);
   }
 

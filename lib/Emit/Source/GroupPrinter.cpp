@@ -31,7 +31,7 @@ void FunctionPrinter::addTensorMaps() {
   function.walk([&](machine::BulkMapOp op) {
     auto array = cast<BlockArgument>(op.getArray().getDefiningOp<machine::AddressOp>()->getOperand(0));
     CudaEntry::TensorMap map{array.getArgNumber(), unsigned(op.getRank()), unsigned(op.getRows()),
-                             unsigned(op.getColumns())};
+                             unsigned(op.getColumns()), unsigned(op.getInnerAxes())};
     size_t number = llvm::find(tensorMaps, map) - tensorMaps.begin();
     if (number == tensorMaps.size()) {
       tensorMaps.push_back(map);

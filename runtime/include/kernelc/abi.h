@@ -149,7 +149,8 @@ typedef struct kc_tensor_map_info {
   uint32_t slot; /* The array's first. */
   uint32_t rank;
   uint32_t rows;
-  uint32_t columns; /* 16, 32 or 64 */
+  uint32_t columns;    /* 16, 32 or 64 */
+  uint32_t inner_axes; /* A bit for each axis along which a loop moves the boxes. */
 } kc_tensor_map_info;
 
 /* The threads along x of a launch may stand for a band of short rows, one after another, so that warps stay full.
@@ -161,7 +162,7 @@ typedef enum kc_band_slot { KC_BAND_RECIPROCAL, KC_BAND_WIDTH, KC_BAND_HEIGHT, K
 /* The clusters that an entry may be launched in, one kind at a time. */
 enum kc_cluster_use {
   KC_CLUSTERS_PAIR = 1,  /* Two programs along x share their copies. */
-  KC_CLUSTERS_SLICE = 2, /* Any number of blocks along z run one program. */
+  KC_CLUSTERS_SLICE = 2, /* Up to eight blocks along z run one program. */
 };
 
 /* The last grid axis goes to x, the one before to y and the product of the others to z. An entry strides over what one

@@ -5,9 +5,11 @@
 !sums = !array.view<f32, 2>
 
 // CHECK-LABEL: @rows_and_columns
-// CHECK: %[[DOWN:.*]] = arith.remui %[[IN_BAND:.*]], %[[HEIGHT:.*]] : i32
+// CHECK: arith.divui
+// CHECK: array.grid
+// CHECK: %[[COLUMN:.*]] = arith.trunci
+// CHECK: %[[DOWN:.*]] = arith.subi
 // CHECK: %[[ROW:.*]] = arith.addi %{{.*}}, %[[DOWN]]
-// CHECK: %[[COLUMN:.*]] = arith.divui %[[IN_BAND]], %[[HEIGHT]]
 // CHECK: array.load %{{.*}}[%[[ROW]],
 // CHECK: array.load %{{.*}}[%[[COLUMN]],
 array.kernel @rows_and_columns attributes {fast, tile.program} {

@@ -68,7 +68,7 @@ array.kernel @writable attributes {tile.program} {
 // Warpgroups start a trip's product before its copies, and wait only for that of the trip before.
 // CHECK-LABEL: @in_flight
 // CHECK: array.local [6, 64, 64]
-// CHECK: machine.bulk_map {{.*}}columns = 64 : i64, rank = 3 : i64, rows = 64
+// CHECK: machine.bulk_map {{.*}}columns = 64 : i64, inner_axes = 1 : i64, rank = 3 : i64, rows = 64
 // CHECK: machine.bulk_open
 // CHECK: machine.barrier
 // CHECK: scf.for %{{.*}} to %c5_i32

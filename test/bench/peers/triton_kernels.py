@@ -1,4 +1,4 @@
-"""The Triton peers of the tile kernels in ../kernels, for contiguous arrays whose rows are a power of two long."""
+"""The Triton peers of the tile kernels in ../kernels, for contiguous arrays of sizes that need no masks."""
 
 import triton
 import triton.language as tl
@@ -31,3 +31,23 @@ def attention(q, k, v, out, length, depth: tl.constexpr, queries: tl.constexpr, 
         total = tl.dot(weights.to(tl.float16), tl.load(v + at), total * fade[:, None])
         highest = raised
     tl.store(out + own, (total / total_weight[:, None]).to(tl.float16))
+
+
+def _tiling(rows, columns, inner, warps, stages):
+    return triton.Config({"rows": rows, "columns": columns, "inner": inner}, num_warps=warps, num_stages=stages)
+
+
+TILINGS = [(128, 256, 64, 8, 4), (128, 128, 64, 4, 3), (64, 128, 64, 4, 5), (64, 64, 128, 4, 5), (64, 32, 128, 4, 6)]
+
+
+@triton.autotune([_tiling(*each) for each in TILINGS], key=["m", "n", "k"])
+@triton.jit
+def matmul(a, b, c, m, n, k, rows: tl.constexpr, columns: tl.constexpr, inner: tl.constexpr):
+    """Sums in order, as kernelc has to."""
+    down = tl.program_id(0) * rows + tl.arange(0, rows)[:, None]
+    across = tl.program_id(1) * columns + tl.arange(0, columns)[None, :]
+    total = tl.zeros((rows, columns), tl.float32)
+    for first in range(0, k, inner):
+        at = first + tl.arange(0, inner)
+        total = tl.dot(tl.load(a + down * k + at[None, :]), tl.load(b + at[:, None] * n + across), total)
+    tl.store(c + down * n + across, total.to(tl.bfloat16))

@@ -92,9 +92,12 @@ BulkCopier::BulkCopier(TileBuilder &builder, scf::ForOp loop, ArrayRef<BulkWindo
     : builder(builder), loop(loop), windows(windows), rings(rings) {
   for (auto [window, ring] : llvm::zip(this->windows, rings)) {
     Operand stage(ring, /*isTransposed=*/false);
+    int64_t innerAxes = 0;
+    for (auto [axis, index] : llvm::enumerate(window.corner))
+      innerAxes |= int64_t(index && !areComputableOutside(index, loop)) << axis;
     maps.push_back(machine::BulkMapOp::create(builder, builder.getI64Type(), addressOf(window.array),
                                               window.corner.size(), std::min(stage.rows, maxBoxRows),
-                                              stage.panelWidth()));
+                                              stage.panelWidth(), innerAxes));
   }
   int64_t stages = rings.front().getDefiningOp<array::LocalOp>().getShape().front();
   arrivals = builder.local(builder.getI64Type(), stages);

@@ -74,8 +74,7 @@ struct DistributeTiles : impl::DistributeTilesBase<DistributeTiles> {
       threads = chooseLanes(kernel, placement);
     int64_t neighbours = chooseNeighbours(kernel, placement);
     if (threads < machine::warpSize) {
-      if (kernel.getGrid().getLower().size() > 1)
-        flattenGrid(kernel);
+      flattenGrid(kernel);
       for (array::AccessOpInterface write : findOddRowWrites(kernel))
         stageRow(write, threads, neighbours);
       placement = Placement(kernel);

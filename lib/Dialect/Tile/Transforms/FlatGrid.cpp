@@ -7,7 +7,7 @@ using namespace mlir;
 
 namespace kernelc::tile {
 
-void flattenGrid(array::KernelOp kernel) {
+void numberPoints(array::KernelOp kernel) {
   array::GridOp grid = kernel.getGrid();
   Values lower(grid.getLower()), counts;
   TileBuilder builder(grid);
@@ -33,6 +33,11 @@ void flattenGrid(array::KernelOp kernel) {
   }
   body->eraseArguments(0, lower.size());
   kernel->setAttr(machine::flatMark, builder.getUnitAttr());
+}
+
+void flattenGrid(array::KernelOp kernel) {
+  if (kernel.getGrid().getLower().size() > 1)
+    numberPoints(kernel);
 }
 
 } // namespace kernelc::tile

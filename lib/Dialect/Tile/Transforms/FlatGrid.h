@@ -7,6 +7,9 @@
 namespace kernelc::tile {
 
 /// For a fast variant, which the launcher then picks only if the grid has at least one point and fewer than 2^31.
+void numberPoints(array::KernelOp kernel);
+
+/// The same, but a single axis keeps its own bounds and type.
 void flattenGrid(array::KernelOp kernel);
 
 } // namespace kernelc::tile

@@ -19,7 +19,7 @@ struct NumberPrograms : impl::NumberProgramsBase<NumberPrograms> {
     array::GridOp grid = kernel.getGrid();
     if (!kernel->hasAttr(machine::hopperMark) || grid.getLower().empty())
       return;
-    flattenGrid(kernel);
+    numberPoints(kernel);
     TileBuilder builder(grid);
     grid->setOperands(machine::ProgramRangeOp::create(builder, builder.getI32Type(), builder.getI32Type()).getResults());
     kernel->setAttr(machine::rangeMark, builder.getUnitAttr());

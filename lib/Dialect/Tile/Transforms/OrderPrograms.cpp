@@ -11,10 +11,16 @@ namespace kernelc::tile {
 
 namespace {
 
+using Predicate = arith::CmpIPredicate;
+
 /// About the square root of the programs that a GPU runs at once.
 constexpr int64_t bandRows = 16;
 /// So much of the columns' operands stays in the cache from row to row, but not while a band writes its results.
 constexpr int64_t maxCachedBytes = 6 << 20;
+/// So few all run at once. Cut into slices, they were measured to share more of their reads row by row.
+constexpr int64_t maxUnorderedPrograms = 16;
+/// A reciprocal of 32 bits divides the points of such a band exactly.
+constexpr int64_t maxBandedColumns = 1 << 20;
 
 /// The loads whose place follows from an index.
 SetVector<array::LoadOp> loadsMovedBy(Value index) {
@@ -53,30 +59,53 @@ Value buildOutgrowCache(TileBuilder &builder, ArrayRef<Value> operands) {
       size = arith::MulIOp::create(builder, size, builder.cast(extent, size.getType()));
     bytes = builder.createOrFold<arith::AddIOp>(bytes, size);
   }
-  return builder.compare(arith::CmpIPredicate::ugt, bytes, builder.constant(maxCachedBytes, bytes.getType()));
+  return builder.compare(Predicate::ugt, bytes, builder.constant(maxCachedBytes, bytes.getType()));
+}
+
+Value buildRepaysBands(TileBuilder &builder, Value rows, Value columns, ArrayRef<Value> ofColumns) {
+  Type wide = builder.getI64Type();
+  Value programs = builder.multiply(builder.cast(rows, wide), builder.cast(columns, wide));
+  Value areMany = builder.compare(Predicate::sgt, programs, builder.constant(maxUnorderedPrograms, wide));
+  Value canCount = builder.compare(Predicate::sle, columns, builder.index(maxBandedColumns));
+  return builder.both(builder.both(areMany, canCount), buildOutgrowCache(builder, ofColumns));
+}
+
+/// 2^32 over a positive number, rounded up, in 64 bits.
+Value buildReciprocal(TileBuilder &builder, Value number) {
+  Value less = builder.quotient(builder.index(-1), number);
+  return builder.add(builder.createOrFold<arith::ExtUIOp>(builder.getI64Type(), less), 1);
 }
 
 /// A GPU starts programs row by row. Within each band of rows, they now take their points column by column.
 void runInBands(array::GridOp grid, ArrayRef<Value> ofColumns) {
   TileBuilder builder(grid);
-  builder.setInsertionPointToStart(grid.getBody());
   ValueRange indices = grid.getBody()->getArguments().take_back(2);
   ValueRange lower = grid.getLower().take_back(2), upper = grid.getUpper().take_back(2);
   auto usesOf = [](Value index) { return llvm::to_vector(llvm::make_pointer_range(index.getUses())); };
   std::array uses = {usesOf(indices[0]), usesOf(indices[1])};
 
-  // A fast variant has fewer than 2^31 points along each axis. Rows that are too long to count a band's points stay.
+  // A fast variant has fewer than 2^31 points along each axis.
   auto fromStart = [&](Value index, unsigned axis) {
     return builder.cast(builder.subtract(index, lower[axis]), builder.getI32Type());
   };
-  Value row = fromStart(indices[0], 0), rows = fromStart(upper[0], 0), columns = fromStart(upper[1], 1);
-  Value canCount = builder.compare(arith::CmpIPredicate::sle, columns, builder.index(INT32_MAX / bandRows));
-  Value band = builder.select(builder.both(canCount, buildOutgrowCache(builder, ofColumns)), builder.index(bandRows),
-                              builder.index(1));
-  Value top = builder.both(row, builder.subtract(builder.index(0), band));
-  Value height = builder.min(builder.subtract(rows, top), band);
+  Value rows = fromStart(upper[0], 0), columns = fromStart(upper[1], 1);
+  Value isBanded = buildRepaysBands(builder, rows, columns, ofColumns);
+  Value band = builder.select(isBanded, builder.index(bandRows), builder.index(1));
+  Value lastHeight = builder.add(builder.both(builder.add(rows, -1), builder.add(band, -1)), 1);
+  // A block that runs several programs would otherwise wait for a division before each.
+  Value ofBand = builder.select(isBanded, buildReciprocal(builder, builder.index(bandRows)),
+                                buildReciprocal(builder, builder.index(1)));
+  Value ofLastHeight = buildReciprocal(builder, lastHeight);
+
+  builder.setInsertionPointToStart(grid.getBody());
+  Value row = fromStart(indices[0], 0), top = builder.both(row, builder.subtract(builder.index(0), band));
+  Value isLast = builder.compare(Predicate::eq, top, builder.subtract(rows, lastHeight));
   Value inBand = builder.add(builder.multiply(builder.subtract(row, top), columns), fromStart(indices[1], 1));
-  std::array moved = {builder.add(top, builder.remainder(inBand, height)), builder.quotient(inBand, height)};
+  Value scaled = builder.multiply(builder.cast(inBand, ofBand.getType()), builder.select(isLast, ofLastHeight, ofBand));
+  Value column =
+      builder.cast(arith::ShRUIOp::create(builder, scaled, builder.constant(32, scaled.getType())), row.getType());
+  Value down = builder.subtract(inBand, builder.multiply(column, builder.select(isLast, lastHeight, band)));
+  std::array moved = {builder.add(top, down), column};
   for (unsigned axis : {0U, 1U}) {
     Value index = builder.add(builder.cast(moved[axis], indices[axis].getType()), lower[axis]);
     builder.named(index, axis == 0 ? "banded_row" : "banded_column");

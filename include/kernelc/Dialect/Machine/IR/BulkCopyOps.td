@@ -5,7 +5,8 @@ include "kernelc/Dialect/Machine/IR/MachineOps.td"
 
 def Machine_BulkMapOp : Machine_GroupOp<"bulk_map", [Pure]> {
   let summary = "The tensor map, which the launcher makes, for boxes of half floats in the last two axes of an argument";
-  let arguments = (ins I64:$array, I64Attr:$rank, I64Attr:$rows, I64Attr:$columns);
+  let description = [{ `inner_axes` has a bit for each axis along which the boxes move from trip to trip. }];
+  let arguments = (ins I64:$array, I64Attr:$rank, I64Attr:$rows, I64Attr:$columns, I64Attr:$inner_axes);
   let results = (outs I64:$result);
 }
 

@@ -34,6 +34,10 @@ def LoopOverTiles : TilePass<"loop-over-tiles"> {
   let summary = "For the CPU: turn each `tile.each` into loops, of which the innermost may run in SIMD lanes";
 }
 
+def OrderPrograms : TilePass<"order-programs"> {
+  let summary = "For the GPU: run the programs of a product's grid in bands, so that their operands meet in the cache";
+}
+
 def SplitPrograms : Pass<"split-programs", "::mlir::ModuleOp"> {
   let summary = "For the GPU: copy each fast variant that has large products, and cut its programs into parts";
 }
@@ -51,20 +55,16 @@ def BatchPrograms : TilePass<"batch-programs"> {
   let summary = "For the GPU: run the programs that gather by the same indices as one";
 }
 
-def OrderPrograms : TilePass<"order-programs"> {
-  let summary = "For the GPU: run the programs of a product's grid in bands, so that their operands meet in the cache";
-}
-
-def NumberPrograms : TilePass<"number-programs"> {
-  let summary = "For Hopper: count the programs along one axis, of which a launch runs a range";
-}
-
 def IsolateEffects : TilePass<"isolate-effects"> {
   let summary = "For the GPU: put every effect of a program in a `tile.each`, so that all threads can run the rest";
 }
 
 def FoldTransposes : TilePass<"fold-transposes"> {
   let summary = "For the GPU: let tensor cores read a transposed operand from the tile that it was made of";
+}
+
+def NumberPrograms : TilePass<"number-programs"> {
+  let summary = "For Hopper: count the programs along one axis, of which a launch runs a range";
 }
 
 def PipelineProducts : TilePass<"pipeline-products"> {

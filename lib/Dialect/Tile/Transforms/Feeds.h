@@ -1,0 +1,22 @@
+/// What of a loop over products can overlap with its other trips.
+#pragma once
+
+#include "Placement.h"
+
+namespace kernelc::tile {
+
+/// An operand of a product, and the one step of the loop that fills it.
+struct Feed {
+  array::LocalOp tile;
+  mlir::Operation *step = nullptr;
+};
+
+/// Those whose steps can run for a later trip.
+llvm::SmallVector<Feed> findFeeds(mlir::scf::ForOp loop);
+
+/// A loop's products, if each can still be at work during the next trip: nothing else may want its sums or change its
+/// operands. Otherwise none.
+llvm::SmallVector<ProductOp> findProductsInFlight(mlir::scf::ForOp loop, llvm::ArrayRef<Feed> feeds,
+                                                  const Placement &placement);
+
+} // namespace kernelc::tile

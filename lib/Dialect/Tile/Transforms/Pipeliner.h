@@ -1,0 +1,18 @@
+/// Each operand becomes a ring of stages. A trip waits for its own stage, starts to fill the one that the trip before
+/// has finished with, and multiplies while that is on its way.
+///
+/// With products in flight, a trip starts its own first, waits for those of the trip before, and fills their stage
+/// last. A bulk copy tells all threads of its arrival, so the trip's one barrier can come just before that. `cp.async`
+/// needs it at the start, where it frees only the stage before, and so leads by one trip less.
+#pragma once
+
+#include "TileBuilder.h"
+
+namespace kernelc::tile {
+
+/// The stages that suit the loop, if they fit.
+int64_t usualStagesOf(mlir::scf::ForOp loop);
+
+void pipeline(mlir::scf::ForOp loop, int64_t stages, bool wantsHeadStart);
+
+} // namespace kernelc::tile
