@@ -20,9 +20,9 @@ constexpr int64_t lanesWithMaskRegisters = 16;
 constexpr int64_t maxCopiedSize = 300;
 /// It stays in the caches, and needs no prefetches.
 constexpr int64_t maxSmallGrid = 1 << 20;
-/// Going down longer columns loses more than their masks cost, unless narrow elements leave the caches little to do.
-constexpr int64_t maxSmallPlane = 1024, maxSmallNarrowPlane = 3000;
-constexpr int64_t maxStepsOfSmallGrid = 4;
+/// Going down columns pays only while four planes stay in the first cache.
+constexpr int64_t maxSmallPlane = 1792, maxSmallNarrowPlane = 3000;
+constexpr int64_t maxStepsOfSmallGrid = 4, maxStepsWithoutMaskRegisters = 3;
 
 /// Without cuts, a remainder would make a gather, and shared adds would wait for each other.
 bool needsNoCuts(array::GridOp grid) {
@@ -79,7 +79,8 @@ Value buildIsLarge(IndexBuilder &builder, array::GridOp grid) {
 Value buildSuitsColumns(IndexBuilder &builder, array::GridOp grid, int64_t lanes) {
   bool areNarrow = true;
   grid.walk([&](machine::LoadOp load) { areNarrow &= array::byteSize(load.getScalarType()) < 4; });
-  Value suits = builder.both(buildHasAtMost(builder, grid, 1, maxStepsOfSmallGrid * lanes),
+  int64_t steps = areNarrow || lanes == lanesWithMaskRegisters ? maxStepsOfSmallGrid : maxStepsWithoutMaskRegisters;
+  Value suits = builder.both(buildHasAtMost(builder, grid, 1, steps * lanes),
                              buildHasAtMost(builder, grid, 2, areNarrow ? maxSmallNarrowPlane : maxSmallPlane));
   if (lanes == lanesWithMaskRegisters)
     return suits;

@@ -18,6 +18,21 @@ export void stencil(uniform const float u[], uniform float out[], uniform int n)
             }
 }
 
+// The ends of a row are done apart, so that the rest needs no gathers. `n` is at least 2.
+export void torus(uniform const float u[], uniform float out[], uniform int n) {
+    for (uniform int z = 0; z < n; z++)
+        for (uniform int y = 0; y < n; y++) {
+            uniform int row = (z * n + y) * n;
+            uniform int below = row + (z > 0 ? -1 : n - 1) * n * n, above = row + (z < n - 1 ? 1 : 1 - n) * n * n;
+            uniform int before = row + (y > 0 ? -1 : n - 1) * n, after = row + (y < n - 1 ? 1 : 1 - n) * n;
+#define POINT(x, left, right) out[row + x] = \
+    u[below + x] + u[above + x] + u[before + x] + u[after + x] + u[row + left] + u[row + right] - 6 * u[row + x]
+            POINT(0, n - 1, 1);
+            foreach (x = 1 ... n - 1) POINT(x, x - 1, x + 1);
+            POINT(n - 1, n - 2, 0);
+        }
+}
+
 export void nbody(uniform const float p[], uniform const float m[], uniform float f[], uniform int n) {
     foreach (i = 0 ... n) {
         float px = p[3 * i], py = p[3 * i + 1], pz = p[3 * i + 2], fx = 0, fy = 0, fz = 0;
