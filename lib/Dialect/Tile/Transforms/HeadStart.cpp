@@ -36,8 +36,24 @@ Value buildIsFirstProgram(TileBuilder &builder, array::GridOp grid) {
   return builder.named(builder.compare(arith::CmpIPredicate::ult, before, countBlocks(builder, grid)), "is_first");
 }
 
+/// The loads of what follows the loop would otherwise queue behind the copies, which are needed later.
+static void passLoads(TileBuilder &builder) {
+  for (Operation &step : llvm::make_range(builder.getInsertionPoint(), builder.getBlock()->end())) {
+    bool reads = false, writes = false;
+    step.walk([&](array::AccessOpInterface access) {
+      if (!array::rootOf(access.getView()).getDefiningOp<array::LocalOp>())
+        (isa<array::LoadOp>(access) ? reads : writes) = true;
+    });
+    if (writes)
+      return;
+    if (reads)
+      builder.setInsertionPointAfter(&step);
+  }
+}
+
 void whenNextProgram(TileBuilder &builder, array::GridOp grid, scf::ForOp loop, ArrayRef<BulkWindow> windows,
                      function_ref<void(const IRMapping &)> body) {
+  passLoads(builder);
   Value own = grid.getBody()->getArgument(0), blocks = countBlocks(builder, grid);
   Value left = builder.subtract(grid.getUpper().front(), own);
   builder.when(builder.named(builder.compare(arith::CmpIPredicate::ult, blocks, left), "has_next"), [&] {

@@ -19,12 +19,18 @@ constexpr int64_t usualStagesInFlight = 6;
 /// A part of a program has shorter trips still, and a multiprocessor to itself. With so many stages it can spare one
 /// for a second trip in flight, which keeps the tensor cores busy while it starts its copies.
 constexpr int64_t usualStagesOfPart = 8;
-/// The trips of the smallest parts are shorter than a barrier and a copy. So they refill only after several, with a
-/// warp for each stage.
-constexpr int64_t usualStagesOfFinePart = 14, tripsPerFineRefill = 4;
+/// A trip with no more multiplications is shorter than a barrier and a copy. So a part refills only after several such,
+/// with a warp for each stage.
+constexpr int64_t maxBriefTrip = 64 * 64 * 64, briefTripsPerRefill = 4;
+constexpr int64_t usualStagesOfBriefTrips = 14;
 
 bool isPart(scf::ForOp loop) { return loop->getParentOfType<array::KernelOp>()->hasAttr(machine::partsMark); }
-bool isFinePart(scf::ForOp loop) { return loop->getParentOfType<array::KernelOp>()->hasAttr(machine::fineMark); }
+
+int64_t countMultiplications(ArrayRef<ProductOp> products) {
+  return llvm::sum_of(llvm::map_range(products, [](ProductOp product) {
+    return llvm::product_of(matrixShapeOf(product.getLhs())) * matrixShapeOf(product.getSums()).back();
+  }));
+}
 
 /// One for each feed, or none.
 SmallVector<BulkWindow> findBulkWindows(scf::ForOp loop, ArrayRef<Feed> feeds) {
@@ -82,9 +88,9 @@ private:
     if (bulk && !inFlight.empty() && stages >= usualStagesOfPart && isPart(loop))
       tripsInFlight = 2;
     ahead = stages - tripsInFlight - (inFlight.empty() || bulk ? 0 : 1);
-    if (tripsInFlight > 1 && stages >= usualStagesOfFinePart && isFinePart(loop) &&
-        grid->getParentOp()->getAttrOfType<IntegerAttr>(warpsMark).getInt() == tripsPerFineRefill)
-      tripsPerRefill = tripsPerFineRefill;
+    if (tripsInFlight > 1 && stages >= usualStagesOfBriefTrips && countMultiplications(inFlight) <= maxBriefTrip &&
+        grid->getParentOp()->getAttrOfType<IntegerAttr>(warpsMark).getInt() == briefTripsPerRefill)
+      tripsPerRefill = briefTripsPerRefill;
     else if (bulk)
       bulk->seekPartner();
     trips = builder.countRange(loop.getLowerBound(), loop.getUpperBound(), loop.getUnsignedCmp());
@@ -249,9 +255,13 @@ private:
 } // namespace
 
 int64_t usualStagesOf(scf::ForOp loop) {
-  if (findProductsInFlight(loop, findFeeds(loop), Placement(loop->getParentOfType<array::KernelOp>())).empty())
+  Placement placement(loop->getParentOfType<array::KernelOp>());
+  SmallVector<ProductOp> inFlight = findProductsInFlight(loop, findFeeds(loop), placement);
+  if (inFlight.empty())
     return usualStages;
-  return isFinePart(loop) ? usualStagesOfFinePart : isPart(loop) ? usualStagesOfPart : usualStagesInFlight;
+  if (!isPart(loop))
+    return usualStagesInFlight;
+  return countMultiplications(inFlight) <= maxBriefTrip ? usualStagesOfBriefTrips : usualStagesOfPart;
 }
 
 void pipeline(scf::ForOp loop, int64_t stages, bool wantsHeadStart) { Pipeliner(loop, stages).run(wantsHeadStart); }
