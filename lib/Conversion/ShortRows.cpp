@@ -20,8 +20,9 @@ constexpr int64_t lanesWithMaskRegisters = 16;
 constexpr int64_t maxCopiedSize = 300;
 /// It stays in the caches, and needs no prefetches.
 constexpr int64_t maxSmallGrid = 1 << 20;
-/// Going down columns pays only while four planes stay in the first cache.
-constexpr int64_t maxSmallPlane = 1792, maxSmallNarrowPlane = 3000;
+/// Longer columns gain little, and defeat the prefetchers when their arrays are not in the near caches. Narrow elements
+/// leave those less to do.
+constexpr int64_t maxSmallPlane = 1024, maxSmallNarrowPlane = 3000;
 constexpr int64_t maxStepsOfSmallGrid = 4, maxStepsWithoutMaskRegisters = 3;
 
 /// Without cuts, a remainder would make a gather, and shared adds would wait for each other.

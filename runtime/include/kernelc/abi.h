@@ -184,7 +184,7 @@ typedef struct kc_cuda_entry {
   uint32_t shared_bytes;      /* Dynamic shared memory of a block. */
   uint32_t flat;              /* It takes all points of the grid along x, and needs fewer than 2^31. */
   uint32_t range_slot;        /* Unless 0, it runs the flat points from that in this slot, up to that in the next. */
-  uint32_t head_start;       /* Without clusters, one block for each multiprocessor is best. With them, it needs all. */
+  uint32_t head_start;       /* Best with a block for each multiprocessor. In clusters it needs one for each program. */
   uint32_t clusters;         /* The kc_cluster_use flags. */
   uint32_t parts;            /* If more than 1, it has so many points for each along the grid's last axis. */
   uint32_t for_hopper;       /* Only the machine code for sm_90 has it. */
