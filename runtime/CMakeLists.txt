@@ -14,6 +14,8 @@ add_library(KernelcRuntimeObjects OBJECT
   src/cuda_geometry.c
   src/cuda_launch.c
   src/cuda_module.c
+  src/cuda_piece.c
+  src/cuda_products.c
   src/cuda_slices.c
   src/cuda_stream.c
   src/cuda_tensor_map.c
@@ -45,10 +47,11 @@ set_target_properties(KernelcRuntimeObjects PROPERTIES POSITION_INDEPENDENT_CODE
 
 # The library should stay small. Of these a launch runs only short loops, which gain nothing by unrolling.
 set_source_files_properties(
-  src/arena.c src/cuda_add.c src/cuda_driver.c src/cuda_geometry.c src/cuda_module.c src/cuda_slices.c src/cuda_stream.c
-  src/cuda_tensor_map.c src/cuda_texture.c src/cuda_texture_copy.c src/derivative.c src/dlpack.c src/error.c src/join.c
-  src/map.c src/memory.c src/module.c src/tape.c src/tape_backward.c src/tape_check.c src/tape_plan.c src/tape_record.c
-  src/tape_shadows.c src/texture.c src/view_set.c
+  src/arena.c src/array.c src/cuda_add.c src/cuda_driver.c src/cuda_geometry.c src/cuda_module.c src/cuda_piece.c
+  src/cuda_products.c src/cuda_slices.c src/cuda_stream.c src/cuda_tensor_map.c src/cuda_texture.c
+  src/cuda_texture_copy.c src/derivative.c src/dlpack.c src/error.c src/join.c src/map.c src/memory.c src/module.c
+  src/tape.c src/tape_backward.c src/tape_check.c src/tape_plan.c src/tape_record.c src/tape_shadows.c src/texture.c
+  src/view_set.c
   PROPERTIES COMPILE_OPTIONS -Os)
 
 add_library(kernelc_rt STATIC $<TARGET_OBJECTS:KernelcRuntimeObjects>)

@@ -93,6 +93,7 @@ void addTilePreparation(OpPassManager &kernel) {
 
 void addCudaLowering(OpPassManager &passes) {
   passes.addPass(array::createGatherAdds());
+  passes.addPass(tile::createJoinPrograms());
   passes.addNestedPass<array::KernelOp>(tile::createOrderPrograms());
   passes.addPass(tile::createSplitPrograms());
   passes.addPass(tile::createSpecializeForHopper());

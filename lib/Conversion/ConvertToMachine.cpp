@@ -72,6 +72,8 @@ void replaceByStored(IndexBuilder &builder, Operation *op, Value stored) {
 }
 
 StringRef variantSuffix(array::KernelOp kernel) {
+  if (kernel->hasAttr(machine::joinedMark))
+    return kernel->hasAttr(machine::partsMark) ? "_joined_split" : "_joined";
   if (kernel->hasAttr(machine::partsMark))
     return kernel->hasAttr(machine::fineMark) ? "_fine" : "_split";
   if (kernel->hasAttr(machine::hopperMark))

@@ -26,10 +26,11 @@ SlotFunction::SlotFunction(array::KernelOp kernel, const Twine &name, Type strid
   properties.setResidentThreads(kernel->getAttrOfType<IntegerAttr>(machine::residentThreadsMark));
   properties.setSharedBytes(kernel->getAttrOfType<IntegerAttr>(machine::sharedBytesMark));
   function = machine::FuncOp::create(builder, kernel.getLoc(), TypeRange(), ValueRange(), properties);
-  for (StringRef mark : {array::roundsAlikeMark, machine::hopperMark, machine::gatherMark, machine::pairedMark,
-                         machine::bandsMark, machine::batchSizeMark, machine::partsMark, machine::rowMarginMark,
-                         machine::lockstepMark, machine::flatMark, machine::joinedRowsMark, machine::slicedMark,
-                         machine::restMark, machine::rangeMark, machine::headStartMark, machine::fineMark})
+  for (StringRef mark :
+       {array::roundsAlikeMark, machine::hopperMark, machine::gatherMark, machine::pairedMark, machine::bandsMark,
+        machine::batchSizeMark, machine::partsMark, machine::rowMarginMark, machine::lockstepMark, machine::flatMark,
+        machine::joinedRowsMark, machine::slicedMark, machine::restMark, machine::rangeMark, machine::headStartMark,
+        machine::fineMark, machine::joinedMark})
     if (Attribute value = kernel->getAttr(mark))
       function->setAttr(mark, value);
   Block &body = function.getRegion().emplaceBlock();

@@ -138,6 +138,8 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/HeadStart.cpp
     Tile/Transforms/IdleParts.cpp
     Tile/Transforms/IsolateEffects.cpp
+    Tile/Transforms/JoinPrograms.cpp
+    Tile/Transforms/JoinableSides.cpp
     Tile/Transforms/LinearLayout.cpp
     Tile/Transforms/LoopOverTiles.cpp
     Tile/Transforms/MergeSteps.cpp

@@ -47,15 +47,19 @@ static kci_cu_result get_function(void *library, const kc_cuda_entry *entry, voi
 
 static kci_cu_result get_handles(const kc_module_info *module, kci_cuda_module *loaded) {
   for (uint32_t i = 0; i < module->kernel_count; ++i) {
-    KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_fast, &loaded->kernels[i].fast));
-    KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_gather, &loaded->kernels[i].gather));
-    KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_hopper, &loaded->kernels[i].hopper));
-    KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_split, &loaded->kernels[i].split));
-    KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_fine, &loaded->kernels[i].fine));
-    KCI_CUDA_TRY(get_function(loaded->library, &module->kernels[i].cuda_general, &loaded->kernels[i].general));
+    const kc_kernel_info *kernel = &module->kernels[i];
     kci_cuda_functions *functions = &loaded->kernels[i];
-    kci_measure_slice_room(&functions->hopper_room, &module->kernels[i].cuda_hopper, functions->hopper);
-    kci_measure_slice_room(&functions->split_room, &module->kernels[i].cuda_split, functions->split);
+    const struct {
+      const kc_cuda_entry *entry;
+      void **function;
+    } variants[] = {{&kernel->cuda_fast, &functions->fast},     {&kernel->cuda_general, &functions->general},
+                    {&kernel->cuda_gather, &functions->gather}, {&kernel->cuda_hopper, &functions->hopper},
+                    {&kernel->cuda_split, &functions->split},   {&kernel->cuda_fine, &functions->fine},
+                    {&kernel->cuda_joined, &functions->joined}, {&kernel->cuda_joined_split, &functions->joined_split}};
+    for (size_t k = 0; k < sizeof variants / sizeof *variants; ++k)
+      KCI_CUDA_TRY(get_function(loaded->library, variants[k].entry, variants[k].function));
+    kci_measure_slice_room(&functions->hopper_room, &kernel->cuda_hopper, functions->hopper);
+    kci_measure_slice_room(&functions->split_room, &kernel->cuda_split, functions->split);
   }
   for (uint32_t i = 0; i < module->global_count; ++i) {
     const char *symbol = module->globals[i].cuda_symbol;

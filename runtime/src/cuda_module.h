@@ -11,6 +11,8 @@ typedef struct kci_cuda_functions {
   void *hopper;
   void *split;
   void *fine;
+  void *joined;
+  void *joined_split;
   kci_slice_room hopper_room, split_room;
 } kci_cuda_functions;
 

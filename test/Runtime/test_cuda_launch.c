@@ -277,6 +277,29 @@ static void test_parts_take_a_short_last_wave(void) {
   out = usual;
 }
 
+static void test_many_programs_run_joined(void) {
+  static void *state;
+  add_hopper_entry(0);
+  probe.kernel.cuda_hopper = ranged_entry("hopper", 1);
+  probe.kernel.cuda_joined = ranged_entry("joined", 1);
+  probe.kernel.cuda_joined_split = ranged_entry("joined_split", 4);
+  probe.kernel.cuda_joined.joined[0] = 4;
+  probe.kernel.cuda_joined.joined[1] = 2;
+  probe.module.state = &state;
+  probe.grid = SHAPE(20, 40);
+  CHECK(runs("joined", x) && ran_range(0, 100, 100));
+  probe.grid = SHAPE(19, 39);
+  CHECK(runs("joined", x) && ran_range(0, 100, 100));
+  probe.grid = SHAPE(10, 20);
+  CHECK(runs("joined_split", x) && ran_range(0, 100, 100));
+  probe.grid = SHAPE(8, 20);
+  CHECK(runs("hopper", x) && ran_range(0, 160, 160));
+  probe.grid = SHAPE(1000, 5);
+  CHECK(runs("hopper", x));
+  probe.grid = SHAPE(1000, 3);
+  CHECK(runs("hopper", x));
+}
+
 int main(void) {
   stream = open_stream("auto");
   x = allocate(stream);
@@ -295,7 +318,8 @@ int main(void) {
                            test_few_programs_run_in_parts,
                            test_blocks_pair_up_where_rows_split_sectors,
                            test_few_programs_with_a_long_axis_run_in_slices,
-                           test_parts_take_a_short_last_wave};
+                           test_parts_take_a_short_last_wave,
+                           test_many_programs_run_joined};
   for (size_t i = 0; i < sizeof tests / sizeof *tests; ++i) {
     probe_reset();
     tests[i]();

@@ -90,6 +90,10 @@ def _cublas_matmul(_, a, b, c):
     return partial(torch.matmul, a, b, out=c)
 
 
+def _cublas_linear(peers, a, weights, c):
+    return _cublas_matmul(peers, a, weights.T, c)
+
+
 def _cublas_addmm(_, slices, a, b, sums):
     import torch
 
@@ -188,6 +192,7 @@ TEXTURES = [
 TORCH_BENCHMARKS = [
     Benchmark("matmul-bf16", workloads.matmul_bf16, (4096, 4096, 4096), _cublas_matmul, Target(0.215, 0.170)),
     Benchmark("matmul-ragged", workloads.matmul_bf16, (4000, 4040, 4008), _cublas_matmul),
+    Benchmark("matmul-small-tiles", workloads.linear_layer, (4096, 4096, 4096), _cublas_linear),
     Benchmark("matmul-last-wave", workloads.matmul_bf16, (3072, 3072, 3072), _cublas_matmul),
     Benchmark("matmul-shallow", workloads.matmul_bf16, (8192, 8192, 512), _cublas_matmul),
     Benchmark("matmul-few", workloads.matmul_bf16, (1024, 1024, 32768), _cublas_matmul),

@@ -233,6 +233,12 @@ def matmul_bf16(device, m, n, k):
     return Case("matmul_bf16", (a, b, c), distance_to(a.float() @ b.float()), tolerance=2**-7)
 
 
+def linear_layer(device, m, n, k):
+    case = matmul_bf16(device, m, n, k)
+    a, b, c = case.arguments
+    return replace(case, kernel="linear_layer", arguments=(a, b.T.contiguous(), c))
+
+
 def loose_product(device, m, n, k):
     return replace(matmul_bf16(device, m, n, k), kernel="loose_product")
 

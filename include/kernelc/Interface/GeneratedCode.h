@@ -75,6 +75,7 @@ struct CudaEntry {
   bool paired = false;
   bool sliced = false;
   unsigned parts = 1;
+  std::array<unsigned, 2> joined = {1, 1};
   /// It exists only where the source is compiled for sm_90a.
   bool isForHopper = false;
 };
@@ -116,6 +117,9 @@ struct GeneratedKernel {
   /// For grids of few tile programs.
   std::optional<CudaEntry> cudaSplit;
   std::optional<CudaEntry> cudaFine;
+  /// For grids of many small ones.
+  std::optional<CudaEntry> cudaJoined;
+  std::optional<CudaEntry> cudaJoinedSplit;
 };
 
 struct GeneratedGlobal {

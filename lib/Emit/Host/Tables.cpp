@@ -196,6 +196,8 @@ private:
     addEntry("hopper", generated.cudaHopper);
     addEntry("split", generated.cudaSplit);
     addEntry("fine", generated.cudaFine);
+    addEntry("joined", generated.cudaJoined);
+    addEntry("joined_split", generated.cudaJoinedSplit);
     fields.add("flags", kernelFlags(generated))
         .add("add_reach", generated.addReach.value_or(0))
         .add("role", roleNames[static_cast<int>(kernel.role)]);
@@ -311,6 +313,7 @@ private:
         .add("head_start", entry.hasHeadStart)
         .add("clusters", (entry.paired ? KC_CLUSTERS_PAIR : 0) | (entry.sliced ? KC_CLUSTERS_SLICE : 0))
         .add("parts", entry.parts)
+        .add("joined", fmt::format("{{{}}}", fmt::join(entry.joined, ", ")))
         .add("for_hopper", entry.isForHopper)
         .add("tensor_map_count", entry.tensorMaps.size())
         .add("tensor_maps", writeTensorMaps(entry, role + "TensorMaps"))

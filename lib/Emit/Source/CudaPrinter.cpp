@@ -37,6 +37,8 @@ static CudaEntry describeEntry(machine::FuncOp function, std::string symbol, con
   entry.isForHopper = isForHopper(function);
   if (auto parts = function->getAttrOfType<IntegerAttr>(machine::partsMark))
     entry.parts = parts.getInt();
+  if (auto joined = function->getAttrOfType<DenseI32ArrayAttr>(machine::joinedMark))
+    llvm::copy(joined.asArrayRef(), entry.joined.begin());
   entry.threadsPerPoint = function.getThreadsPerPoint();
   entry.sharedBytes = function.getSharedBytes() * (entry.block[0] / entry.threadsPerPoint.value_or(1));
   return entry;
@@ -52,6 +54,8 @@ static std::string launchBounds(machine::FuncOp function, const CudaEntry &entry
 }
 
 static std::optional<CudaEntry> GeneratedKernel::*roleOf(machine::FuncOp function) {
+  if (function->hasAttr(machine::joinedMark))
+    return function->hasAttr(machine::partsMark) ? &GeneratedKernel::cudaJoinedSplit : &GeneratedKernel::cudaJoined;
   if (function->hasAttr(machine::partsMark))
     return function->hasAttr(machine::fineMark) ? &GeneratedKernel::cudaFine : &GeneratedKernel::cudaSplit;
   if (isForHopper(function))

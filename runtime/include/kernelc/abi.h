@@ -187,6 +187,7 @@ typedef struct kc_cuda_entry {
   uint32_t head_start;       /* Best with a block for each multiprocessor. In clusters it needs one for each program. */
   uint32_t clusters;         /* The kc_cluster_use flags. */
   uint32_t parts;            /* If more than 1, it has so many points for each along the grid's last axis. */
+  uint32_t joined[2];        /* It runs so many programs as one along x and y, where the grid has at least that many. */
   uint32_t for_hopper;       /* Only the machine code for sm_90 has it. */
   uint32_t tensor_map_count; /* They are its last parameters. It runs only if the arrays allow them. */
   const kc_tensor_map_info *tensor_maps;
@@ -270,6 +271,9 @@ struct kc_kernel_info {
   kc_cuda_entry cuda_hopper;
   kc_cuda_entry cuda_split;
   kc_cuda_entry cuda_fine;
+  /* For many programs with small tiles. The second has parts of the joined programs, and counts those alike. */
+  kc_cuda_entry cuda_joined;
+  kc_cuda_entry cuda_joined_split;
 
   uint32_t flags; /* kc_kernel_flag */
   /* With KC_KERNEL_HAS_ADD_REACH: points further apart than this along the first grid axis never add to one element of

@@ -77,7 +77,8 @@ array.kernel @writable attributes {tile.program} {
 // CHECK: machine.bulk_await
 // CHECK-NOT: machine.barrier
 // CHECK: tile.product {{.*}}tile.in_flight
-// CHECK-NEXT: machine.await_products 1
+// CHECK-NOT: machine.
+// CHECK: machine.await_products 1
 // CHECK-NEXT: machine.barrier
 // CHECK: machine.bulk_copy
 // CHECK: machine.barrier

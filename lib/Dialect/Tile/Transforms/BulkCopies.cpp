@@ -92,6 +92,7 @@ BulkCopier::BulkCopier(TileBuilder &builder, scf::ForOp loop, ArrayRef<BulkWindo
     : builder(builder), loop(loop), windows(windows), rings(rings) {
   for (auto [window, ring] : llvm::zip(this->windows, rings)) {
     Operand stage(ring, /*isTransposed=*/false);
+    ringAddresses.push_back(addressOf(ring));
     int64_t innerAxes = 0;
     for (auto [axis, index] : llvm::enumerate(window.corner))
       innerAxes |= int64_t(index && !areComputableOutside(index, loop)) << axis;
@@ -199,8 +200,8 @@ void BulkCopier::copyBoxes(size_t number, Value stage, ValueRange corner, bool i
         isMine = builder.compare(arith::CmpIPredicate::eq,
                                  builder.both(builder.add(stage, boxes++ % 2), builder.index(1)), partner->side);
       builder.when(isMine, [&] {
-        machine::BulkCopyOp::create(builder, addressOf(arrivals), stage, addressOf(rings[number]), to, maps[number],
-                                    box, isShared);
+        machine::BulkCopyOp::create(builder, addressOf(arrivals), stage, ringAddresses[number], to, maps[number], box,
+                                    isShared);
       });
     }
   }

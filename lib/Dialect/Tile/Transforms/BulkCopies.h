@@ -57,6 +57,8 @@ private:
   mlir::scf::ForOp loop;
   llvm::SmallVector<BulkWindow> windows;
   Values rings;
+  /// Taken before the loop, so that a later copy into kept stages leaves the others free.
+  Values ringAddresses;
   Values maps;
   array::LocalOp arrivals;
   mlir::Value isFirstThread;

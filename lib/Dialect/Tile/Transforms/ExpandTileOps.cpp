@@ -36,6 +36,9 @@ public:
       extents.push_back(array::buildExtent(builder, builder.getLoc(), view, axis, offset.getType()));
       Value startsInside = builder.compare(Predicate::sge, offset, builder.constant(0, offset.getType()));
       Value endsInside = builder.compare(Predicate::sle, offset, builder.add(extents.back(), -shape[axis]));
+      for (Value test : {startsInside, endsInside})
+        if (auto comparison = test.getDefiningOp<arith::CmpIOp>())
+          comparison->setAttr(windowTestMark, builder.getUnitAttr());
       isWhollyInside = builder.both(builder.both(startsInside, endsInside), isWhollyInside);
     }
     return builder.branch(

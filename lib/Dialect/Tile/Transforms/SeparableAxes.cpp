@@ -7,6 +7,21 @@ using namespace mlir;
 
 namespace kernelc::tile {
 
+static ArrayRef<int64_t> shapeOfOwner(Axis axis) {
+  auto each = dyn_cast<EachOp>(axis.first);
+  return each ? each.getShape() : cast<array::LocalOp>(axis.first).getShape();
+}
+
+int64_t extentOf(Axis axis) { return shapeOfOwner(axis)[axis.second]; }
+
+void setExtent(Axis axis, int64_t extent) {
+  SmallVector<int64_t> shape = withExtent(shapeOfOwner(axis), axis.second, extent);
+  if (auto each = dyn_cast<EachOp>(axis.first))
+    each.setShape(shape);
+  else
+    cast<array::LocalOp>(axis.first).setShape(shape);
+}
+
 SeparableAxes::SeparableAxes(array::GridOp grid) {
   grid.getBody()->walk([&](Operation *op) {
     auto access = dyn_cast<array::AccessOpInterface>(op);

@@ -12,6 +12,9 @@ namespace kernelc::tile {
 /// Of a `tile.each`, or of a local array of the whole program.
 using Axis = std::pair<mlir::Operation *, unsigned>;
 
+int64_t extentOf(Axis axis);
+void setExtent(Axis axis, int64_t extent);
+
 /// Along one axis of an array, a program writes from `offset` on. Null stands for zero.
 struct WrittenWindow {
   array::ShapedOp array;

@@ -86,7 +86,8 @@ void sliceLoop(array::KernelOp kernel) {
 struct SliceProducts : impl::SliceProductsBase<SliceProducts> {
   void runOnOperation() override {
     array::KernelOp kernel = getOperation();
-    if (!kernel.getFastmath() || !kernel->hasAttr(machine::hopperMark) || kernel->hasAttr(machine::fineMark))
+    if (!kernel.getFastmath() || !kernel->hasAttr(machine::hopperMark) || kernel->hasAttr(machine::fineMark) ||
+        kernel->hasAttr(machine::joinedMark))
       return;
     // A backward pass that decides on the sums has to find those of its forward pass. A fault would strand the others.
     if (kernel->hasAttr(array::roundsAlikeMark) || contains<array::CheckOp, array::NativeCallOp>(kernel.getGrid()) ||

@@ -39,19 +39,21 @@ struct SpecializeForHopper : impl::SpecializeForHopperBase<SpecializeForHopper> 
     for (auto kernel : llvm::make_early_inc_range(getOperation().getOps<array::KernelOp>())) {
       std::optional<int64_t> threads = kernel.getFast() ? chooseHopperThreads(kernel) : std::nullopt;
       if (!threads) {
-        if (kernel->hasAttr(machine::fineMark))
+        if (kernel->hasAttr(machine::fineMark) || kernel->hasAttr(machine::joinedMark))
           kernel.erase();
         continue;
       }
       OpBuilder builder(kernel);
-      // Other GPUs do without the variants with parts, which spares compiling them twice.
+      // Other GPUs do without the variants that cut or join programs, which spares compiling them twice.
       array::KernelOp variant = kernel;
-      if (!kernel->hasAttr(machine::partsMark)) {
+      if (!kernel->hasAttr(machine::partsMark) && !kernel->hasAttr(machine::joinedMark)) {
         variant = cast<array::KernelOp>(builder.clone(*kernel));
         variant.setSymName((kernel.getUserName() + ".hopper").str());
       }
       variant->setAttr(machine::hopperMark, builder.getUnitAttr());
       variant->setAttr(warpsMark, builder.getI32IntegerAttr(int32_t(*threads / machine::warpSize)));
+      if (variant->hasAttr(machine::joinedMark) && !fitsSharedMemory(variant))
+        variant.erase();
     }
   }
 };

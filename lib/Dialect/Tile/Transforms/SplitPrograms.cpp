@@ -73,12 +73,6 @@ public:
   }
 
 private:
-  static ArrayRef<int64_t> shapeOf(Operation *owner) {
-    auto each = dyn_cast<EachOp>(owner);
-    return each ? each.getShape() : cast<array::LocalOp>(owner).getShape();
-  }
-  static int64_t extentOf(Axis axis) { return shapeOf(axis.first)[axis.second]; }
-
   /// The parts of a program follow each other along the last axis, which stays short. Returns the number of the part.
   Value multiplyGrid(int64_t parts) {
     unsigned last = grid.getLower().size() - 1;
@@ -95,13 +89,11 @@ private:
   }
 
   void cut(Axis axis, int64_t parts, Value start) {
-    auto [owner, number] = axis;
-    SmallVector<int64_t> shape = withExtent(shapeOf(owner), number, extentOf(axis) / parts);
-    auto each = dyn_cast<EachOp>(owner);
+    setExtent(axis, extentOf(axis) / parts);
+    auto each = dyn_cast<EachOp>(axis.first);
     if (!each)
-      return cast<array::LocalOp>(owner).setShape(shape);
-    each.setShape(shape);
-    Value own = each.getBody()->getArgument(number);
+      return;
+    Value own = each.getBody()->getArgument(axis.second);
     for (OpOperand *use : llvm::to_vector(llvm::make_pointer_range(own.getUses()))) {
       if (separable.isWithinPart(use))
         continue;
@@ -132,7 +124,7 @@ private:
 array::KernelOp addVariant(array::KernelOp kernel, StringRef suffix, Parts parts) {
   OpBuilder builder(kernel);
   auto variant = cast<array::KernelOp>(builder.clone(*kernel));
-  variant.setSymName((kernel.getUserName() + suffix).str());
+  variant.setSymName((kernel.getSymName() + suffix).str());
   variant->setAttr(machine::partsMark, builder.getI32IntegerAttr(int32_t(parts[0] * parts[1])));
   Splitter(variant.getGrid()).run(parts);
   return variant;
@@ -148,7 +140,7 @@ struct SplitPrograms : impl::SplitProgramsBase<SplitPrograms> {
       if (usual != Parts{1, 1})
         addVariant(kernel, ".split", usual);
       Parts fine = chooseParts(kernel.getGrid(), leastSide * leastSide);
-      if (fine != usual && findSummingLoop(*kernel.getGrid().getBody()))
+      if (fine != usual && !kernel->hasAttr(machine::joinedMark) && findSummingLoop(*kernel.getGrid().getBody()))
         addVariant(kernel, ".fine", fine)->setAttr(machine::fineMark, UnitAttr::get(kernel.getContext()));
     }
   }

@@ -16,5 +16,7 @@ constexpr llvm::StringLiteral rangeMark = "machine.range";
 constexpr llvm::StringLiteral headStartMark = "machine.head_start";
 /// On a kernel and its function, beside the `partsMark`: the variant with the smallest parts.
 constexpr llvm::StringLiteral fineMark = "machine.fine";
+/// On a kernel and its function: how many programs it runs as one, along the last grid axis and the one before.
+constexpr llvm::StringLiteral joinedMark = "machine.joined";
 
 } // namespace kernelc::machine

@@ -18,6 +18,9 @@ constexpr llvm::StringLiteral stagesMark = "tile.stages";
 /// Its products are to be differentiated as scalar code, which copies no operand.
 constexpr llvm::StringLiteral scalarProductsMark = "tile.scalar_products";
 
+/// On a comparison, among those that tell whether a window can be copied without masks.
+constexpr llvm::StringLiteral windowTestMark = "tile.window_test";
+
 inline bool isTile(mlir::Value value) { return llvm::isa<mlir::RankedTensorType>(value.getType()); }
 inline llvm::ArrayRef<int64_t> shapeOf(mlir::Value tile) {
   return llvm::cast<mlir::RankedTensorType>(tile.getType()).getShape();

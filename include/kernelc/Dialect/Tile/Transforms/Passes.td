@@ -34,6 +34,10 @@ def LoopOverTiles : TilePass<"loop-over-tiles"> {
   let summary = "For the CPU: turn each `tile.each` into loops, of which the innermost may run in SIMD lanes";
 }
 
+def JoinPrograms : Pass<"join-programs", "::mlir::ModuleOp"> {
+  let summary = "For Hopper: copy each fast variant that has small products, and run neighbouring programs as one";
+}
+
 def OrderPrograms : TilePass<"order-programs"> {
   let summary = "For the GPU: run the programs of a product's grid in bands, so that their operands meet in the cache";
 }

@@ -1,0 +1,90 @@
+#include "JoinableSides.h"
+
+#include "kernelc/Analysis/AffineForms.h"
+
+using namespace mlir;
+
+namespace kernelc::tile {
+namespace {
+
+bool hasWindowTest(Value condition) {
+  Operation *op = condition.getDefiningOp();
+  return isa_and_nonnull<arith::AndIOp>(op) ? llvm::any_of(op->getOperands(), hasWindowTest)
+                                            : op && op->hasAttr(windowTestMark);
+}
+
+class SideFinder {
+public:
+  SideFinder(array::GridOp grid, const SeparableAxes &separable, JoinableSide side)
+      : separable(separable), index(grid.getBody()->getArgument(side.gridAxis)), side(std::move(side)) {}
+
+  std::optional<JoinableSide> run() {
+    moved.insert(index);
+    for (size_t next = 0; next < moved.size(); ++next)
+      for (Value value = moved[next]; OpOperand &use : value.getUses())
+        if (!follow(use))
+          return std::nullopt;
+    bool areAllOffset = llvm::all_of(side.axes, [&](Axis axis) {
+      auto each = dyn_cast<EachOp>(axis.first);
+      return !each || llvm::all_of(each.getBody()->getArgument(axis.second).getUses(), [&](OpOperand &use) {
+        return separable.isWithinPart(&use) || windowIndices.contains(use.getOwner());
+      });
+    });
+    return areAllOffset && !windowIndices.empty() && llvm::all_of(offsets, [&](Value offset) { return abuts(offset); })
+               ? std::optional(side)
+               : std::nullopt;
+  }
+
+private:
+  bool follow(OpOperand &use) {
+    Operation *user = use.getOwner();
+    if (user->getParentOfType<EachOp>()) {
+      auto own =
+          isa<arith::AddIOp>(user) ? dyn_cast<BlockArgument>(user->getOperand(1 - use.getOperandNumber())) : nullptr;
+      offsets.insert(use.get());
+      windowIndices.insert(user);
+      return own && llvm::is_contained(side.axes, Axis(own.getOwner()->getParentOp(), own.getArgNumber()));
+    }
+    if (auto branch = dyn_cast<scf::IfOp>(user)) {
+      side.edgeChoices.insert(branch);
+      return isEdgeChoice(branch);
+    }
+    moved.insert_range(user->getResults());
+    return isa<arith::ArithDialect>(user->getDialect()) && isPure(user);
+  }
+
+  /// Whether the next program's window starts where this one's ends.
+  bool abuts(Value offset) {
+    Polynomial rest = forms.formOf(offset) - forms.formOf(index) * extentOf(side.axes.front());
+    return llvm::all_of(rest.getTerms(), [&](const Polynomial::Term &term) {
+      return llvm::none_of(term.symbols, [&](Symbol symbol) { return moved.contains(forms.valueOf(symbol)); });
+    });
+  }
+
+  const SeparableAxes &separable;
+  Value index;
+  JoinableSide side;
+  /// The scalars that follow from the index, and those of them that steps add to an element's own.
+  SetVector<Value> moved, offsets;
+  DenseSet<Operation *> windowIndices;
+  AffineForms forms;
+};
+
+} // namespace
+
+bool isEdgeChoice(scf::IfOp branch) {
+  return branch.elseBlock() && branch.getNumResults() == 0 && hasWindowTest(branch.getCondition());
+}
+
+std::optional<JoinableSide> findJoinableSide(array::GridOp grid, const SeparableAxes &separable, unsigned axisOfSums) {
+  SmallVector<Axis> axes = separable.cutWith(axisOfSums);
+  unsigned rank = grid.getLower().size();
+  if (axes.empty())
+    return std::nullopt;
+  for (unsigned gridAxis : llvm::seq(rank - std::min(rank, 2U), rank))
+    if (std::optional<JoinableSide> side = SideFinder(grid, separable, {gridAxis, axes, {}}).run())
+      return side;
+  return std::nullopt;
+}
+
+} // namespace kernelc::tile
