@@ -10,7 +10,7 @@ typedef struct context {
   struct function {
     const char *name;
     struct context *context;
-  } functions[4];
+  } functions[16];
   kci_cu_address global;
 } context;
 
