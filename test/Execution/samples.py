@@ -18,3 +18,12 @@ def pairs(values, dtype):
     """Two arrays that hold every pair of the values."""
     values = np.array(values, dtype)
     return np.repeat(values, len(values)), np.tile(values, len(values))
+
+
+def signs(*shape, seed=0):
+    """Half floats of -1, 0 and 1, whose products stay exact even as half floats."""
+    return whole(shape, "f2", -1, 2, seed=seed)
+
+
+def product(a, b):
+    return a.astype("f4") @ b.astype("f4")

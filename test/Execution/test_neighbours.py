@@ -3,15 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from samples import whole
-
-
-def halves(*shape, seed=0):
-    return whole(shape, "f2", -2, 3, seed=seed)
-
-
-def product(a, b):
-    return a.astype("f4") @ b.astype("f4")
+from samples import product, signs, whole
 
 
 # On an H100: too few to join; joined and cut into parts; evenly joined; the last of each axis overlapping;
@@ -21,8 +13,8 @@ def product(a, b):
     [(2, 100, 200, 72), (1, 700, 1208, 72), (26, 256, 512, 72), (2, 1060, 1400, 72), (2, 1320, 1720, 256)],
 )
 def test_a_result_that_is_read_first(m, count, rows, columns, inner):
-    a, b, bias = halves(count, rows, inner), halves(columns, inner, seed=1), whole(columns, "f4", -9, 9)
-    c = halves(count, rows, columns, seed=2)
+    a, b, bias = signs(count, rows, inner), signs(columns, inner, seed=1), whole(columns, "f4", -9, 9)
+    c = signs(count, rows, columns, seed=2)
     expected = product(a, b.T) + bias + c
     m.residual(a, b, bias, c)
     assert_array_equal(c, expected)
@@ -30,7 +22,7 @@ def test_a_result_that_is_read_first(m, count, rows, columns, inner):
 
 @pytest.mark.parametrize("rows, columns", [(64, 16), (57, 15), (67, 17), (3, 18)])
 def test_adds_of_a_grid_that_covers_more_or_less(m, rows, columns):
-    a, b, c = halves(2050, 40), halves(40, 2120, seed=1), np.ones((2050, 2120), "f4")
+    a, b, c = signs(2050, 40), signs(40, 2120, seed=1), np.ones((2050, 2120), "f4")
     covered, expected = np.s_[: 32 * rows - 8, : 128 * columns], c.copy()
     expected[covered] += product(a, b)[covered]
     m.added(rows, columns, a, b, c)
@@ -38,19 +30,19 @@ def test_adds_of_a_grid_that_covers_more_or_less(m, rows, columns):
 
 
 def test_windows_without_masks(m):
-    a, b, c = halves(25792, 256), halves(256, 64, seed=1), whole((25792, 64), "f4")
+    a, b, c = signs(25792, 256), signs(256, 64, seed=1), whole((25792, 64), "f4")
     total = c + product(a, b)
     m.below_peak(a, b, c)
     assert_array_equal(c, total - total.max(1, keepdims=True))
 
 
 def test_programs_that_are_no_neighbours(m):
-    a, b, c = halves(2048, 32), halves(32, 4096, seed=1), np.zeros((2048, 4096), "f4")
+    a, b, c = signs(2048, 32), signs(32, 4096, seed=1), np.zeros((2048, 4096), "f4")
     m.numbered(a, b, c)
     assert_array_equal(c, (product(a, b) + np.arange(2048)[:, None] // 64) * (np.arange(4096) % 128 < 64))
 
 
 def test_a_branch_on_the_place(m):
-    a, b, c = halves(2048, 32), halves(32, 2040, seed=1), np.zeros((2048, 2040), "f4")
+    a, b, c = signs(2048, 32), signs(32, 2040, seed=1), np.zeros((2048, 2040), "f4")
     m.last_negated(a, b, c)
     assert_array_equal(c, product(a, b) * np.where(np.arange(2040) < 1920, 1, -1))

@@ -3,15 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from samples import whole
-
-
-def halves(*shape, seed=0):
-    return whole(shape, "f2", -1, 2, seed=seed)
-
-
-def product(a, b):
-    return a.astype("f4") @ b.astype("f4")
+from samples import product, signs
 
 
 # On an H100: fine parts alone; then one or two waves, with the rest as fine parts, as parts, and as whole programs.
@@ -22,7 +14,7 @@ def product(a, b):
 )
 @pytest.mark.parametrize("first, last", [(0, 5), (1, 2), (3, 1)])
 def test_sums_that_start_from_memory(m, count, rows, columns, first, last):
-    a, b, c = halves(count, rows, 304), halves(304, columns, seed=1), halves(count, rows, columns, seed=2)
+    a, b, c = signs(count, rows, 304), signs(304, columns, seed=1), signs(count, rows, columns, seed=2)
     inner, expected = slice(64 * first, 64 * last), c.astype("f4")
     expected[1:] += product(a[1:, :, inner], b[inner])
     m.layered(first, last, a, b, c)
@@ -31,21 +23,21 @@ def test_sums_that_start_from_memory(m, count, rows, columns, first, last):
 
 @pytest.mark.parametrize("trips", [3, 4, 11, 12, 13, 14, 15, 16, 17, 31])
 def test_fine_parts_with_any_number_of_trips(m, trips):
-    a, b, c = halves(2, 100, 2048), halves(2048, 144, seed=1), np.zeros((2, 100, 144), "f2")
+    a, b, c = signs(2, 100, 2048), signs(2048, 144, seed=1), np.zeros((2, 100, 144), "f2")
     m.layered(1, 1 + trips, a, b, c)
     inner = slice(64, 64 * (1 + trips))
     assert_array_equal(c[1], product(a[1, :, inner], b[inner]))
 
 
 def test_columns_that_outgrow_the_cache(m):
-    a, b, c = halves(2, 2200, 1600), halves(1600, 2064, seed=1), np.zeros((2, 2200, 2064), "f2")
+    a, b, c = signs(2, 2200, 1600), signs(1600, 2064, seed=1), np.zeros((2, 2200, 2064), "f2")
     m.layered(0, 1, a, b, c)
     assert_array_equal(c[1], product(a[1, :, :64], b[:64]))
 
 
 @pytest.mark.parametrize("programs", [140, 340])
 def test_other_tiles_in_shared_memory(m, programs):
-    a, b, weights = halves(128 * programs - 9, 144), halves(144, 128, seed=1), halves(128, 32, seed=2)
+    a, b, weights = signs(128 * programs - 9, 144), signs(144, 128, seed=1), signs(128, 32, seed=2)
     c, sums = np.ones((len(a), 32), "f4"), np.zeros(len(a), "f4")
     m.weighted(a, b, weights, c, sums)
     assert_array_equal(c, 1 + product(product(a, b), weights))
@@ -53,7 +45,7 @@ def test_other_tiles_in_shared_memory(m, programs):
 
 
 def test_programs_of_different_lengths(m):
-    a, b, c = halves(128 * 140, 128), halves(128, 256, seed=1), np.ones((128 * 140, 256), "f4")
+    a, b, c = signs(128 * 140, 128), signs(128, 256, seed=1), np.ones((128 * 140, 256), "f4")
     is_summed = np.arange(128) < (np.arange(len(a)) // 128 % 3 * 64)[:, None]
     m.staircase(a, b, c)
     assert_array_equal(c, 1 + product(a * is_summed, b))
@@ -62,7 +54,7 @@ def test_programs_of_different_lengths(m):
 # The last has a long inner axis, so that what is left after a wave runs in slices.
 @pytest.mark.parametrize("rows, inner, wide", [(70, 128, 208), (300, 192, 128 * 110), (8, 8192, 128 * 134)])
 def test_a_part_beyond_one_result_still_writes_the_other(m, rows, inner, wide):
-    a, b = halves(rows, inner), halves(inner, 48, seed=1)
+    a, b = signs(rows, inner), signs(inner, 48, seed=1)
     c, sums = np.zeros((rows, 48), "f2"), np.ones((rows, wide), "f4")
     m.loose(a, b, c, sums)
     assert_array_equal(c, product(a, b))
