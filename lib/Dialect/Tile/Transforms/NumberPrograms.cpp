@@ -21,7 +21,8 @@ struct NumberPrograms : impl::NumberProgramsBase<NumberPrograms> {
       return;
     numberPoints(kernel);
     TileBuilder builder(grid);
-    grid->setOperands(machine::ProgramRangeOp::create(builder, builder.getI32Type(), builder.getI32Type()).getResults());
+    grid->setOperands(
+        machine::ProgramRangeOp::create(builder, builder.getI32Type(), builder.getI32Type()).getResults());
     kernel->setAttr(machine::rangeMark, builder.getUnitAttr());
   }
 };
