@@ -8,6 +8,9 @@ static inline int64_t kci_min(int64_t a, int64_t b) { return a < b ? a : b; }
 
 static inline int64_t kci_max(int64_t a, int64_t b) { return a > b ? a : b; }
 
+/* Both are positive. */
+static inline int64_t kci_divide_up(int64_t a, int64_t b) { return (a - 1) / b + 1; }
+
 typedef struct kci_call {
   const kc_kernel_info *kernel;
   kc_fault_record fault; /* Of the plan, and of a run on the CPU. */

@@ -17,9 +17,6 @@ typedef struct kci_run {
   bool streams;
 } kci_run;
 
-/* Both are positive. */
-static inline int64_t kci_divide_up(int64_t a, int64_t b) { return (a - 1) / b + 1; }
-
 static inline int64_t kci_chunk_count(const kci_run *run) {
   return kci_divide_up(run->call->point_count, run->chunk_points);
 }

@@ -59,7 +59,7 @@ static int64_t count_joined(const kci_piece *piece, const kc_cuda_entry *entry) 
   int64_t programs = call->point_count, covered = programs;
   for (uint32_t from_last = 0; from_last < 2 && from_last < call->kernel->grid_rank; ++from_last) {
     int64_t length = call->grid[call->kernel->grid_rank - 1 - from_last], factor = entry->joined[from_last];
-    int64_t joined = length < factor ? 0 : (length + factor - 1) / factor;
+    int64_t joined = length < factor ? 0 : kci_divide_up(length, factor);
     programs = programs / length * joined;
     covered = covered / length * joined * factor;
   }

@@ -47,7 +47,6 @@ void LaneMapper::mapOp(Operation *op, Value mask) {
       .Default([&](Operation *) { uniformity.isVarying(op->getResult(0)) ? mapElementwise(op) : mapScalar(op, mask); });
 }
 
-/// The index is in bounds only in the active lanes, which the first need not be. Null if sign extension does well.
 Operation *exactSumUnder(WidenOp widen) {
   auto sum = widen.getIndex().getDefiningOp<arith::ArithIntegerOverflowFlagsInterface>();
   return isa_and_nonnull<arith::AddIOp, arith::SubIOp>(sum) && sum.hasNoSignedWrap() ? sum.getOperation() : nullptr;
@@ -59,6 +58,7 @@ Value buildWideSum(IndexBuilder &builder, WidenOp widen, Value lhs, Value rhs) {
   return isa<arith::AddIOp>(exactSumUnder(widen)) ? builder.add(lhs, rhs) : builder.subtract(lhs, rhs);
 }
 
+/// The index is in bounds only in the active lanes, which the first need not be. Null if sign extension does well.
 Value LaneMapper::widenFirstLane(WidenOp widen) {
   int64_t stride = uniformity.strideOf(widen).value_or(0);
   // Where an index falls from lane to lane, that of the first may have wrapped past the greatest.
