@@ -94,6 +94,7 @@ void addTilePreparation(OpPassManager &kernel) {
 void addCudaLowering(OpPassManager &passes) {
   passes.addPass(array::createGatherAdds());
   passes.addPass(tile::createJoinPrograms());
+  passes.addNestedPass<array::KernelOp>(tile::createLoadAhead());
   passes.addNestedPass<array::KernelOp>(tile::createOrderPrograms());
   passes.addPass(tile::createSplitPrograms());
   passes.addPass(tile::createSpecializeForHopper());

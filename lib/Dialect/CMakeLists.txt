@@ -123,11 +123,13 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/BatchSteps.cpp
     Tile/Transforms/BufferizeTiles.cpp
     Tile/Transforms/BulkCopies.cpp
+    Tile/Transforms/BulkWindows.cpp
     Tile/Transforms/DistributeTiles.cpp
     Tile/Transforms/Dots.cpp
     Tile/Transforms/EachDistributor.cpp
     Tile/Transforms/EarlyChecks.cpp
     Tile/Transforms/EdgeCopies.cpp
+    Tile/Transforms/Epilogue.cpp
     Tile/Transforms/ExpandDerivativeProducts.cpp
     Tile/Transforms/ExpandTileOps.cpp
     Tile/Transforms/Extremes.cpp
@@ -141,6 +143,7 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/JoinPrograms.cpp
     Tile/Transforms/JoinableSides.cpp
     Tile/Transforms/LinearLayout.cpp
+    Tile/Transforms/LoadAhead.cpp
     Tile/Transforms/LoopOverTiles.cpp
     Tile/Transforms/MergeSteps.cpp
     Tile/Transforms/Networks.cpp

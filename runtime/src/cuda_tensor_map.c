@@ -4,7 +4,7 @@ enum { HALF_BYTES = 2, ALIGNMENT = 16, SECTOR_BYTES = 32 };
 
 bool kci_splits_sectors(const kc_tensor_map_info *info, const uint64_t *slots) {
   const uint64_t *array = slots + info->slot, *strides = array + 1 + info->rank;
-  return (array[0] | strides[info->rank - 2] * HALF_BYTES) % SECTOR_BYTES != 0;
+  return !info->optional && (array[0] | strides[info->rank - 2] * HALF_BYTES) % SECTOR_BYTES != 0;
 }
 
 uint64_t kci_inner_length(const kc_cuda_entry *entry, const uint64_t *slots) {
@@ -30,13 +30,18 @@ bool kci_make_tensor_map(kci_cu_tensor_map *map, const kc_tensor_map_info *info,
     strides[from_last] = has_stride ? array[1 + info->rank + axis] * HALF_BYTES : ALIGNMENT;
     fits &= extents[from_last] > 0 && (int64_t)strides[from_last] > 0 && strides[from_last] % ALIGNMENT == 0;
   }
+  /* Stores may write whole pieces of 16 bytes. */
+  fits &= !info->optional || array[info->rank] * HALF_BYTES % ALIGNMENT == 0;
 
   const uint32_t box[] = {info->columns, info->rows, 1, 1, 1}, steps[] = {1, 1, 1, 1, 1};
   int swizzle = info->columns == 16   ? KCI_CU_TENSOR_MAP_SWIZZLE_32B
                 : info->columns == 32 ? KCI_CU_TENSOR_MAP_SWIZZLE_64B
                                       : KCI_CU_TENSOR_MAP_SWIZZLE_128B;
-  return fits &&
+  fits = fits &&
          kci_driver.cuTensorMapEncodeTiled(map, KCI_CU_TENSOR_MAP_DATA_TYPE_UINT16, info->rank,
                                            (void *)(uintptr_t)array[0], extents, strides + 1, box, steps, 0, swizzle,
                                            KCI_CU_TENSOR_MAP_L2_PROMOTION_L2_128B, 0) == KCI_CUDA_SUCCESS;
+  if (!fits)
+    *map = (kci_cu_tensor_map){0};
+  return fits || info->optional;
 }

@@ -133,7 +133,7 @@ static void test_hopper_entries(void) {
   CHECK(runs("hopper", x) && fake_cuda.threads[0] == 384);
 
   probe.kernel.cuda_hopper.tensor_map_count = 1;
-  probe.kernel.cuda_hopper.tensor_maps = &(kc_tensor_map_info){PROBE_SLOT_X, 2, 64, 16, 0};
+  probe.kernel.cuda_hopper.tensor_maps = &(kc_tensor_map_info){PROBE_SLOT_X, 2, 64, 16, 0, 0};
   CHECK(runs("hopper", x));
   CHECK(fake_cuda.map_extents[0] == 8 && fake_cuda.map_extents[1] == 3 && fake_cuda.map_stride == 16);
   kc_array shifted = x, padded = x;
@@ -196,7 +196,7 @@ static void test_few_programs_run_in_parts(void) {
 }
 
 static void add_hopper_entry(uint32_t clusters) {
-  static const kc_tensor_map_info map = {PROBE_SLOT_X, 2, 64, 16, 1};
+  static const kc_tensor_map_info map = {PROBE_SLOT_X, 2, 64, 16, 1, 0};
   probe.kernel.cuda_hopper = tile_entry("hopper", 128);
   probe.kernel.cuda_hopper.clusters = clusters;
   probe.kernel.cuda_hopper.tensor_map_count = 1;

@@ -56,6 +56,7 @@ struct CudaEntry {
     unsigned rows = 0;
     unsigned columns = 0;
     unsigned innerAxes = 0;
+    bool isOptional = false;
     bool operator==(const TensorMap &other) const = default;
   };
   std::vector<TensorMap> tensorMaps;

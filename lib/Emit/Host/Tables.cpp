@@ -286,7 +286,7 @@ private:
   std::string writeTensorMaps(const CudaEntry &entry, const std::string &name) {
     std::vector<std::string> maps;
     for (const CudaEntry::TensorMap &map : entry.tensorMaps)
-      maps.push_back(fmt::format("{{{}, {}, {}, {}, {}}}", map.slot, map.rank, map.rows, map.columns, map.innerAxes));
+      maps.push_back(fmt::format("{{{}, {}, {}, {}, {}, {:d}}}", map.slot, map.rank, map.rows, map.columns, map.innerAxes, map.isOptional));
     return writeArray("kc_tensor_map_info", name, maps);
   }
 

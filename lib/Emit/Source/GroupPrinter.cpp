@@ -31,7 +31,7 @@ void FunctionPrinter::addTensorMaps() {
   function.walk([&](machine::BulkMapOp op) {
     auto array = cast<BlockArgument>(op.getArray().getDefiningOp<machine::AddressOp>()->getOperand(0));
     CudaEntry::TensorMap map{array.getArgNumber(), unsigned(op.getRank()), unsigned(op.getRows()),
-                             unsigned(op.getColumns()), unsigned(op.getInnerAxes())};
+                             unsigned(op.getColumns()), unsigned(op.getInnerAxes()), op.getIsOptional()};
     size_t number = llvm::find(tensorMaps, map) - tensorMaps.begin();
     if (number == tensorMaps.size()) {
       tensorMaps.push_back(map);
@@ -49,6 +49,10 @@ bool FunctionPrinter::printBulkCopyOp(Operation *op, function_ref<std::string()>
       .Case([&](machine::BulkCloseOp close) { line("kc::close_arrivals<{}>({});", close.getStages(), operands()); })
       .Case([&](machine::BulkExpectOp expect) { line("kc::expect_bytes<{}>({});", expect.getBytes(), operands()); })
       .Case([&](machine::BulkCopyOp copy) { line("kc::copy_box<{}>({});", copy.getToBoth(), operands()); })
+      .Case([&](machine::BulkHasMapOp test) { define(test, fmt::format("kc::is_made({})", operands())); })
+      .Case([&](machine::BulkStoreOp) { line("kc::store_box({});", operands()); })
+      .Case([&](machine::BulkCommitStoresOp) { line("kc::commit_stores();"); })
+      .Case([&](machine::BulkAwaitStoresOp) { line("kc::await_stores();"); })
       .Case([&](machine::BulkIsPairedOp test) { define(test, "kc::is_paired()"); })
       .Case([&](machine::BulkMeetOp) { line("kc::meet_partner();"); })
       .Case([&](machine::BulkAwaitOp) { line("kc::await_stage({});", operands()); })

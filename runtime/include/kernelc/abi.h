@@ -23,7 +23,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define KC_ABI_VERSION 8
+#define KC_ABI_VERSION 9
 #define KC_MAX_SLOTS 500
 #define KC_MAX_GRID_RANK 6
 #define KC_MAX_TENSOR_MAPS 8
@@ -151,6 +151,7 @@ typedef struct kc_tensor_map_info {
   uint32_t rows;
   uint32_t columns;    /* 16, 32 or 64 */
   uint32_t inner_axes; /* A bit for each axis along which a loop moves the boxes. */
+  uint32_t optional;   /* It is all zeros where the array does not allow it. Its boxes may be stored. */
 } kc_tensor_map_info;
 
 /* The threads along x of a launch may stand for a band of short rows, one after another, so that warps stay full.
@@ -189,7 +190,7 @@ typedef struct kc_cuda_entry {
   uint32_t parts;            /* If more than 1, it has so many points for each along the grid's last axis. */
   uint32_t joined[2];        /* It runs so many programs as one along x and y, where the grid has at least that many. */
   uint32_t for_hopper;       /* Only the machine code for sm_90 has it. */
-  uint32_t tensor_map_count; /* They are its last parameters. It runs only if the arrays allow them. */
+  uint32_t tensor_map_count; /* They are its last parameters. It runs only with all that are not optional. */
   const kc_tensor_map_info *tensor_maps;
 } kc_cuda_entry;
 

@@ -1,4 +1,5 @@
 #include "kernelc/Analysis/RangeFacts.h"
+#include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Array/Transforms/Passes.h"
 #include "kernelc/Dialect/Tile/IR/TileOps.h"
 
@@ -89,6 +90,15 @@ private:
   SmallVector<CheckOp> takenOnTrust;
 };
 
+/// Once its checks are gone, a guard would only part a loop over products from the copies that can overlap with it.
+void dropIdleGuard(scf::IfOp guard) {
+  if (!guard->hasAttr(loopGuardMark) || guard.getNumResults() != 0 || !llvm::hasNItems(*guard.thenBlock(), 2) ||
+      !contains<tile::ProductOp>(guard))
+    return;
+  guard.thenBlock()->front().moveBefore(guard);
+  guard.erase();
+}
+
 struct ProveChecks : impl::ProveChecksBase<ProveChecks> {
   void runOnOperation() override {
     // These go without becoming facts, so that a division by zero gives some value rather than a trap.
@@ -99,6 +109,7 @@ struct ProveChecks : impl::ProveChecksBase<ProveChecks> {
       });
     }
     CheckProver(getOperation()).run();
+    getOperation().walk(dropIdleGuard);
   }
 };
 

@@ -1,19 +1,10 @@
 /// Fills the stages of a loop's rings by Hopper's bulk tensor copies, which cost the threads next to nothing.
 #pragma once
 
+#include "BulkWindows.h"
 #include "Partner.h"
 
 namespace kernelc::tile {
-
-/// The part of an argument that a tile is a copy of, with zeros for what lies outside.
-struct BulkWindow {
-  array::ShapedOp array;
-  /// One index for each axis; null stands for zero.
-  Values corner;
-};
-
-/// None unless `step`, which has no other effect than to fill `tile`, is such a copy.
-std::optional<BulkWindow> findBulkWindow(mlir::Operation *step, array::LocalOp tile);
 
 /// Whether a loop's kernel can take that many more windows, and the loop lets every copy that it starts arrive.
 bool canCopyInBulk(mlir::scf::ForOp loop, size_t windows);
@@ -29,6 +20,9 @@ public:
   void keep(int64_t stages);
   /// Waits for the last users of the rings' memory, since no step stands for the copies.
   void claimRings();
+  /// One more after those of the stages, for a copy of the caller's. Before they are opened.
+  int64_t addArrival();
+  mlir::Value getArrivals() { return arrivals; }
   void open(bool meetsPartner);
 
   /// `trip` maps the loop's counter to that of the trip which the stage is for. A refill follows the barrier that frees
@@ -51,7 +45,6 @@ private:
   void startCopies(mlir::Value stage, mlir::IRMapping trip, Copiers copiers);
   /// Of the boxes in a shared window, the partners fetch every other one.
   void copyBoxes(size_t number, mlir::Value stage, mlir::ValueRange corner, bool isShared);
-  mlir::Value addressOf(mlir::Value view) { return array::AddressOfOp::create(builder, builder.getI64Type(), view); }
 
   TileBuilder &builder;
   mlir::scf::ForOp loop;

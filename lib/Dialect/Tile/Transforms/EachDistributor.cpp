@@ -51,7 +51,7 @@ public:
     // A step from memory to memory is free to take the layout with the widest accesses.
     touchesRegisters = llvm::is_contained(toRegisters, true);
     if (!touchesRegisters)
-      layout = LinearLayout::blocked(each.getShape(), program.threads, program.neighbours);
+      layout = LinearLayout::blocked(each.getShape(), program.threads, each->hasAttr(narrowCopyMark) ? 1 : program.neighbours);
     isCopied = program.placement.warpgroups.isColumn(each.getShape()) &&
                llvm::any_of(llvm::zip(accesses, toRegisters),
                             [](auto entry) { return std::get<1>(entry) && !isa<array::LoadOp>(std::get<0>(entry)); });
@@ -191,7 +191,7 @@ private:
     bool mayBranch = !touchesRegisters && reductions.empty() && contains<scf::IfOp>(each);
     if (mayBranch && distributeEdgeCopy(builder, each, layout, program))
       return;
-    bool isLongCopy = mayBranch && count > 2 * loadsInFlight;
+    bool isLongCopy = (mayBranch || each->hasAttr(narrowCopyMark)) && count > 2 * loadsInFlight;
     if (isLongCopy || count * sizeOf(each) > maxUnrolledSize)
       builder.repeat(builder.index(count), emitElement)
           ->setAttr(machine::unrollMark, builder.getI32IntegerAttr(isLongCopy ? loadsInFlight : 1));

@@ -6,6 +6,9 @@
 
 namespace kernelc::tile {
 
+/// On a step that copies rows which are off the boundaries of wide accesses: a thread takes one element at a time.
+constexpr llvm::StringLiteral narrowCopyMark = "tile.narrow_copy";
+
 /// What the steps of one program share.
 struct Program {
   int64_t threads = 0;

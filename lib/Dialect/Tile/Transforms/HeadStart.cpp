@@ -36,6 +36,11 @@ Value buildIsFirstProgram(TileBuilder &builder, array::GridOp grid) {
   return builder.named(builder.compare(arith::CmpIPredicate::ult, before, countBlocks(builder, grid)), "is_first");
 }
 
+Value buildHasNextProgram(TileBuilder &builder, array::GridOp grid) {
+  Value left = builder.subtract(grid.getUpper().front(), grid.getBody()->getArgument(0));
+  return builder.named(builder.compare(arith::CmpIPredicate::ult, countBlocks(builder, grid), left), "has_next");
+}
+
 /// The loads of what follows the loop would otherwise queue behind the copies, which are needed later.
 static void passLoads(TileBuilder &builder) {
   for (Operation &step : llvm::make_range(builder.getInsertionPoint(), builder.getBlock()->end())) {
@@ -54,11 +59,10 @@ static void passLoads(TileBuilder &builder) {
 void whenNextProgram(TileBuilder &builder, array::GridOp grid, scf::ForOp loop, ArrayRef<BulkWindow> windows,
                      function_ref<void(const IRMapping &)> body) {
   passLoads(builder);
-  Value own = grid.getBody()->getArgument(0), blocks = countBlocks(builder, grid);
-  Value left = builder.subtract(grid.getUpper().front(), own);
-  builder.when(builder.named(builder.compare(arith::CmpIPredicate::ult, blocks, left), "has_next"), [&] {
+  builder.when(buildHasNextProgram(builder, grid), [&] {
+    Value own = grid.getBody()->getArgument(0);
     IRMapping theirs;
-    theirs.map(own, builder.named(builder.add(own, blocks), "next"));
+    theirs.map(own, builder.named(builder.add(own, countBlocks(builder, grid)), "next"));
     for (const BulkWindow &window : windows)
       for (Value input : inputsOf(window.corner, loop))
         cloneSlice(builder, input, grid, theirs);

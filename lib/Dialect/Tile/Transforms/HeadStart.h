@@ -13,6 +13,8 @@ bool allowsHeadStart(mlir::scf::ForOp loop, llvm::ArrayRef<BulkWindow> windows);
 /// Whether this is the first program of its block.
 mlir::Value buildIsFirstProgram(TileBuilder &builder, array::GridOp grid);
 
+mlir::Value buildHasNextProgram(TileBuilder &builder, array::GridOp grid);
+
 /// Builds `body` under the test for a next program of this block, after the loop and the loads that follow it. It is
 /// given the inputs of the windows there.
 void whenNextProgram(TileBuilder &builder, array::GridOp grid, mlir::scf::ForOp loop,

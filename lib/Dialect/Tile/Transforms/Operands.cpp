@@ -14,7 +14,7 @@ Operand::Operand(Value view, bool isTransposed)
     : view(view), isTransposed(isTransposed), rows(matrixShapeOf(view)[0]), columns(matrixShapeOf(view)[1]) {}
 
 Value Operand::buildAddress(TileBuilder &builder) const {
-  return array::AddressOfOp::create(builder, builder.getI64Type(), array::rootOf(view));
+  return builder.addressOf(array::rootOf(view));
 }
 
 Value Operand::buildStageOffset(TileBuilder &builder) const {

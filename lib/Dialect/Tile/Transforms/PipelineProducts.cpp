@@ -17,27 +17,43 @@ namespace kernelc::tile {
 
 namespace {
 
+struct Plan {
+  int64_t stages = 0;
+  Overlap overlap = Overlap::None;
+};
+
 /// Tries it on a copy of the kernel.
-OwningOpRef<array::KernelOp> tryPipeline(scf::ForOp loop, int64_t stages, bool wantsHeadStart) {
+OwningOpRef<array::KernelOp> tryPipeline(scf::ForOp loop, Plan plan) {
   IRMapping mapping;
   OwningOpRef<array::KernelOp> trial = cast<array::KernelOp>(loop->getParentOfType<array::KernelOp>()->clone(mapping));
-  pipeline(cast<scf::ForOp>(mapping.lookup(loop.getOperation())), stages, wantsHeadStart);
+  pipeline(cast<scf::ForOp>(mapping.lookup(loop.getOperation())), plan.stages, plan.overlap);
   return trial;
 }
 
-int64_t chooseStages(scf::ForOp loop) {
-  auto wanted = loop->getParentOfType<array::KernelOp>()->getAttrOfType<IntegerAttr>(stagesMark);
-  int64_t stages = wanted ? wanted.getInt() : usualStagesOf(loop);
-  while (stages >= 2 && !fitsSharedMemory(*tryPipeline(loop, stages, /*wantsHeadStart=*/false)))
-    --stages;
-  return stages;
+/// The buffer of an epilogue is worth a third of the stages, but not those that the user asks for.
+Plan chooseOverlap(scf::ForOp loop, int64_t stages) {
+  bool areAskedFor = loop->getParentOfType<array::KernelOp>()->hasAttr(stagesMark);
+  int64_t fewest = areAskedFor ? stages : std::max<int64_t>(stages - stages / 3, 3);
+  for (Plan plan{stages, Overlap::Epilogue}; plan.stages >= fewest; --plan.stages)
+    if (OwningOpRef<array::KernelOp> trial = tryPipeline(loop, plan);
+        contains<machine::BulkAwaitStoresOp>(*trial) && fitsSharedMemory(*trial))
+      return plan;
+  Plan plan{stages, Overlap::HeadStart};
+  return fitsSharedMemory(*tryPipeline(loop, plan)) ? plan : Plan{stages};
 }
 
-/// Blocks that share a multiprocessor already fill each other's gaps.
-bool repaysHeadStart(scf::ForOp loop, int64_t stages) {
-  return loop->getParentOfType<array::KernelOp>()->hasAttr(machine::rangeMark) &&
-         2 * Placement(*tryPipeline(loop, stages, /*wantsHeadStart=*/false)).sharedBytes > maxHopperSharedBytes &&
-         fitsSharedMemory(*tryPipeline(loop, stages, /*wantsHeadStart=*/true));
+std::optional<Plan> choosePlan(scf::ForOp loop, bool mayOverlap) {
+  auto kernel = loop->getParentOfType<array::KernelOp>();
+  auto wanted = kernel->getAttrOfType<IntegerAttr>(stagesMark);
+  for (Plan plan{wanted ? wanted.getInt() : usualStagesOf(loop)}; plan.stages >= 2; --plan.stages) {
+    OwningOpRef<array::KernelOp> trial = tryPipeline(loop, plan);
+    if (!fitsSharedMemory(*trial))
+      continue;
+    // Blocks that share a multiprocessor already fill each other's gaps.
+    bool isAlone = kernel->hasAttr(machine::rangeMark) && 2 * Placement(*trial).sharedBytes > maxHopperSharedBytes;
+    return mayOverlap && isAlone ? chooseOverlap(loop, plan.stages) : plan;
+  }
+  return std::nullopt;
 }
 
 void lowerPlainProducts(array::KernelOp kernel) {
@@ -66,16 +82,19 @@ struct PipelineProducts : impl::PipelineProductsBase<PipelineProducts> {
       return;
     lowerPlainProducts(kernel);
 
-    // The memory that a head start keeps could leave another loop short of stages.
-    int64_t fedLoops = 0;
-    kernel.walk([&](scf::ForOp loop) { fedLoops += !findFeeds(loop).empty(); });
-    // Only innermost loops, since batches of copies are counted by thread and not by loop.
+    SmallVector<scf::ForOp> fedLoops;
     kernel.walk([&](scf::ForOp loop) {
-      if (contains<machine::CommitCopiesOp, machine::BulkAwaitOp>(loop) || findFeeds(loop).empty())
-        return;
-      if (int64_t stages = chooseStages(loop); stages >= 2)
-        pipeline(loop, stages, fedLoops == 1 && repaysHeadStart(loop, stages));
+      if (!findFeeds(loop).empty())
+        fedLoops.push_back(loop);
     });
+    for (scf::ForOp loop : fedLoops) {
+      // Only innermost loops, since batches of copies are counted by thread and not by loop.
+      if (contains<machine::CommitCopiesOp, machine::BulkAwaitOp>(loop))
+        continue;
+      // The memory that a head start keeps could leave another loop short of stages.
+      if (std::optional<Plan> plan = choosePlan(loop, /*mayOverlap=*/fedLoops.size() == 1))
+        pipeline(loop, plan->stages, plan->overlap);
+    }
   }
 };
 

@@ -1,6 +1,7 @@
 #include "Pipeliner.h"
 
 #include "Barriers.h"
+#include "Epilogue.h"
 #include "Feeds.h"
 #include "HeadStart.h"
 #include "Products.h"
@@ -38,7 +39,7 @@ SmallVector<BulkWindow> findBulkWindows(scf::ForOp loop, ArrayRef<Feed> feeds) {
     return {};
   SmallVector<BulkWindow> windows;
   for (Feed feed : feeds) {
-    std::optional<BulkWindow> window = findBulkWindow(feed.step, feed.tile);
+    std::optional<BulkWindow> window = findReadWindow(feed.step, feed.tile);
     if (!window)
       return {};
     windows.push_back(*window);
@@ -55,14 +56,21 @@ public:
       inFlight = findProductsInFlight(loop, feeds, Placement(loop->getParentOfType<array::KernelOp>()));
   }
 
-  void run(bool wantsHeadStart) {
+  void run(Overlap overlap) {
+    Epilogue found = overlap == Overlap::Epilogue ? findEpilogue(loop) : Epilogue();
     makeRings();
-    bool hasHeadStart = wantsHeadStart && bulk && tripsPerRefill == 1 && allowsHeadStart(loop, windows);
+    bool hasHeadStart = overlap != Overlap::None && bulk && tripsPerRefill == 1 && allowsHeadStart(loop, windows);
+    if (hasHeadStart && !inFlight.empty() && (found.read || found.write) && canCopyInBulk(loop, 2))
+      epilogue.emplace(builder, found, *bulk);
     buildPrologue(hasHeadStart);
     buildTrip();
     builder.setInsertionPointAfter(loop);
     if (!inFlight.empty())
       guardLoop();
+    if (epilogue && epilogue->reads())
+      builder.when(builder.isZero(trips), [&] { epilogue->startRead(); });
+    if (epilogue)
+      epilogue->await();
     // The rings may be reused only once no warp multiplies from them.
     if (!inFlight.empty() || bulk)
       machine::BarrierOp::create(builder, /*threads=*/0);
@@ -70,6 +78,8 @@ public:
       bulk->close();
     if (hasHeadStart)
       startNextProgram();
+    if (epilogue)
+      epilogue->replaceSteps();
     if (bulk && isPart(loop))
       copyLoopIf(bulk->isInStep());
   }
@@ -177,6 +187,11 @@ private:
     Value remaining = builder.createOrFold<arith::SubIOp>(trips, trip);
     fill(builder.createOrFold<arith::AddIOp>(trip, lead), builder.compare(arith::CmpIPredicate::ult, lead, remaining),
          /*isOrdered=*/true);
+    // It follows the last operands. Any earlier, and it would wait longer for the stores of the program before.
+    if (epilogue && epilogue->reads())
+      builder.when(builder.compare(arith::CmpIPredicate::eq, remaining,
+                                   arith::MinUIOp::create(builder, trips, constant(ahead + 1))),
+                   [&] { epilogue->startRead(); });
   }
 
   /// If a way around the loop joined it before the last wait, ptxas would make every `wgmma` wait for itself.
@@ -250,6 +265,7 @@ private:
   Values rings;
   Value trips;
   std::optional<BulkCopier> bulk;
+  std::optional<EpilogueCopier> epilogue;
 };
 
 } // namespace
@@ -264,6 +280,6 @@ int64_t usualStagesOf(scf::ForOp loop) {
   return countMultiplications(inFlight) <= maxBriefTrip ? usualStagesOfBriefTrips : usualStagesOfPart;
 }
 
-void pipeline(scf::ForOp loop, int64_t stages, bool wantsHeadStart) { Pipeliner(loop, stages).run(wantsHeadStart); }
+void pipeline(scf::ForOp loop, int64_t stages, Overlap overlap) { Pipeliner(loop, stages).run(overlap); }
 
 } // namespace kernelc::tile

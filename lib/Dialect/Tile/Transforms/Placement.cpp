@@ -115,12 +115,11 @@ static Place choosePlace(array::LocalOp local, const WarpgroupLayouts &warpgroup
 }
 
 Placement::Placement(array::KernelOp kernel) : warpgroups(kernel) {
-  // Hopper has this much to spare beside whatever fits other GPUs, with room for aligning that.
-  int64_t spareBytes = 64 * 1024;
+  int64_t spareBytes = maxResultBytes;
   kernel.walk([&](array::LocalOp local) {
     if (!programLocalOf(local) || isReplica(local))
       return;
-    if (isNarrowResult(local, warpgroups) && bytesOf(local) <= spareBytes) {
+    if (local->hasAttr(bulkBufferMark) || (isNarrowResult(local, warpgroups) && bytesOf(local) <= spareBytes)) {
       places[local] = {.spreadShape = {}, .sharedBytes = bytesOf(local), .isSwizzled = true};
       spareBytes -= bytesOf(local);
     } else {
@@ -171,7 +170,8 @@ void Placement::allocateSharedMemory(array::KernelOp kernel) {
   for (array::LocalOp local : locals) {
     Place &place = places[local];
     Taken own = {0, place.sharedBytes, keptBytesOf(local), endOf[local], lastUseOf(local)};
-    int64_t alignment = place.isOperand && kernel->hasAttr(machine::hopperMark) ? swizzleAlignment : 1;
+    bool isForHardware = (place.isOperand && kernel->hasAttr(machine::hopperMark)) || local->hasAttr(bulkBufferMark);
+    int64_t alignment = isForHardware ? swizzleAlignment : 1;
     for (const Taken &other : taken) {
       bool meet = own.keptBytes != 0 || (own.born <= other.lastUse && other.born <= own.lastUse);
       int64_t inTheWay = meet ? other.bytes : local->hasAttr(onlyInClustersMark) ? 0 : other.keptBytes;

@@ -10,6 +10,8 @@ namespace kernelc::tile {
 /// What a block can have on every GPU from sm_80 on, and on Hopper.
 constexpr int64_t maxSharedBytes = 99 * 1024;
 constexpr int64_t maxHopperSharedBytes = 227 * 1024;
+/// Hopper has this much for results beside whatever fits other GPUs, with room for aligning them.
+constexpr int64_t maxResultBytes = 64 * 1024;
 
 /// On a local array: in shared memory, each row is followed by a gap, which puts the next in other banks.
 constexpr llvm::StringLiteral spacedRowsMark = "tile.spaced_rows";
@@ -17,6 +19,8 @@ constexpr llvm::StringLiteral spacedRowsMark = "tile.spaced_rows";
 constexpr llvm::StringLiteral rowCopyMark = "tile.row_copy";
 /// On a local array: so many of its first rows, or stages, hold their values from one program of a block to the next.
 constexpr llvm::StringLiteral keptRowsMark = "tile.kept_rows";
+/// On a local array: bulk copies fill or store it, so it lies as an operand does.
+constexpr llvm::StringLiteral bulkBufferMark = "tile.bulk_buffer";
 /// On a local array: only a block with one program uses it, so it may overlap those.
 constexpr llvm::StringLiteral onlyInClustersMark = "tile.only_in_clusters";
 

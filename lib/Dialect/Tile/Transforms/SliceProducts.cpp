@@ -62,15 +62,10 @@ private:
     builder.named(shared, "slice_sums");
     shared->setAttr(spacedRowsMark, builder.getUnitAttr());
     shared->setAttr(onlyInClustersMark, builder.getUnitAttr());
-    auto copy = [&](Value from, Value to) {
-      builder.forEach(sums.getShape(), [&](ValueRange indices) {
-        array::StoreOp::create(builder, array::LoadOp::create(builder, from, indices), to, indices);
-      });
-    };
-    copy(sums, shared);
-    machine::SliceSumOp::create(builder, array::AddressOfOp::create(builder, builder.getI64Type(), shared),
+    builder.copy(sums, shared);
+    machine::SliceSumOp::create(builder, builder.addressOf(shared),
                                 llvm::product_of(shapeInSharedMemory(shared)));
-    copy(shared, sums);
+    builder.copy(shared, sums);
   }
 
   scf::ForOp loop;

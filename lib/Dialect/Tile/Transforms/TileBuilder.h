@@ -30,6 +30,8 @@ public:
     return mlir::arith::SelectOp::create(*this, condition, whenTrue, whenFalse);
   }
 
+  Value addressOf(Value view) { return array::AddressOfOp::create(*this, getI64Type(), view); }
+
   Values each(llvm::ArrayRef<int64_t> shape, llvm::function_ref<Values(mlir::ValueRange)> body) {
     return EachOp::create(*this, shape, body).getResults();
   }
@@ -73,6 +75,12 @@ public:
     forEach(shape.empty() ? llvm::ArrayRef<int64_t>(1) : shape, [&](mlir::ValueRange indices) {
       for (Value view : views)
         array::StoreOp::create(*this, nothing, view, indices.take_front(shape.size()));
+    });
+  }
+
+  void copy(array::LocalOp from, array::LocalOp to) {
+    forEach(from.getShape(), [&](mlir::ValueRange indices) {
+      array::StoreOp::create(*this, array::LoadOp::create(*this, from, indices), to, indices);
     });
   }
 

@@ -1,13 +1,20 @@
-// Hopper's bulk tensor copies, by which one instruction fills a box in a stage of a ring. A whole warp takes part in `bulk_expect`
-// and `bulk_copy`. `arrivals` is the address of an `mbarrier` for each stage, in shared memory.
+// Hopper's bulk tensor copies, by which one instruction fills or stores a box. A whole warp takes part in `bulk_expect`,
+// `bulk_copy` and `bulk_store`. `arrivals` is the address of an `mbarrier` for each stage, in shared memory.
 
 include "kernelc/Dialect/Machine/IR/MachineOps.td"
 
 def Machine_BulkMapOp : Machine_GroupOp<"bulk_map", [Pure]> {
   let summary = "The tensor map, which the launcher makes, for boxes of half floats in the last two axes of an argument";
   let description = [{ `inner_axes` has a bit for each axis along which the boxes move from trip to trip. }];
-  let arguments = (ins I64:$array, I64Attr:$rank, I64Attr:$rows, I64Attr:$columns, I64Attr:$inner_axes);
+  let arguments = (ins I64:$array, I64Attr:$rank, I64Attr:$rows, I64Attr:$columns, I64Attr:$inner_axes,
+                       UnitAttr:$is_optional);
   let results = (outs I64:$result);
+}
+
+def Machine_BulkHasMapOp : Machine_GroupOp<"bulk_has_map", [Pure]> {
+  let summary = "Whether the launcher could make an optional map";
+  let arguments = (ins I64:$map);
+  let results = (outs I1:$result);
 }
 
 def Machine_BulkOpenOp : Machine_GroupOp<"bulk_open"> {
@@ -30,6 +37,19 @@ def Machine_BulkCopyOp : Machine_GroupOp<"bulk_copy"> {
   let description = [{ With `to_both`, it goes to the same place in both blocks of a pair, and counts for both. }];
   let arguments = (ins I64:$arrivals, I32:$stage, I64:$address, I32:$bytes, I64:$map, Variadic<I32>:$corner,
                        UnitAttr:$to_both);
+}
+
+def Machine_BulkStoreOp : Machine_GroupOp<"bulk_store"> {
+  let summary = "Starts the opposite copy, of what lies inside the array. No index of `corner` is negative";
+  let arguments = (ins I64:$address, I32:$bytes, I64:$map, Variadic<I32>:$corner);
+}
+
+def Machine_BulkCommitStoresOp : Machine_GroupOp<"bulk_commit_stores"> {
+  let summary = "Closes a batch of this warp's stores";
+}
+
+def Machine_BulkAwaitStoresOp : Machine_GroupOp<"bulk_await_stores"> {
+  let summary = "Waits until this warp's batches have read their shared memory";
 }
 
 def Machine_BulkIsPairedOp : Machine_GroupOp<"bulk_is_paired", [Pure]> {

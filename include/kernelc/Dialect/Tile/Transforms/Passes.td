@@ -38,6 +38,10 @@ def JoinPrograms : Pass<"join-programs", "::mlir::ModuleOp"> {
   let summary = "For Hopper: copy each fast variant that has small products, and run neighbouring programs as one";
 }
 
+def LoadAhead : TilePass<"load-ahead"> {
+  let summary = "For the GPU: start the small loads that follow a loop over products before it";
+}
+
 def OrderPrograms : TilePass<"order-programs"> {
   let summary = "For the GPU: run the programs of a product's grid in bands, so that their operands meet in the cache";
 }

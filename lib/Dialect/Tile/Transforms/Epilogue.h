@@ -1,0 +1,57 @@
+/// After its loop a program often reads a window of half floats, and writes one. Where a block stays for several
+/// programs, bulk copies do both while the tensor cores work: the read during the last trips, and the write during the
+/// next program's first. They share a buffer that nothing else uses.
+#pragma once
+
+#include "BulkCopies.h"
+
+namespace kernelc::tile {
+
+struct Epilogue {
+  struct Copy {
+    array::LocalOp tile;
+    mlir::Operation *step = nullptr;
+    BulkWindow window;
+  };
+  std::optional<Copy> read, write;
+};
+
+Epilogue findEpilogue(mlir::scf::ForOp loop);
+
+/// Builds wherever its builder stands. The steps stay, for arrays that bulk copies cannot reach.
+class EpilogueCopier {
+public:
+  /// Before the loop, and before the arrivals are opened.
+  EpilogueCopier(TileBuilder &builder, Epilogue found, BulkCopier &operands);
+
+  bool reads() const { return epilogue.read.has_value(); }
+  /// Once for each program.
+  void startRead();
+  /// After the loop, and before its barrier. The buffer is then the threads' to use.
+  void await();
+  /// Last of all.
+  void replaceSteps();
+
+private:
+  /// Of one copy.
+  struct Route {
+    mlir::Value map;
+    Values corner;
+    mlir::Value isOpen;
+  };
+
+  Route buildRoute(const Epilogue::Copy &copy);
+  void onOwnWarp(llvm::function_ref<void()> body);
+  void moveToFallback(mlir::Operation *step, mlir::Block *fallback);
+  void replaceRead(const Epilogue::Copy &copy);
+  void replaceWrite(const Epilogue::Copy &copy);
+
+  TileBuilder &builder;
+  Epilogue epilogue;
+  BulkCopier &operands;
+  array::LocalOp buffer;
+  Route ofRead;
+  mlir::Value arrival;
+};
+
+} // namespace kernelc::tile
