@@ -47,6 +47,7 @@ bool FunctionPrinter::printBulkCopyOp(Operation *op, function_ref<std::string()>
       .Case([&](machine::BulkMapOp) {})
       .Case([&](machine::BulkOpenOp open) { line("kc::open_arrivals<{}>({});", open.getStages(), operands()); })
       .Case([&](machine::BulkCloseOp close) { line("kc::close_arrivals<{}>({});", close.getStages(), operands()); })
+      .Case([&](machine::BulkRewindOp rewind) { line("kc::rewind_arrivals<{}>({});", rewind.getStages(), operands()); })
       .Case([&](machine::BulkExpectOp expect) { line("kc::expect_bytes<{}>({});", expect.getBytes(), operands()); })
       .Case([&](machine::BulkCopyOp copy) { line("kc::copy_box<{}>({});", copy.getToBoth(), operands()); })
       .Case([&](machine::BulkHasMapOp test) { define(test, fmt::format("kc::is_made({})", operands())); })

@@ -50,12 +50,11 @@ void BulkCopier::claimRings() {
   machine::BarrierOp::create(builder, /*threads=*/0);
 }
 
-void BulkCopier::open(bool meetsPartner) {
+void BulkCopier::open() {
   builder.when(isFirstThread,
                [&] { machine::BulkOpenOp::create(builder, builder.addressOf(arrivals), arrivals.getShape().front()); });
   machine::BarrierOp::create(builder, /*threads=*/0);
-  if (meetsPartner)
-    meetPartner();
+  meetPartner();
 }
 
 void BulkCopier::meetPartner() {
@@ -132,6 +131,10 @@ int64_t BulkCopier::addArrival() {
 
 void BulkCopier::await(Value stage, Value lap) {
   machine::BulkAwaitOp::create(builder, builder.addressOf(arrivals), stage, lap);
+}
+
+void BulkCopier::rewind(Value first, int64_t stages, Value fills) {
+  machine::BulkRewindOp::create(builder, builder.addressOf(arrivals), first, fills, stages);
 }
 
 void BulkCopier::close() {

@@ -23,7 +23,7 @@ public:
   /// One more after those of the stages, for a copy of the caller's. Before they are opened.
   int64_t addArrival();
   mlir::Value getArrivals() { return arrivals; }
-  void open(bool meetsPartner);
+  void open();
 
   /// `trip` maps the loop's counter to that of the trip which the stage is for. A refill follows the barrier that frees
   /// the stage.
@@ -35,6 +35,8 @@ public:
   /// Whether the program shares any window with a partner. Null if it cannot.
   mlir::Value isInStep() const { return partner ? partner->isInStep : nullptr; }
   void await(mlir::Value stage, mlir::Value lap);
+  /// By one warp, as `machine.bulk_rewind`.
+  void rewind(mlir::Value first, int64_t stages, mlir::Value fills);
   /// After the loop and a barrier.
   void close();
 

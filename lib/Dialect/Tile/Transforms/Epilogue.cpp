@@ -113,15 +113,17 @@ Epilogue findEpilogue(scf::ForOp loop) {
 
 EpilogueCopier::EpilogueCopier(TileBuilder &builder, Epilogue found, BulkCopier &operands)
     : builder(builder), epilogue(std::move(found)), operands(operands) {
-  array::LocalOp tile = epilogue.write.value_or(epilogue.read.value_or(Copy())).tile;
-  buffer = builder.local(elementOf(tile), tile.getShape());
-  builder.named(buffer, "buffer");
-  buffer->setAttr(bulkBufferMark, builder.getUnitAttr());
-  buffer->setAttr(keptRowsMark, builder.getI64IntegerAttr(tile.getShape().front()));
   if (epilogue.read) {
+    array::LocalOp tile = epilogue.read->tile;
+    buffer = builder.local(elementOf(tile), tile.getShape());
+    builder.named(buffer, "buffer");
+    buffer->setAttr(keptRowsMark, builder.getI64IntegerAttr(tile.getShape().front()));
     ofRead = buildRoute(*epilogue.read);
     arrival = builder.index(operands.addArrival());
+  } else if (epilogue.write) {
+    buffer = epilogue.write->tile;
   }
+  buffer->setAttr(bulkBufferMark, builder.getUnitAttr());
 }
 
 /// A bulk store faults at a negative index, which that of no box may become.
@@ -163,6 +165,16 @@ void EpilogueCopier::await() {
     builder.when(ofRead.isOpen, [&] { operands.await(arrival, builder.index(0)); });
 }
 
+void EpilogueCopier::freeStage() {
+  if (!reads())
+    machine::BulkAwaitStoresOp::create(builder);
+}
+
+void EpilogueCopier::rewind() {
+  if (reads())
+    builder.when(ofRead.isOpen, [&] { onOwnWarp([&] { operands.rewind(arrival, 1, builder.index(1)); }); });
+}
+
 void EpilogueCopier::replaceSteps() {
   if (epilogue.read)
     replaceRead(*epilogue.read);
@@ -185,9 +197,10 @@ void EpilogueCopier::replaceRead(const Copy &copy) {
 }
 
 void EpilogueCopier::replaceWrite(const Copy &copy) {
-  array::LocalOp tile = copy.tile;
-  tile.replaceAllUsesWith(buffer.getResult());
-  tile.erase();
+  if (array::LocalOp tile = copy.tile; tile != buffer) {
+    tile.replaceAllUsesWith(buffer.getResult());
+    tile.erase();
+  }
   builder.setInsertionPoint(copy.step);
   machine::PublishOperandsOp::create(builder);
   machine::BarrierOp::create(builder, /*threads=*/0);

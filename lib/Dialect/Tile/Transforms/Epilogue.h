@@ -1,6 +1,7 @@
 /// After its loop a program often reads a window of half floats, and writes one. Where a block stays for several
 /// programs, bulk copies do both while the tensor cores work: the read during the last trips, and the write during the
-/// next program's first. They share a buffer that nothing else uses.
+/// next program's first. With a read they share a buffer that nothing else uses. A write alone borrows the stage that
+/// the head start leaves empty.
 #pragma once
 
 #include "BulkCopies.h"
@@ -25,10 +26,14 @@ public:
   EpilogueCopier(TileBuilder &builder, Epilogue found, BulkCopier &operands);
 
   bool reads() const { return epilogue.read.has_value(); }
+  /// Before the barrier of a refill.
+  void freeStage();
   /// Once for each program.
   void startRead();
   /// After the loop, and before its barrier. The buffer is then the threads' to use.
   void await();
+  /// After that barrier, if the block has a next program.
+  void rewind();
   /// Last of all.
   void replaceSteps();
 

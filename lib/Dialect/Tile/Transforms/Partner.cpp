@@ -25,20 +25,26 @@ std::optional<Partner> findPartner(TileBuilder &builder, scf::ForOp loop, ArrayR
   Value other = arith::XOrIOp::create(builder, fromStart(own), builder.index(1));
   Value exists = builder.both(machine::BulkIsPairedOp::create(builder, builder.getI1Type()),
                               builder.compare(arith::CmpIPredicate::slt, other, fromStart(grid.getUpper().back())));
-  IRMapping theirs;
-  theirs.map(own, builder.add(builder.cast(builder.select(exists, other, fromStart(own)), own.getType()), lower));
-  theirs.map(indices.drop_back(), indices.drop_back());
-  auto andAgreeOn = [&](Value condition, ValueRange values) {
-    for (Value value : values)
-      condition = builder.both(
-          condition, builder.compare(arith::CmpIPredicate::eq, value, cloneSlice(builder, value, grid, theirs)));
-    return condition;
+  auto compareWindows = [&] {
+    IRMapping theirs;
+    theirs.map(own, builder.add(builder.cast(other, own.getType()), lower));
+    theirs.map(indices.drop_back(), indices.drop_back());
+    auto andAgreeOn = [&](Value condition, ValueRange values) {
+      for (Value value : values)
+        condition = builder.both(
+            condition, builder.compare(arith::CmpIPredicate::eq, value, cloneSlice(builder, value, grid, theirs)));
+      return condition;
+    };
+    Value hasSameTrips = andAgreeOn(builder.constant(1, builder.getI1Type()), bounds);
+    return llvm::map_to_vector(llvm::make_filter_range(inputs, canCompare),
+                               [&](const Values &values) { return andAgreeOn(hasSameTrips, values); });
   };
+  Value no = builder.constant(0, builder.getI1Type());
+  Values answers = builder.branch(exists, compareWindows, [&] { return Values(llvm::count_if(inputs, canCompare), no); });
 
-  Value hasSameTrips = andAgreeOn(exists, bounds);
-  Partner partner{builder.constant(0, builder.getI1Type()), {}, builder.both(other, builder.index(1))};
-  for (const Values &values : inputs) {
-    Value shares = canCompare(values) ? builder.named(andAgreeOn(hasSameTrips, values), "shares_window") : nullptr;
+  Partner partner{no, {}, builder.both(other, builder.index(1))};
+  for (const Value *answer = answers.begin(); const Values &values : inputs) {
+    Value shares = canCompare(values) ? builder.named(*answer++, "shares_window") : nullptr;
     partner.sharesWindow.push_back(shares);
     partner.isInStep = shares ? builder.either(shares, partner.isInStep) : partner.isInStep;
   }

@@ -67,19 +67,10 @@ public:
     builder.setInsertionPointAfter(loop);
     if (!inFlight.empty())
       guardLoop();
-    if (epilogue && epilogue->reads())
-      builder.when(builder.isZero(trips), [&] { epilogue->startRead(); });
-    if (epilogue)
-      epilogue->await();
-    // The rings may be reused only once no warp multiplies from them.
-    if (!inFlight.empty() || bulk)
-      machine::BarrierOp::create(builder, /*threads=*/0);
-    if (bulk)
-      bulk->close();
     if (hasHeadStart)
-      startNextProgram();
-    if (epilogue)
-      epilogue->replaceSteps();
+      handOver();
+    else
+      finish();
     if (bulk && isPart(loop))
       copyLoopIf(bulk->isInStep());
   }
@@ -111,7 +102,7 @@ private:
       bulk->claimRings();
     auto start = [&] {
       if (bulk)
-        bulk->open(/*meetsPartner=*/true);
+        bulk->open();
       forEarlyTrips([&](Value trip, Value exists) { fill(trip, exists, /*isOrdered=*/false); });
     };
     if (hasHeadStart)
@@ -131,11 +122,38 @@ private:
     });
   }
 
-  void startNextProgram() {
+  void finish() {
+    // The rings may be reused only once no warp multiplies from them.
+    if (!inFlight.empty() || bulk)
+      machine::BarrierOp::create(builder, /*threads=*/0);
+    if (bulk)
+      bulk->close();
+  }
+
+  /// The arrivals stay open for the block's next program.
+  void handOver() {
     bulk->keep(ahead);
     grid->getParentOp()->setAttr(machine::headStartMark, builder.getUnitAttr());
+    if (epilogue && epilogue->reads())
+      builder.when(builder.isZero(trips), [&] { epilogue->startRead(); });
+    if (epilogue)
+      epilogue->await();
+    // Each trip has a barrier after the wait for its stage, so no thread still waits for one.
+    Value hasNext = buildHasNextProgram(builder, grid);
+    builder.when(builder.both(hasNext, builder.isZero(bulk->getWarp())), [&] {
+      bulk->rewind(builder.index(0), stages, builder.cast(builder.remainder(trips, constant(2 * stages)), builder.getI32Type()));
+    });
+    machine::BarrierOp::create(builder, /*threads=*/0);
+    builder.when(builder.isZero(hasNext), [&] { bulk->close(); });
+    startNextProgram();
+    if (epilogue)
+      epilogue->replaceSteps();
+  }
+
+  void startNextProgram() {
     whenNextProgram(builder, grid, loop, windows, [&](IRMapping next) {
-      bulk->open(/*meetsPartner=*/false);
+      if (epilogue)
+        epilogue->rewind();
       forEarlyTrips([&](Value trip, Value exists) {
         builder.when(exists, [&] {
           next.map(loop.getInductionVar(), counterOf(trip));
@@ -182,6 +200,8 @@ private:
   void refill(Value trip, Value lead, bool waitsForProducts) {
     if (waitsForProducts) {
       machine::AwaitProductsOp::create(builder, tripsInFlight * inFlight.size());
+      if (epilogue)
+        epilogue->freeStage();
       machine::BarrierOp::create(builder, /*threads=*/0);
     }
     Value remaining = builder.createOrFold<arith::SubIOp>(trips, trip);

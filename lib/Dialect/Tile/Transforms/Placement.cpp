@@ -165,15 +165,17 @@ void Placement::allocateSharedMemory(array::KernelOp kernel) {
   });
   struct Taken {
     int64_t offset, bytes, keptBytes, born, lastUse;
+    bool isBuffer;
   };
   SmallVector<Taken> taken;
   for (array::LocalOp local : locals) {
     Place &place = places[local];
-    Taken own = {0, place.sharedBytes, keptBytesOf(local), endOf[local], lastUseOf(local)};
-    bool isForHardware = (place.isOperand && kernel->hasAttr(machine::hopperMark)) || local->hasAttr(bulkBufferMark);
+    Taken own = {0, place.sharedBytes, keptBytesOf(local), endOf[local], lastUseOf(local), local->hasAttr(bulkBufferMark)};
+    bool isForHardware = (place.isOperand && kernel->hasAttr(machine::hopperMark)) || own.isBuffer;
     int64_t alignment = isForHardware ? swizzleAlignment : 1;
     for (const Taken &other : taken) {
       bool meet = own.keptBytes != 0 || (own.born <= other.lastUse && other.born <= own.lastUse);
+      meet |= (own.isBuffer || other.isBuffer) && other.keptBytes == 0;
       int64_t inTheWay = meet ? other.bytes : local->hasAttr(onlyInClustersMark) ? 0 : other.keptBytes;
       if (inTheWay != 0 && other.offset < own.offset + own.bytes)
         own.offset = std::max(own.offset, int64_t(llvm::alignTo(other.offset + inTheWay, alignment)));

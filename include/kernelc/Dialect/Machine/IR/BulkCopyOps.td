@@ -27,6 +27,12 @@ def Machine_BulkCloseOp : Machine_GroupOp<"bulk_close"> {
   let arguments = (ins I64:$arrivals, I64Attr:$stages);
 }
 
+def Machine_BulkRewindOp : Machine_GroupOp<"bulk_rewind"> {
+  let summary = "Makes `stages` from `first` on, which took `fills` in turns, count their laps from zero again";
+  let description = [{ One whole warp does it, when no thread waits for them. Others need a barrier before their use. }];
+  let arguments = (ins I64:$arrivals, I32:$first, I32:$fills, I64Attr:$stages);
+}
+
 def Machine_BulkExpectOp : Machine_GroupOp<"bulk_expect"> {
   let summary = "Announces the bytes that will fill a stage";
   let arguments = (ins I64:$arrivals, I32:$stage, I64Attr:$bytes);
