@@ -71,7 +71,9 @@ void replaceByStored(IndexBuilder &builder, Operation *op, Value stored) {
   result.replaceAllUsesWith(stored);
 }
 
-StringRef variantSuffix(array::KernelOp kernel) {
+std::string variantSuffix(array::KernelOp kernel) {
+  if (auto columns = kernel->getAttrOfType<IntegerAttr>(machine::narrowMark))
+    return "_narrow" + std::to_string(columns.getInt());
   if (kernel->hasAttr(machine::joinedMark))
     return kernel->hasAttr(machine::partsMark) ? "_joined_split" : "_joined";
   if (kernel->hasAttr(machine::partsMark))

@@ -30,7 +30,7 @@ SlotFunction::SlotFunction(array::KernelOp kernel, const Twine &name, Type strid
        {array::roundsAlikeMark, machine::hopperMark, machine::gatherMark, machine::pairedMark, machine::bandsMark,
         machine::batchSizeMark, machine::partsMark, machine::rowMarginMark, machine::lockstepMark, machine::flatMark,
         machine::joinedRowsMark, machine::slicedMark, machine::restMark, machine::rangeMark, machine::headStartMark,
-        machine::fineMark, machine::joinedMark})
+        machine::sumsMark, machine::joinedMark})
     if (Attribute value = kernel->getAttr(mark))
       function->setAttr(mark, value);
   Block &body = function.getRegion().emplaceBlock();

@@ -142,6 +142,7 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/IsolateEffects.cpp
     Tile/Transforms/JoinPrograms.cpp
     Tile/Transforms/JoinableSides.cpp
+    Tile/Transforms/Joiner.cpp
     Tile/Transforms/LinearLayout.cpp
     Tile/Transforms/LoadAhead.cpp
     Tile/Transforms/LoopOverTiles.cpp

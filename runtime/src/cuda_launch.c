@@ -31,7 +31,7 @@ static kci_cu_result enqueue_best(const kci_cuda_stream *cuda, kci_call *call, c
   if (!fast || !repays_fast_variant(call, functions))
     return kci_enqueue(&piece, &call->kernel->cuda_general, functions->general, 1);
   kci_cu_result result;
-  if ((functions->hopper || functions->split || functions->joined) && kci_enqueue_product(&piece, functions, &result))
+  if (call->kernel->cuda_tiling_count > 0 && kci_enqueue_product(&piece, functions, &result))
     return result;
   if (functions->gather)
     KCI_CUDA_TRY(kci_enqueue(&piece, &call->kernel->cuda_gather, functions->gather, 1));

@@ -49,17 +49,13 @@ static kci_cu_result get_handles(const kc_module_info *module, kci_cuda_module *
   for (uint32_t i = 0; i < module->kernel_count; ++i) {
     const kc_kernel_info *kernel = &module->kernels[i];
     kci_cuda_functions *functions = &loaded->kernels[i];
-    const struct {
-      const kc_cuda_entry *entry;
-      void **function;
-    } variants[] = {{&kernel->cuda_fast, &functions->fast},     {&kernel->cuda_general, &functions->general},
-                    {&kernel->cuda_gather, &functions->gather}, {&kernel->cuda_hopper, &functions->hopper},
-                    {&kernel->cuda_split, &functions->split},   {&kernel->cuda_fine, &functions->fine},
-                    {&kernel->cuda_joined, &functions->joined}, {&kernel->cuda_joined_split, &functions->joined_split}};
-    for (size_t k = 0; k < sizeof variants / sizeof *variants; ++k)
-      KCI_CUDA_TRY(get_function(loaded->library, variants[k].entry, variants[k].function));
-    kci_measure_slice_room(&functions->hopper_room, &kernel->cuda_hopper, functions->hopper);
-    kci_measure_slice_room(&functions->split_room, &kernel->cuda_split, functions->split);
+    KCI_CUDA_TRY(get_function(loaded->library, &kernel->cuda_fast, &functions->fast));
+    KCI_CUDA_TRY(get_function(loaded->library, &kernel->cuda_general, &functions->general));
+    KCI_CUDA_TRY(get_function(loaded->library, &kernel->cuda_gather, &functions->gather));
+    for (uint32_t k = 0; k < kernel->cuda_tiling_count; ++k) {
+      KCI_CUDA_TRY(get_function(loaded->library, &kernel->cuda_tilings[k], &functions->tilings[k]));
+      kci_measure_slice_room(&functions->rooms[k], &kernel->cuda_tilings[k], functions->tilings[k]);
+    }
   }
   for (uint32_t i = 0; i < module->global_count; ++i) {
     const char *symbol = module->globals[i].cuda_symbol;

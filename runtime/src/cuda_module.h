@@ -8,12 +8,8 @@ typedef struct kci_cuda_functions {
   void *fast; /* Null where the kernel has no such entry. */
   void *general;
   void *gather;
-  void *hopper;
-  void *split;
-  void *fine;
-  void *joined;
-  void *joined_split;
-  kci_slice_room hopper_room, split_room;
+  void *tilings[KC_MAX_TILINGS];
+  kci_slice_room rooms[KC_MAX_TILINGS];
 } kci_cuda_functions;
 
 /* A module's `state` heads a list of these, one for each context. They never change, so launches need no lock. */

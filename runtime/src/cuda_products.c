@@ -2,101 +2,109 @@
 
 #include "cuda_tensor_map.h"
 
-/* With shorter programs, or after more full waves, a last wave that is not full does not repay a launch of its own. */
-enum { SHORTEST_AXIS_WITH_TAIL = 256, MAX_WAVES_WITH_TAIL = 16 };
+/* A wave of programs takes time in proportion to their sums and to the inner axis. Fetching the operands of any tile
+ * counts as so many more sums, and starting and ending a program as so much more of that axis. Fitted on an H100. */
+enum { SUMS_FOR_OPERANDS = 64 * 64, AXIS_FOR_ENDS = 128, COST_OF_LAUNCH = 2500 * SUMS_FOR_OPERANDS };
 /* Adding up the slices takes as long as a shorter axis would gain. */
 enum { SHORTEST_SLICED_AXIS = 8192 };
+/* After more full waves, blocks are so far out of step that a short last one costs little. */
+enum { MAX_WAVES_WITH_TAIL = 16 };
 
 typedef struct choice {
-  const kc_cuda_entry *entry; /* Null if none suits. */
-  void *function;
+  const kc_cuda_entry *entry;
+  void *function; /* Null for the fast variant. */
+  int64_t programs, tail;
   unsigned slices;
+  double cost;
 } choice;
 
-/* Parts read more than the whole, so they pay only if half of the GPU would be idle. */
-static int64_t count_few(const kci_piece *piece) { return piece->cuda->multiprocessor_count / 2; }
+typedef struct chooser {
+  const kci_call *call;
+  const kci_cuda_functions *functions;
+  int64_t wave, inner;
+} chooser;
 
-static bool can_run(kci_piece *piece, const kc_cuda_entry *entry, void *function) {
-  return function && kci_make_tensor_maps(piece, entry);
-}
-
-static choice choose_unjoined(kci_piece *piece, const kci_cuda_functions *functions) {
-  const kc_kernel_info *kernel = piece->call->kernel;
-  const kc_cuda_entry *whole = &kernel->cuda_hopper, *split = &kernel->cuda_split, *fine = &kernel->cuda_fine;
-  int64_t programs = piece->limit - piece->first, most_parts = kci_max(kci_max(fine->parts, split->parts), 1);
-  /* Slices read different operands, which the cache serves more slowly. So parts are preferred while they can fill more
-   * than half of the GPU. */
-  bool may_slice =
-      programs * most_parts <= count_few(piece) && kci_inner_length(whole, piece->call->slots) >= SHORTEST_SLICED_AXIS;
-  unsigned slices = may_slice ? kci_choose_slices(&functions->hopper_room, programs) : 1;
-  if (slices == 1 && programs * fine->parts <= piece->cuda->multiprocessor_count &&
-      can_run(piece, fine, functions->fine))
-    return (choice){fine, functions->fine, 1};
-  if (programs <= count_few(piece) && can_run(piece, split, functions->split))
-    return (choice){split, functions->split,
-                    may_slice ? kci_choose_slices(&functions->split_room, programs * split->parts) : 1};
-  return (choice){can_run(piece, whole, functions->hopper) ? whole : NULL, functions->hopper, slices};
-}
-
-static choice choose_joined(kci_piece *piece, const kci_cuda_functions *functions) {
-  const kc_cuda_entry *whole = &piece->call->kernel->cuda_joined, *split = &piece->call->kernel->cuda_joined_split;
-  if (piece->limit - piece->first <= count_few(piece) && can_run(piece, split, functions->joined_split))
-    return (choice){split, functions->joined_split, 1};
-  return (choice){can_run(piece, whole, functions->joined) ? whole : NULL, functions->joined, 1};
-}
-
-/* Below three quarters of a wave, tiles of half the size do better by filling the GPU. Smaller ones never do. */
-static bool repays_joining(const kci_piece *piece, int64_t programs) {
-  const kc_cuda_entry *whole = &piece->call->kernel->cuda_joined, *split = &piece->call->kernel->cuda_joined_split;
-  bool are_few = programs <= count_few(piece);
-  return 4 * programs * (are_few ? split->parts : 1) >= 3 * piece->cuda->multiprocessor_count ||
-         (!are_few && whole->joined[0] * whole->joined[1] > 2);
-}
-
-/* 0 unless joining pays, and the last programs of each axis repeat little of their neighbours. */
-static int64_t count_joined(const kci_piece *piece, const kc_cuda_entry *entry) {
-  const kci_call *call = piece->call;
-  int64_t programs = call->point_count, covered = programs;
-  for (uint32_t from_last = 0; from_last < 2 && from_last < call->kernel->grid_rank; ++from_last) {
-    int64_t length = call->grid[call->kernel->grid_rank - 1 - from_last], factor = entry->joined[from_last];
-    int64_t joined = length < factor ? 0 : kci_divide_up(length, factor);
-    programs = programs / length * joined;
-    covered = covered / length * joined * factor;
+/* 0 if the grid is too short for one. */
+static int64_t count_programs(const kci_call *call, const kc_cuda_entry *entry) {
+  int64_t programs = call->point_count;
+  for (uint32_t from_last = 0; entry->span[0] && from_last < 2 && from_last < call->kernel->grid_rank; ++from_last) {
+    int64_t points = call->grid[call->kernel->grid_rank - 1 - from_last], length = points * KC_SPAN_OF_ONE;
+    int64_t span = entry->span[from_last];
+    programs = length < span || length > INT32_MAX ? 0 : programs / points * kci_divide_up(length, span);
   }
-  return repays_joining(piece, programs) && 8 * covered <= 9 * call->point_count ? programs : 0;
+  return programs <= INT32_MAX ? programs : 0;
 }
 
-/* An entry with a head start runs in waves of one program for each multiprocessor. */
-static int64_t count_tail(const kci_piece *piece, const kc_cuda_entry *whole, const kc_cuda_entry *split) {
-  int64_t wave = piece->cuda->multiprocessor_count, last = piece->limit % wave;
-  bool repays = whole->head_start && split->range_slot && piece->limit > wave &&
-                piece->limit < MAX_WAVES_WITH_TAIL * wave && last <= count_few(piece) &&
-                kci_inner_length(whole, piece->call->slots) >= SHORTEST_AXIS_WITH_TAIL;
-  return repays ? last : 0;
+static int64_t count_blocks(const kc_cuda_entry *entry, int64_t programs) { return programs * kci_max(entry->parts, 1); }
+
+static double estimate(const chooser *among, const kc_cuda_entry *entry, int64_t programs, unsigned slices) {
+  double waves = (double)kci_divide_up(count_blocks(entry, programs), among->wave);
+  return waves * (entry->sums + SUMS_FOR_OPERANDS) * (double)(among->inner / slices + AXIS_FOR_ENDS);
+}
+
+static choice choose(const chooser *among, const kc_cuda_entry *whole, int64_t rest);
+
+/* An entry with a head start runs in waves. Parts may take the last, in a launch of their own. */
+static void consider_tail(const chooser *among, choice *next) {
+  int64_t tail = next->programs % among->wave, before = next->programs - tail;
+  if (!next->entry->head_start || tail == 0 || before == 0 || before >= MAX_WAVES_WITH_TAIL * among->wave)
+    return;
+  choice parts = choose(among, next->entry, tail);
+  double cost = estimate(among, next->entry, before, 1) + COST_OF_LAUNCH + parts.cost;
+  if (parts.function && cost < next->cost) {
+    next->cost = cost;
+    next->tail = tail;
+  }
+}
+
+static void improve(const chooser *among, const kc_cuda_entry *whole, int64_t rest, bool in_slices, choice *best) {
+  for (uint32_t i = 0; i < among->call->kernel->cuda_tiling_count; ++i) {
+    const kc_cuda_entry *entry = &among->call->kernel->cuda_tilings[i];
+    choice next = {entry, among->functions->tilings[i], whole ? rest : count_programs(among->call, entry), 0, 1, 0};
+    /* Parts read more than the whole, so they pay only if half of the GPU would be idle. */
+    if (!next.function || next.programs == 0 || (entry->parts > 1 && next.programs > among->wave / 2))
+      continue;
+    if (whole && (!entry->range_slot || entry->span[0] != whole->span[0] || entry->span[1] != whole->span[1]))
+      continue;
+    if (in_slices)
+      next.slices = kci_choose_slices(&among->functions->rooms[i], count_blocks(entry, next.programs));
+    next.cost = estimate(among, entry, next.programs, next.slices);
+    consider_tail(among, &next);
+    if (next.cost < best->cost || (next.cost == best->cost && (!best->function || entry->sums > best->entry->sums)))
+      *best = next;
+  }
+}
+
+/* For the grid, or else for the `rest` of the programs of `whole`. */
+static choice choose(const chooser *among, const kc_cuda_entry *whole, int64_t rest) {
+  const kc_cuda_entry *plain = whole ? whole : &among->call->kernel->cuda_fast;
+  int64_t programs = whole ? rest : among->call->point_count;
+  choice best = {plain, NULL, programs, 0, 1, estimate(among, plain, programs, 1)};
+  improve(among, whole, rest, false, &best);
+  /* Slices read different operands, which the cache serves more slowly. So they are for what parts leave idle. */
+  if (among->inner >= SHORTEST_SLICED_AXIS && count_blocks(best.entry, best.programs) <= among->wave / 2)
+    improve(among, whole, rest, true, &best);
+  return best;
 }
 
 bool kci_enqueue_product(kci_piece *piece, const kci_cuda_functions *functions, kci_cu_result *result) {
   const kc_kernel_info *kernel = piece->call->kernel;
-  if (piece->limit > INT32_MAX)
-    return false;
-  int64_t joined = functions->joined ? count_joined(piece, &kernel->cuda_joined) : 0;
-  if (joined && can_run(piece, &kernel->cuda_joined, functions->joined))
-    piece->limit = joined;
-  else
-    joined = 0;
-  choice (*choose)(kci_piece *, const kci_cuda_functions *) = joined ? choose_joined : choose_unjoined;
-  choice first = choose(piece, functions);
-  if (!first.entry)
+  chooser among = {piece->call, functions, piece->cuda->multiprocessor_count,
+                   (int64_t)kci_inner_length(kernel->cuda_tilings, piece->call->slots)};
+  choice first = choose(&among, NULL, 0);
+  if (!first.function || !kci_make_tensor_maps(piece, first.entry))
     return false;
 
-  int64_t tail = count_tail(piece, first.entry, joined ? &kernel->cuda_joined_split : &kernel->cuda_split);
-  piece->limit -= tail;
+  piece->limit = first.programs - first.tail;
   *result = kci_enqueue(piece, first.entry, first.function, first.slices);
-  if (tail > 0 && *result == KCI_CUDA_SUCCESS) {
+  if (first.tail > 0 && *result == KCI_CUDA_SUCCESS) {
+    choice second = choose(&among, first.entry, first.tail);
+    if (!kci_make_tensor_maps(piece, second.entry)) {
+      second = first;
+      kci_make_tensor_maps(piece, first.entry);
+    }
     piece->first = piece->limit;
-    piece->limit += tail;
-    /* The first entry could run, so this finds one too. */
-    choice second = choose(piece, functions);
+    piece->limit = first.programs;
     *result = kci_enqueue(piece, second.entry, second.function, second.slices);
   }
   return true;

@@ -82,3 +82,10 @@ def test_two_results(once):
     once.both(a, b, c, before)
     assert_array_equal(before, product(a, b))
     assert_array_equal(c, abs(before))
+
+
+# On an H100 the first two take tiles of 192 columns, of which the last overlaps its neighbour. The others take 128.
+@pytest.mark.parametrize("rows, columns", [(1500, 2048), (1300, 1784), (900, 2048), (1000, 1544)])
+def test_grids_that_narrower_tiles_fill_better(once, rows, columns):
+    check_dense(once, rows, columns, 3, columns, columns)
+    test_small_tiles_added_in_place(once, rows, 72, columns)

@@ -125,15 +125,27 @@ static kc_cuda_entry tile_entry(const char *symbol, uint32_t threads) {
                          .threads_per_point = threads};
 }
 
+static kc_cuda_entry tilings[KC_MAX_TILINGS];
+
+/* Its sums are so many times 64 by 64. */
+static kc_cuda_entry *add_tiling(kc_cuda_entry entry, uint32_t sums) {
+  entry.sums = sums * 64 * 64;
+  if (probe.kernel.cuda_tiling_count == 0)
+    probe.kernel.cuda_fast.sums = entry.sums * (entry.parts ? entry.parts : 1);
+  probe.kernel.cuda_tilings = tilings;
+  tilings[probe.kernel.cuda_tiling_count] = entry;
+  return &tilings[probe.kernel.cuda_tiling_count++];
+}
+
 static void test_hopper_entries(void) {
   static void *states[2];
-  probe.kernel.cuda_hopper = tile_entry("hopper", 384);
-  probe.kernel.cuda_hopper.for_hopper = true;
+  kc_cuda_entry *hopper = add_tiling(tile_entry("hopper", 384), 8);
+  hopper->for_hopper = true;
   probe.module.state = &states[0];
   CHECK(runs("hopper", x) && fake_cuda.threads[0] == 384);
 
-  probe.kernel.cuda_hopper.tensor_map_count = 1;
-  probe.kernel.cuda_hopper.tensor_maps = &(kc_tensor_map_info){PROBE_SLOT_X, 2, 64, 16, 0, 0};
+  hopper->tensor_map_count = 1;
+  hopper->tensor_maps = &(kc_tensor_map_info){PROBE_SLOT_X, 2, 64, 16, 0, 0};
   CHECK(runs("hopper", x));
   CHECK(fake_cuda.map_extents[0] == 8 && fake_cuda.map_extents[1] == 3 && fake_cuda.map_stride == 16);
   kc_array shifted = x, padded = x;
@@ -142,7 +154,10 @@ static void test_hopper_entries(void) {
   probe.parameters[2].use = KC_USE_TOUCHED;
   CHECK(runs("fast", shifted) && runs("fast", padded));
 
-  probe.kernel.cuda_hopper.symbol = "missing";
+  hopper->tensor_maps = &(kc_tensor_map_info){PROBE_SLOT_X, 2, 64, 16, .optional = true};
+  CHECK(runs("hopper", x) && runs("hopper", shifted) && runs("hopper", padded));
+
+  hopper->symbol = "missing";
   probe.module.state = &states[1];
   CHECK(runs("fast", x) && fake_cuda.threads[0] != 384);
 }
@@ -186,8 +201,9 @@ static void test_small_programs_run_along_one_axis(void) {
 static void test_few_programs_run_in_parts(void) {
   static void *state;
   probe.kernel.cuda_fast = tile_entry("fast", 256);
-  probe.kernel.cuda_split = tile_entry("split", 128);
-  probe.kernel.cuda_split.parts = 4;
+  kc_cuda_entry split = tile_entry("split", 128);
+  split.parts = 4;
+  add_tiling(split, 2);
   probe.module.state = &state;
   probe.grid = SHAPE(2, 3);
   CHECK(runs("split", x) && fake_cuda.blocks[0] == 12 && fake_cuda.blocks[1] == 2);
@@ -195,19 +211,19 @@ static void test_few_programs_run_in_parts(void) {
   CHECK(runs("fast", x) && fake_cuda.blocks[0] == 30);
 }
 
-static void add_hopper_entry(uint32_t clusters) {
+static void add_hopper_entry(uint32_t clusters, uint32_t sums) {
   static const kc_tensor_map_info map = {PROBE_SLOT_X, 2, 64, 16, 1, 0};
-  probe.kernel.cuda_hopper = tile_entry("hopper", 128);
-  probe.kernel.cuda_hopper.clusters = clusters;
-  probe.kernel.cuda_hopper.tensor_map_count = 1;
-  probe.kernel.cuda_hopper.tensor_maps = &map;
+  kc_cuda_entry *hopper = add_tiling(tile_entry("hopper", 128), sums);
+  hopper->clusters = clusters;
+  hopper->tensor_map_count = 1;
+  hopper->tensor_maps = &map;
   probe.parameters[2].use = KC_USE_TOUCHED;
   probe.kernel.grid_rank = 2;
 }
 
 static void test_blocks_pair_up_where_rows_split_sectors(void) {
   static void *state;
-  add_hopper_entry(KC_CLUSTERS_PAIR);
+  add_hopper_entry(KC_CLUSTERS_PAIR, 8);
   probe.module.state = &state;
   probe.grid = SHAPE(3, 5);
   CHECK(runs("hopper", x) && fake_cuda.cluster_width == 2 && fake_cuda.blocks[0] == 6 && fake_cuda.blocks[1] == 3);
@@ -220,7 +236,7 @@ static void test_blocks_pair_up_where_rows_split_sectors(void) {
 
 static void test_few_programs_with_a_long_axis_run_in_slices(void) {
   static void *state;
-  add_hopper_entry(KC_CLUSTERS_PAIR | KC_CLUSTERS_SLICE);
+  add_hopper_entry(KC_CLUSTERS_PAIR | KC_CLUSTERS_SLICE, 8);
   probe.module.state = &state;
   probe.grid = SHAPE(1, 2);
   CHECK(runs("hopper", x) && fake_cuda.cluster_depth == 1 && fake_cuda.blocks[2] == 1);
@@ -238,7 +254,7 @@ static void test_few_programs_with_a_long_axis_run_in_slices(void) {
 
 static kc_cuda_entry ranged_entry(const char *symbol, uint32_t parts) {
   static const uint16_t slots[] = {PROBE_SLOT_COUNT, PROBE_SLOT_COUNT + 1, KC_SLOT_SEPARATE, PROBE_SLOT_OUT};
-  kc_cuda_entry entry = probe.kernel.cuda_hopper;
+  kc_cuda_entry entry = tilings[0];
   entry.symbol = symbol;
   entry.parameter_slots = slots;
   entry.flat = true;
@@ -251,13 +267,24 @@ static bool ran_range(uint64_t first, uint64_t limit, unsigned blocks) {
   return fake_cuda.parameters[0] == first && fake_cuda.parameters[1] == limit && fake_cuda.blocks[0] == blocks;
 }
 
+static void add_spanning_entry(const char *symbol, uint32_t parts, uint32_t sums, uint32_t across, uint32_t down) {
+  kc_cuda_entry *entry = add_tiling(ranged_entry(symbol, parts), sums);
+  entry->span[0] = across;
+  entry->span[1] = down;
+  entry->head_start = parts == 1;
+}
+
+static void add_entries_of_large_tile(void) {
+  add_hopper_entry(0, 8);
+  tilings[0] = ranged_entry("hopper", 1);
+  tilings[0].head_start = true;
+  add_spanning_entry("split", 4, 2, 0, 0);
+  add_spanning_entry("fine", 8, 1, 0, 0);
+}
+
 static void test_parts_take_a_short_last_wave(void) {
   static void *state;
-  add_hopper_entry(0);
-  probe.kernel.cuda_split = ranged_entry("split", 4);
-  probe.kernel.cuda_fine = ranged_entry("fine", 8);
-  probe.kernel.cuda_hopper = ranged_entry("hopper", 1);
-  probe.kernel.cuda_hopper.head_start = true;
+  add_entries_of_large_tile();
   probe.module.state = &state;
   probe.grid = SHAPE(4, 4);
   CHECK(runs("fine", x) && ran_range(0, 128, 128));
@@ -267,7 +294,7 @@ static void test_parts_take_a_short_last_wave(void) {
   CHECK(runs("hopper", x) && ran_range(0, 140, 132));
 
   kc_array tall = x, usual = out;
-  tall.shape[0] = out.shape[0] = 256;
+  tall.shape[0] = out.shape[0] = 1024;
   out.data = (char *)x.data + (1 << 20);
   CHECK(runs("fine", tall) && strcmp(fake_cuda.launched_before, "hopper") == 0 && ran_range(1056, 1120, 64));
   probe.grid = SHAPE(3, 110);
@@ -277,14 +304,28 @@ static void test_parts_take_a_short_last_wave(void) {
   out = usual;
 }
 
+static void test_narrower_tiles_fill_a_wave(void) {
+  static void *state;
+  add_entries_of_large_tile();
+  add_spanning_entry("three_quarters", 1, 6, 3, 4);
+  add_spanning_entry("half", 1, 4, 2, 4);
+  probe.module.state = &state;
+  probe.grid = SHAPE(8, 8);
+  CHECK(runs("half", x) && ran_range(0, 128, 128));
+  probe.grid = SHAPE(12, 8);
+  CHECK(runs("three_quarters", x) && ran_range(0, 132, 132));
+  probe.grid = SHAPE(13, 8);
+  CHECK(runs("hopper", x) && ran_range(0, 104, 104));
+  probe.grid = SHAPE(320, 160);
+  CHECK(runs("hopper", x));
+}
+
 static void test_many_programs_run_joined(void) {
   static void *state;
-  add_hopper_entry(0);
-  probe.kernel.cuda_hopper = ranged_entry("hopper", 1);
-  probe.kernel.cuda_joined = ranged_entry("joined", 1);
-  probe.kernel.cuda_joined_split = ranged_entry("joined_split", 4);
-  probe.kernel.cuda_joined.joined[0] = 4;
-  probe.kernel.cuda_joined.joined[1] = 2;
+  add_hopper_entry(0, 1);
+  tilings[0] = ranged_entry("hopper", 1);
+  add_spanning_entry("joined", 1, 8, 16, 8);
+  add_spanning_entry("joined_split", 4, 2, 16, 8);
   probe.module.state = &state;
   probe.grid = SHAPE(20, 40);
   CHECK(runs("joined", x) && ran_range(0, 100, 100));
@@ -292,10 +333,8 @@ static void test_many_programs_run_joined(void) {
   CHECK(runs("joined", x) && ran_range(0, 100, 100));
   probe.grid = SHAPE(10, 20);
   CHECK(runs("joined_split", x) && ran_range(0, 100, 100));
-  probe.grid = SHAPE(8, 20);
-  CHECK(runs("hopper", x) && ran_range(0, 160, 160));
-  probe.grid = SHAPE(1000, 5);
-  CHECK(runs("hopper", x));
+  probe.grid = SHAPE(6, 20);
+  CHECK(runs("hopper", x) && ran_range(0, 120, 120));
   probe.grid = SHAPE(1000, 3);
   CHECK(runs("hopper", x));
 }
@@ -319,7 +358,8 @@ int main(void) {
                            test_blocks_pair_up_where_rows_split_sectors,
                            test_few_programs_with_a_long_axis_run_in_slices,
                            test_parts_take_a_short_last_wave,
-                           test_many_programs_run_joined};
+                           test_narrower_tiles_fill_a_wave,
+test_many_programs_run_joined};
   for (size_t i = 0; i < sizeof tests / sizeof *tests; ++i) {
     probe_reset();
     tests[i]();

@@ -76,7 +76,8 @@ struct CudaEntry {
   bool paired = false;
   bool sliced = false;
   unsigned parts = 1;
-  std::array<unsigned, 2> joined = {1, 1};
+  std::array<unsigned, 2> span = {};
+  unsigned sums = 0;
   /// It exists only where the source is compiled for sm_90a.
   bool isForHopper = false;
 };
@@ -114,13 +115,8 @@ struct GeneratedKernel {
   std::optional<CudaEntry> cudaGeneral;
   /// Runs ahead of `cudaFast`, where there is one.
   std::optional<CudaEntry> cudaGather;
-  std::optional<CudaEntry> cudaHopper;
-  /// For grids of few tile programs.
-  std::optional<CudaEntry> cudaSplit;
-  std::optional<CudaEntry> cudaFine;
-  /// For grids of many small ones.
-  std::optional<CudaEntry> cudaJoined;
-  std::optional<CudaEntry> cudaJoinedSplit;
+  /// These may run in place of `cudaFast`.
+  std::vector<CudaEntry> cudaTilings;
 };
 
 struct GeneratedGlobal {

@@ -187,17 +187,18 @@ private:
         .add("cpu_gather", cpuEntries(generated.cpuGather))
         .add("cpu_rest", cpuEntries(generated.cpuRest));
     auto addEntry = [&](const std::string &role, const std::optional<CudaEntry> &entry) {
-      if (entry && (!entry->isForHopper || llvm::is_contained(module.targets.cudaArchs, hopperArch)))
+      if (entry)
         fields.add("cuda_" + role, describeCudaEntry(kernel, *entry, role));
     };
     addEntry("fast", generated.cudaFast);
     addEntry("general", generated.cudaGeneral);
     addEntry("gather", generated.cudaGather);
-    addEntry("hopper", generated.cudaHopper);
-    addEntry("split", generated.cudaSplit);
-    addEntry("fine", generated.cudaFine);
-    addEntry("joined", generated.cudaJoined);
-    addEntry("joined_split", generated.cudaJoinedSplit);
+    std::vector<std::string> tilings;
+    for (const CudaEntry &entry : generated.cudaTilings)
+      if (!entry.isForHopper || llvm::is_contained(module.targets.cudaArchs, hopperArch))
+        tilings.push_back(describeCudaEntry(kernel, entry, fmt::format("tiling{}", tilings.size())));
+    if (!tilings.empty())
+      fields.add("cuda_tiling_count", tilings.size()).add("cuda_tilings", writeArray("kc_cuda_entry", "tilings", tilings));
     fields.add("flags", kernelFlags(generated))
         .add("add_reach", generated.addReach.value_or(0))
         .add("role", roleNames[static_cast<int>(kernel.role)]);
@@ -313,7 +314,8 @@ private:
         .add("head_start", entry.hasHeadStart)
         .add("clusters", (entry.paired ? KC_CLUSTERS_PAIR : 0) | (entry.sliced ? KC_CLUSTERS_SLICE : 0))
         .add("parts", entry.parts)
-        .add("joined", fmt::format("{{{}}}", fmt::join(entry.joined, ", ")))
+        .add("span", fmt::format("{{{}}}", fmt::join(entry.span, ", ")))
+        .add("sums", entry.sums)
         .add("for_hopper", entry.isForHopper)
         .add("tensor_map_count", entry.tensorMaps.size())
         .add("tensor_maps", writeTensorMaps(entry, role + "TensorMaps"))

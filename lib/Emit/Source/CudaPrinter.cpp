@@ -38,7 +38,9 @@ static CudaEntry describeEntry(machine::FuncOp function, std::string symbol, con
   if (auto parts = function->getAttrOfType<IntegerAttr>(machine::partsMark))
     entry.parts = parts.getInt();
   if (auto joined = function->getAttrOfType<DenseI32ArrayAttr>(machine::joinedMark))
-    llvm::copy(joined.asArrayRef(), entry.joined.begin());
+    llvm::copy(joined.asArrayRef(), entry.span.begin());
+  if (auto sums = function->getAttrOfType<IntegerAttr>(machine::sumsMark))
+    entry.sums = sums.getInt();
   entry.threadsPerPoint = function.getThreadsPerPoint();
   entry.sharedBytes = function.getSharedBytes() * (entry.block[0] / entry.threadsPerPoint.value_or(1));
   return entry;
@@ -53,16 +55,13 @@ static std::string launchBounds(machine::FuncOp function, const CudaEntry &entry
   return fmt::format("__launch_bounds__({}, {})", threads, llvm::divideCeil(*resident, threads));
 }
 
-static std::optional<CudaEntry> GeneratedKernel::*roleOf(machine::FuncOp function) {
-  if (function->hasAttr(machine::joinedMark))
-    return function->hasAttr(machine::partsMark) ? &GeneratedKernel::cudaJoinedSplit : &GeneratedKernel::cudaJoined;
-  if (function->hasAttr(machine::partsMark))
-    return function->hasAttr(machine::fineMark) ? &GeneratedKernel::cudaFine : &GeneratedKernel::cudaSplit;
-  if (isForHopper(function))
-    return &GeneratedKernel::cudaHopper;
-  if (function->hasAttr(machine::gatherMark))
-    return &GeneratedKernel::cudaGather;
-  return function.getFast() ? &GeneratedKernel::cudaFast : &GeneratedKernel::cudaGeneral;
+static void addEntry(GeneratedKernel &kernel, machine::FuncOp function, CudaEntry entry) {
+  if (entry.isForHopper || entry.parts > 1)
+    kernel.cudaTilings.push_back(std::move(entry));
+  else if (function->hasAttr(machine::gatherMark))
+    kernel.cudaGather = std::move(entry);
+  else
+    (function.getFast() ? kernel.cudaFast : kernel.cudaGeneral) = std::move(entry);
 }
 
 static std::string preludeFor(ModuleOp module) {
@@ -101,7 +100,7 @@ void printCuda(ModuleOp module, bool debugInfo, GeneratedCode &code) {
     CudaEntry entry = describeEntry(function, symbol, printer);
     std::string text = printer.print(fmt::format("__global__ void {} {}", launchBounds(function, entry), symbol));
     code.cuda += entry.isForHopper ? "\n#ifdef __CUDA_ARCH_FEAT_SM90_ALL\n" + text + "#endif\n" : "\n" + text;
-    code.kernels.at(function.getKernel().str()).*roleOf(function) = std::move(entry);
+    addEntry(code.kernels.at(function.getKernel().str()), function, std::move(entry));
   }
   code.cuda += "\n} // extern \"C\"\n";
 }

@@ -28,6 +28,9 @@ extern "C" {
 #define KC_MAX_GRID_RANK 6
 #define KC_MAX_TENSOR_MAPS 8
 #define KC_MAX_TENSOR_MAP_RANK 5
+#define KC_MAX_TILINGS 7
+/* The span of a tile program that covers one point of the grid. */
+#define KC_SPAN_OF_ONE 4
 #define KC_CUDA_OFFSET_MARGIN 4096
 /* CPU kernels have leaner copies for rows of up to so many points. Longer ones hardly feel their set-up, and in a grid
  * that outgrows the caches they need their prefetches spread out. */
@@ -188,7 +191,9 @@ typedef struct kc_cuda_entry {
   uint32_t head_start;       /* Best with a block for each multiprocessor. In clusters it needs one for each program. */
   uint32_t clusters;         /* The kc_cluster_use flags. */
   uint32_t parts;            /* If more than 1, it has so many points for each along the grid's last axis. */
-  uint32_t joined[2];        /* It runs so many programs as one along x and y, where the grid has at least that many. */
+  /* Unless 0, how much of the grid one of its programs covers along x and y. The grid needs at least that much. */
+  uint32_t span[2];
+  uint32_t sums;             /* The elements in the largest result of its products. */
   uint32_t for_hopper;       /* Only the machine code for sm_90 has it. */
   uint32_t tensor_map_count; /* They are its last parameters. It runs only with all that are not optional. */
   const kc_tensor_map_info *tensor_maps;
@@ -267,14 +272,10 @@ struct kc_kernel_info {
   kc_cuda_entry cuda_general;
   /* Where there is this entry, it has a part of the work of `cuda_fast`, and runs ahead of it. */
   kc_cuda_entry cuda_gather;
-  /* These run in place of `cuda_fast`, the last two for so few tile programs that they would not fill the GPU.
-   * Those with a range count the programs alike, each with its parts in a row. */
-  kc_cuda_entry cuda_hopper;
-  kc_cuda_entry cuda_split;
-  kc_cuda_entry cuda_fine;
-  /* For many programs with small tiles. The second has parts of the joined programs, and counts those alike. */
-  kc_cuda_entry cuda_joined;
-  kc_cuda_entry cuda_joined_split;
+  /* These may run in place of `cuda_fast`, with its products on Hopper's tensor cores or in tiles of other sizes. Those
+   * with a range and the same spans count the programs alike, each with its parts in a row. */
+  uint32_t cuda_tiling_count;
+  const kc_cuda_entry *cuda_tilings;
 
   uint32_t flags; /* kc_kernel_flag */
   /* With KC_KERNEL_HAS_ADD_REACH: points further apart than this along the first grid axis never add to one element of

@@ -41,7 +41,7 @@ public:
 private:
   bool suitsBuffer(array::LocalOp tile) {
     return machine::isHalf(elementOf(tile)) && warpgroups.of(tile.getShape()) &&
-           llvm::all_of(tile.getShape(), llvm::isPowerOf2_64) && tile.getShape().back() >= tensorCoreSide &&
+           fillsPanels(tile.getShape()) && tile.getShape().back() >= tensorCoreSide &&
            llvm::product_of(tile.getShape()) * halfBytes <= maxResultBytes && !tile->use_empty() &&
            llvm::all_of(tile->getUsers(), llvm::IsaPred<array::LoadOp, array::StoreOp>);
   }

@@ -30,7 +30,7 @@ public:
         return separable.isWithinPart(&use) || windowIndices.contains(use.getOwner());
       });
     });
-    return areAllOffset && !windowIndices.empty() && llvm::all_of(offsets, [&](Value offset) { return abuts(offset); })
+    return areAllOffset && !windowIndices.empty() && llvm::all_of(side.offsetUses, [&](OpOperand *use) { return abuts(use->get()); })
                ? std::optional(side)
                : std::nullopt;
   }
@@ -41,7 +41,7 @@ private:
     if (user->getParentOfType<EachOp>()) {
       auto own =
           isa<arith::AddIOp>(user) ? dyn_cast<BlockArgument>(user->getOperand(1 - use.getOperandNumber())) : nullptr;
-      offsets.insert(use.get());
+      side.offsetUses.push_back(&use);
       windowIndices.insert(user);
       return own && llvm::is_contained(side.axes, Axis(own.getOwner()->getParentOp(), own.getArgNumber()));
     }
@@ -64,8 +64,8 @@ private:
   const SeparableAxes &separable;
   Value index;
   JoinableSide side;
-  /// The scalars that follow from the index, and those of them that steps add to an element's own.
-  SetVector<Value> moved, offsets;
+  /// The scalars that follow from the index.
+  SetVector<Value> moved;
   DenseSet<Operation *> windowIndices;
   AffineForms forms;
 };
@@ -82,7 +82,7 @@ std::optional<JoinableSide> findJoinableSide(array::GridOp grid, const Separable
   if (axes.empty())
     return std::nullopt;
   for (unsigned gridAxis : llvm::seq(rank - std::min(rank, 2U), rank))
-    if (std::optional<JoinableSide> side = SideFinder(grid, separable, {gridAxis, axes, {}}).run())
+    if (std::optional<JoinableSide> side = SideFinder(grid, separable, {gridAxis, axes, {}, {}}).run())
       return side;
   return std::nullopt;
 }

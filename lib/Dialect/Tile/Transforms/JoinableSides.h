@@ -14,6 +14,8 @@ struct JoinableSide {
   llvm::SmallVector<Axis> axes;
   /// Where the grid index decides whether a window is copied without masks.
   llvm::SetVector<mlir::scf::IfOp> edgeChoices;
+  /// Where steps add the offset of a window to an element's own index.
+  llvm::SmallVector<mlir::OpOperand *> offsetUses;
 };
 
 /// Looks among the grid's last two axes.

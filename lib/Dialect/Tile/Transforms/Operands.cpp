@@ -39,7 +39,7 @@ Value Operand::buildOffset(TileBuilder &builder, Value row, Value column) const 
                                                     digit(row, maxPanelWidth / width, pieces));
   Value inRow = builder.add(builder.multiply(piece, pieceLength),
                             builder.multiply(digit(column, factor, pieceLength / factor), factor));
-  Value panel = builder.multiply(digit(column, width, columns / width), rows * width);
+  Value panel = builder.multiply(digit(column, width, int64_t(llvm::PowerOf2Ceil(columns / width))), rows * width);
   return builder.add(builder.add(panel, builder.multiply(row, width)), inRow);
 }
 

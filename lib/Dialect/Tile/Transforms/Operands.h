@@ -18,6 +18,11 @@ constexpr int64_t swizzleAlignment = 1024;
 constexpr llvm::StringLiteral lhsTransposedMark = "tile.lhs_transposed";
 constexpr llvm::StringLiteral rhsTransposedMark = "tile.rhs_transposed";
 
+/// Whether a matrix can lie so.
+inline bool fillsPanels(llvm::ArrayRef<int64_t> shape) {
+  return llvm::isPowerOf2_64(shape[0]) && (llvm::isPowerOf2_64(shape[1]) || shape[1] % maxPanelWidth == 0);
+}
+
 struct Operand {
   Operand(mlir::Value view, bool isTransposed);
   static Operand lhsOf(ProductOp product) { return {product.getLhs(), product->hasAttr(lhsTransposedMark)}; }

@@ -80,6 +80,9 @@ struct PipelineProducts : impl::PipelineProductsBase<PipelineProducts> {
     array::KernelOp kernel = getOperation();
     if (!contains<ProductOp>(kernel))
       return;
+    int64_t sums = 0;
+    kernel.walk([&](ProductOp product) { sums = std::max(sums, llvm::product_of(matrixShapeOf(product.getSums()))); });
+    kernel->setAttr(machine::sumsMark, Builder(kernel.getContext()).getI64IntegerAttr(sums));
     lowerPlainProducts(kernel);
 
     SmallVector<scf::ForOp> fedLoops;

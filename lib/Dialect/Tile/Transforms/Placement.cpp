@@ -61,7 +61,7 @@ static bool isNarrowResult(array::LocalOp local, const WarpgroupLayouts &warpgro
            isa<array::StoreOp>(user) == touchesOtherTile(user, local);
   };
   return local.getType().getElementSize() == halfBytes && warpgroups.of(local.getShape()) &&
-         llvm::all_of(local.getShape(), llvm::isPowerOf2_64) && !warpgroups.isColumn(local.getShape()) &&
+         fillsPanels(local.getShape()) && !warpgroups.isColumn(local.getShape()) &&
          !local->use_empty() && llvm::all_of(local->getUsers(), fits);
 }
 

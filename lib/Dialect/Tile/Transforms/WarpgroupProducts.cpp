@@ -38,7 +38,7 @@ private:
 
 Value pin(TileBuilder &builder, Value registers) {
   auto local = registers.getDefiningOp<array::LocalOp>();
-  Value address = array::AddressOfOp::create(builder, builder.getI64Type(), registers);
+  Value address = builder.addressOf(registers);
   machine::PinRegistersOp::create(builder, local.getType().getElementType(), local.getShape().back(), address);
   return address;
 }
@@ -57,6 +57,9 @@ void lowerToWarpgroups(ProductOp product, const LinearLayout &layout, Value sums
 
   // A thread has two rows of each block of 64, and a quarter of their columns.
   int64_t blocks = layout.without(1).registerCount() / 2, columns = 2 * layout.registerCount() / blocks;
+  // It has the padding in its last registers, so a panel of that can be left out.
+  if (blocks == 1)
+    columns = std::min(columns, int64_t(llvm::alignTo(layout.shape[1], maxPanelWidth)));
   int64_t length = left.operandColumns();
   Value sumsAddress = pin(builder, sums), lhsAddress = lhs ? pin(builder, lhs) : nullptr;
   machine::BeginProductsOp::create(builder);

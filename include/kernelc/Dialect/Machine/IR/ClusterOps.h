@@ -14,9 +14,13 @@ constexpr llvm::StringLiteral slicedMark = "machine.sliced";
 constexpr llvm::StringLiteral rangeMark = "machine.range";
 /// On a kernel and its function: a block that has several programs starts the copies of each during the one before.
 constexpr llvm::StringLiteral headStartMark = "machine.head_start";
-/// On a kernel and its function, beside the `partsMark`: the variant with the smallest parts.
+/// On a kernel, beside the `partsMark`: the variant with the smallest parts.
 constexpr llvm::StringLiteral fineMark = "machine.fine";
-/// On a kernel and its function: how many programs it runs as one, along the last grid axis and the one before.
+/// On a kernel and its function: the spans of its programs, as in `kc_cuda_entry`.
 constexpr llvm::StringLiteral joinedMark = "machine.joined";
+/// On a kernel, beside that: the columns of its tile, which are fewer than are best for a large grid.
+constexpr llvm::StringLiteral narrowMark = "machine.narrow";
+/// On a kernel and its function: the elements in the largest result of its products.
+constexpr llvm::StringLiteral sumsMark = "machine.sums";
 
 } // namespace kernelc::machine
