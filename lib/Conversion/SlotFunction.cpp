@@ -40,13 +40,19 @@ SlotFunction::SlotFunction(array::KernelOp kernel, const Twine &name, Type strid
   addSlot(builder.getI64Type(), "fault_tag");
   isSeparate = addSlot(builder.getI1Type(), "separate");
   isExclusive = addSlot(builder.getI1Type(), "exclusive");
+  SmallVector<int32_t> firstSlots;
   for (BlockArgument argument : kernel.getBody()->getArguments()) {
+    firstSlots.push_back(int32_t(body.getNumArguments()));
     if (isa<array::ViewType>(argument.getType()))
       addArray(argument, strideType);
     else
       argument.replaceAllUsesWith(addSlot(argument.getType(), userName(argument.getLoc())));
   }
   function.setSlotCount(body.getNumArguments());
+  if (auto edges = kernel->getAttrOfType<DenseI32ArrayAttr>(machine::edgesMark)) {
+    auto slotOf = [&](size_t place) { return edges[place] < 0 ? 0 : firstSlots[edges[place]] + 1 + edges[place + 1]; };
+    function->setAttr(machine::edgesMark, builder.getDenseI32ArrayAttr({slotOf(0), slotOf(2)}));
+  }
 }
 
 Value SlotFunction::addSlot(Type type, const Twine &name) {

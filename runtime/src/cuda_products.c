@@ -2,6 +2,8 @@
 
 #include "cuda_tensor_map.h"
 
+#include <string.h>
+
 /* A wave of programs takes time in proportion to their sums and to the inner axis. Fetching the operands of any tile
  * counts as so many more sums, and starting and ending a program as so much more of that axis. Fitted on an H100. */
 enum { SUMS_FOR_OPERANDS = 64 * 64, AXIS_FOR_ENDS = 128, COST_OF_LAUNCH = 2500 * SUMS_FOR_OPERANDS };
@@ -27,10 +29,16 @@ typedef struct chooser {
 /* 0 if the grid is too short for one. */
 static int64_t count_programs(const kci_call *call, const kc_cuda_entry *entry) {
   int64_t programs = call->point_count;
-  for (uint32_t from_last = 0; entry->span[0] && from_last < 2 && from_last < call->kernel->grid_rank; ++from_last) {
-    int64_t points = call->grid[call->kernel->grid_rank - 1 - from_last], length = points * KC_SPAN_OF_ONE;
-    int64_t span = entry->span[from_last];
-    programs = length < span || length > INT32_MAX ? 0 : programs / points * kci_divide_up(length, span);
+  for (uint32_t from_last = 0; from_last < 2; ++from_last) {
+    const kc_span *span = &entry->spans[from_last];
+    if (!span->taken)
+      continue;
+    int64_t points = call->grid[call->kernel->grid_rank - 1 - from_last], length = points * span->given;
+    if (length < span->taken || length > INT32_MAX)
+      return 0;
+    if (span->edge_slot)
+      length = kci_min(length, kci_max((int64_t)call->slots[span->edge_slot], 1));
+    programs = programs / points * kci_divide_up(length, span->taken);
   }
   return programs <= INT32_MAX ? programs : 0;
 }
@@ -64,7 +72,7 @@ static void improve(const chooser *among, const kc_cuda_entry *whole, int64_t re
     /* Parts read more than the whole, so they pay only if half of the GPU would be idle. */
     if (!next.function || next.programs == 0 || (entry->parts > 1 && next.programs > among->wave / 2))
       continue;
-    if (whole && (!entry->range_slot || entry->span[0] != whole->span[0] || entry->span[1] != whole->span[1]))
+    if (whole && (!entry->range_slot || memcmp(entry->spans, whole->spans, sizeof entry->spans) != 0))
       continue;
     if (in_slices)
       next.slices = kci_choose_slices(&among->functions->rooms[i], count_blocks(entry, next.programs));

@@ -89,3 +89,8 @@ def test_two_results(once):
 def test_grids_that_narrower_tiles_fill_better(once, rows, columns):
     check_dense(once, rows, columns, 3, columns, columns)
     test_small_tiles_added_in_place(once, rows, 72, columns)
+
+
+@pytest.mark.parametrize("rows, result_columns", [(TALL, 40), (1500, 1096), (1500, 0)])
+def test_a_grid_that_reaches_past_its_result(once, rows, result_columns):
+    check_dense(once, rows, 528 if rows == TALL else 2048, 1, 64, result_columns)

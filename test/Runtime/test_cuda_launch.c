@@ -269,8 +269,8 @@ static bool ran_range(uint64_t first, uint64_t limit, unsigned blocks) {
 
 static void add_spanning_entry(const char *symbol, uint32_t parts, uint32_t sums, uint32_t across, uint32_t down) {
   kc_cuda_entry *entry = add_tiling(ranged_entry(symbol, parts), sums);
-  entry->span[0] = across;
-  entry->span[1] = down;
+  entry->spans[0] = (kc_span){.given = across ? 64 : 0, .taken = across};
+  entry->spans[1] = (kc_span){.given = down ? 64 : 0, .taken = down};
   entry->head_start = parts == 1;
 }
 
@@ -307,8 +307,8 @@ static void test_parts_take_a_short_last_wave(void) {
 static void test_narrower_tiles_fill_a_wave(void) {
   static void *state;
   add_entries_of_large_tile();
-  add_spanning_entry("three_quarters", 1, 6, 3, 4);
-  add_spanning_entry("half", 1, 4, 2, 4);
+  add_spanning_entry("three_quarters", 1, 6, 48, 0);
+  add_spanning_entry("half", 1, 4, 32, 0);
   probe.module.state = &state;
   probe.grid = SHAPE(8, 8);
   CHECK(runs("half", x) && ran_range(0, 128, 128));
@@ -318,14 +318,18 @@ static void test_narrower_tiles_fill_a_wave(void) {
   CHECK(runs("hopper", x) && ran_range(0, 104, 104));
   probe.grid = SHAPE(320, 160);
   CHECK(runs("hopper", x));
+
+  /* The array has 8 columns. */
+  tilings[4].spans[0] = (kc_span){64, 32, PROBE_SLOT_X + 2};
+  CHECK(runs("half", x) && ran_range(0, 320, 132));
 }
 
 static void test_many_programs_run_joined(void) {
   static void *state;
   add_hopper_entry(0, 1);
   tilings[0] = ranged_entry("hopper", 1);
-  add_spanning_entry("joined", 1, 8, 16, 8);
-  add_spanning_entry("joined_split", 4, 2, 16, 8);
+  add_spanning_entry("joined", 1, 8, 256, 128);
+  add_spanning_entry("joined_split", 4, 2, 256, 128);
   probe.module.state = &state;
   probe.grid = SHAPE(20, 40);
   CHECK(runs("joined", x) && ran_range(0, 100, 100));

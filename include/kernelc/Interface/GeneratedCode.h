@@ -76,7 +76,8 @@ struct CudaEntry {
   bool paired = false;
   bool sliced = false;
   unsigned parts = 1;
-  std::array<unsigned, 2> span = {};
+  /// The fields of each `kc_span`.
+  std::array<std::array<int32_t, 3>, 2> spans = {};
   unsigned sums = 0;
   /// It exists only where the source is compiled for sm_90a.
   bool isForHopper = false;

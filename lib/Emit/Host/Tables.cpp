@@ -314,7 +314,7 @@ private:
         .add("head_start", entry.hasHeadStart)
         .add("clusters", (entry.paired ? KC_CLUSTERS_PAIR : 0) | (entry.sliced ? KC_CLUSTERS_SLICE : 0))
         .add("parts", entry.parts)
-        .add("span", fmt::format("{{{}}}", fmt::join(entry.span, ", ")))
+        .add("spans", fmt::format("{{{{{}}}, {{{}}}}}", fmt::join(entry.spans[0], ", "), fmt::join(entry.spans[1], ", ")))
         .add("sums", entry.sums)
         .add("for_hopper", entry.isForHopper)
         .add("tensor_map_count", entry.tensorMaps.size())

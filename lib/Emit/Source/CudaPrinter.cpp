@@ -37,8 +37,10 @@ static CudaEntry describeEntry(machine::FuncOp function, std::string symbol, con
   entry.isForHopper = isForHopper(function);
   if (auto parts = function->getAttrOfType<IntegerAttr>(machine::partsMark))
     entry.parts = parts.getInt();
-  if (auto joined = function->getAttrOfType<DenseI32ArrayAttr>(machine::joinedMark))
-    llvm::copy(joined.asArrayRef(), entry.span.begin());
+  if (auto joined = function->getAttrOfType<DenseI32ArrayAttr>(machine::joinedMark)) {
+    auto edges = function->getAttrOfType<DenseI32ArrayAttr>(machine::edgesMark);
+    entry.spans = {{{joined[0], joined[1], edges[0]}, {joined[2], joined[3], edges[1]}}};
+  }
   if (auto sums = function->getAttrOfType<IntegerAttr>(machine::sumsMark))
     entry.sums = sums.getInt();
   entry.threadsPerPoint = function.getThreadsPerPoint();

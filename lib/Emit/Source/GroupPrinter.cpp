@@ -51,6 +51,7 @@ bool FunctionPrinter::printBulkCopyOp(Operation *op, function_ref<std::string()>
       .Case([&](machine::BulkExpectOp expect) { line("kc::expect_bytes<{}>({});", expect.getBytes(), operands()); })
       .Case([&](machine::BulkCopyOp copy) { line("kc::copy_box<{}>({});", copy.getToBoth(), operands()); })
       .Case([&](machine::BulkHasMapOp test) { define(test, fmt::format("kc::is_made({})", operands())); })
+      .Case([&](machine::BulkPrefetchMapOp) { line("kc::prefetch_map({});", operands()); })
       .Case([&](machine::BulkStoreOp) { line("kc::store_box({});", operands()); })
       .Case([&](machine::BulkCommitStoresOp) { line("kc::commit_stores();"); })
       .Case([&](machine::BulkAwaitStoresOp) { line("kc::await_stores();"); })

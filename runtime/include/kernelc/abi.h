@@ -29,8 +29,6 @@ extern "C" {
 #define KC_MAX_TENSOR_MAPS 8
 #define KC_MAX_TENSOR_MAP_RANK 5
 #define KC_MAX_TILINGS 7
-/* The span of a tile program that covers one point of the grid. */
-#define KC_SPAN_OF_ONE 4
 #define KC_CUDA_OFFSET_MARGIN 4096
 /* CPU kernels have leaner copies for rows of up to so many points. Longer ones hardly feel their set-up, and in a grid
  * that outgrows the caches they need their prefetches spread out. */
@@ -169,6 +167,13 @@ enum kc_cluster_use {
   KC_CLUSTERS_SLICE = 2, /* Up to eight blocks along z run one program. */
 };
 
+/* How an entry's tile programs cover a grid axis whose points have windows side by side. All zero for one a point. */
+typedef struct kc_span {
+  uint32_t given; /* The elements of a point. */
+  uint32_t taken; /* Those of a program. The axis needs at least so many. */
+  uint32_t edge_slot; /* Unless 0: no program but the first starts past so many elements as this slot holds. */
+} kc_span;
+
 /* The last grid axis goes to x, the one before to y and the product of the others to z. An entry strides over what one
  * launch does not cover, so any geometry is correct whose blocks hold whole warps and no more threads than `block`, and
  * that has at most one block more along an axis than cover it. */
@@ -191,8 +196,7 @@ typedef struct kc_cuda_entry {
   uint32_t head_start;       /* Best with a block for each multiprocessor. In clusters it needs one for each program. */
   uint32_t clusters;         /* The kc_cluster_use flags. */
   uint32_t parts;            /* If more than 1, it has so many points for each along the grid's last axis. */
-  /* Unless 0, how much of the grid one of its programs covers along x and y. The grid needs at least that much. */
-  uint32_t span[2];
+  kc_span spans[2]; /* Along x and y. */
   uint32_t sums;             /* The elements in the largest result of its products. */
   uint32_t for_hopper;       /* Only the machine code for sm_90 has it. */
   uint32_t tensor_map_count; /* They are its last parameters. It runs only with all that are not optional. */

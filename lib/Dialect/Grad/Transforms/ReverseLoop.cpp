@@ -189,9 +189,7 @@ private:
     Type wide = builder.getI64Type();
     Value trips;
     if (counted) {
-      Value end = counted.getUnsignedCmp() ? Value(arith::MaxUIOp::create(builder, upper(), lower()))
-                                           : Value(arith::MaxSIOp::create(builder, upper(), lower()));
-      trips = builder.createOrFold<arith::SubIOp>(end, lower());
+      trips = IndexBuilder(builder).countRange(lower(), upper(), counted.getUnsignedCmp());
       trips = trips.getType() == wide ? trips : builder.createOrFold<arith::ExtUIOp>(wide, trips);
     } else {
       Slice condition(loop);

@@ -126,10 +126,23 @@ EpilogueCopier::EpilogueCopier(TileBuilder &builder, Epilogue found, BulkCopier 
   buffer->setAttr(bulkBufferMark, builder.getUnitAttr());
 }
 
-/// A bulk store faults at a negative index, which that of no box may become.
-EpilogueCopier::Route EpilogueCopier::buildRoute(const Copy &copy) {
+Value EpilogueCopier::buildMap(const Copy &copy) {
   machine::BulkMapOp map = buildTensorMap(builder, copy.window, buffer, /*innerAxes=*/0);
   map.setIsOptional(true);
+  return map;
+}
+
+void EpilogueCopier::prefetchMap() {
+  if (!epilogue.write)
+    return;
+  Value map = buildMap(*epilogue.write);
+  builder.when(machine::BulkHasMapOp::create(builder, builder.getI1Type(), map),
+               [&] { onOwnWarp([&] { machine::BulkPrefetchMapOp::create(builder, map); }); });
+}
+
+/// A bulk store faults at a negative index, which that of no box may become.
+EpilogueCopier::Route EpilogueCopier::buildRoute(const Copy &copy) {
+  Value map = buildMap(copy);
   IRMapping copies;
   Route route{map, buildCorner(builder, copy.window, copy.step, copies),
               machine::BulkHasMapOp::create(builder, builder.getI1Type(), map)};

@@ -26,6 +26,8 @@ public:
   EpilogueCopier(TileBuilder &builder, Epilogue found, BulkCopier &operands);
 
   bool reads() const { return epilogue.read.has_value(); }
+  /// Once for each block.
+  void prefetchMap();
   /// Before the barrier of a refill.
   void freeStage();
   /// Once for each program.
@@ -45,6 +47,7 @@ private:
     mlir::Value isOpen;
   };
 
+  mlir::Value buildMap(const Epilogue::Copy &copy);
   Route buildRoute(const Epilogue::Copy &copy);
   void onOwnWarp(llvm::function_ref<void()> body);
   void moveToFallback(mlir::Operation *step, mlir::Block *fallback);

@@ -11,8 +11,6 @@
 #include "kernelc/Dialect/Machine/IR/ClusterOps.h"
 #include "kernelc/Dialect/Tile/Transforms/Passes.h"
 
-#include <kernelc/abi.h>
-
 using namespace mlir;
 
 namespace kernelc::tile {
@@ -95,14 +93,21 @@ array::KernelOp addVariant(array::KernelOp kernel, const Twine &suffix, Shape gi
   auto variant = cast<array::KernelOp>(builder.clone(*kernel));
   variant.setSymName((kernel.getUserName() + suffix).str());
   array::GridOp grid = variant.getGrid();
-  std::array<int32_t, 2> fromLast = {KC_SPAN_OF_ONE, KC_SPAN_OF_ONE};
+  std::array<int32_t, 4> spans = {}, edges = {-1, 0, -1, 0};
   for (Sides sides = findSides(grid, SeparableAxes(grid)); auto [side, from, to] : llvm::zip(sides, given, wanted)) {
     if (from == to)
       continue;
-    fromLast[grid.getLower().size() - 1 - side->gridAxis] = int32_t(KC_SPAN_OF_ONE * to / from);
+    size_t place = 2 * (grid.getLower().size() - 1 - side->gridAxis);
+    spans[place] = int32_t(from);
+    spans[place + 1] = int32_t(to);
+    if (std::optional<WrittenWindow> edge = side->edge) {
+      edges[place] = int32_t(cast<BlockArgument>(edge->array.getSource()).getArgNumber());
+      edges[place + 1] = int32_t(edge->axis);
+    }
     retile(grid, *side, to);
   }
-  variant->setAttr(machine::joinedMark, builder.getDenseI32ArrayAttr(fromLast));
+  variant->setAttr(machine::joinedMark, builder.getDenseI32ArrayAttr(spans));
+  variant->setAttr(machine::edgesMark, builder.getDenseI32ArrayAttr(edges));
   return variant;
 }
 

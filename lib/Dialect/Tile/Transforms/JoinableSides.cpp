@@ -70,6 +70,17 @@ private:
   AffineForms forms;
 };
 
+std::optional<WrittenWindow> findEdge(array::GridOp grid, const JoinableSide &side, ArrayRef<WrittenWindow> writes) {
+  AffineForms forms;
+  Polynomial number = forms.formOf(grid.getBody()->getArgument(side.gridAxis)) - forms.formOf(grid.getLower()[side.gridAxis]);
+  auto lengthOf = [](WrittenWindow window) -> Value { return window.array.getExtents()[window.axis]; };
+  auto agrees = [&](const WrittenWindow &window) {
+    return window.offset && forms.formOf(window.offset) == number * extentOf(side.axes.front()) &&
+           lengthOf(window) == lengthOf(writes.front());
+  };
+  return !writes.empty() && llvm::all_of(writes, agrees) ? std::optional(writes.front()) : std::nullopt;
+}
+
 } // namespace
 
 bool isEdgeChoice(scf::IfOp branch) {
@@ -82,8 +93,10 @@ std::optional<JoinableSide> findJoinableSide(array::GridOp grid, const Separable
   if (axes.empty())
     return std::nullopt;
   for (unsigned gridAxis : llvm::seq(rank - std::min(rank, 2U), rank))
-    if (std::optional<JoinableSide> side = SideFinder(grid, separable, {gridAxis, axes, {}, {}}).run())
+    if (std::optional<JoinableSide> side = SideFinder(grid, separable, {gridAxis, axes, {}, {}, {}}).run()) {
+      side->edge = findEdge(grid, *side, separable.writesAlong(axisOfSums));
       return side;
+    }
   return std::nullopt;
 }
 

@@ -16,6 +16,8 @@ struct JoinableSide {
   llvm::SetVector<mlir::scf::IfOp> edgeChoices;
   /// Where steps add the offset of a window to an element's own index.
   llvm::SmallVector<mlir::OpOperand *> offsetUses;
+  /// Set if the first program writes at the start of this axis of an array, and none past its end has any effect.
+  std::optional<WrittenWindow> edge;
 };
 
 /// Looks among the grid's last two axes.

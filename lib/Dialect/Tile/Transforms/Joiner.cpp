@@ -60,6 +60,11 @@ private:
     auto divide = [&](Value units, int64_t by) { return builder.quotient(units, builder.constant(by, units.getType())); };
     auto inElements = [&](Value units) { return builder.multiply(builder.cast(units, builder.getI32Type()), unit); };
     Value length = builder.multiply(builder.subtract(grid.getUpper()[side.gridAxis], lower), given);
+    if (std::optional<WrittenWindow> edge = side.edge) {
+      Value elements = builder.cast(edge->array.getExtents()[edge->axis], length.getType());
+      Value needed = builder.add(divide(builder.add(builder.max(elements, builder.constant(joined * unit, length.getType())), -1), unit), 1);
+      length = builder.min(length, needed);
+    }
     grid.getUpperMutable()[side.gridAxis].set(builder.add(divide(builder.add(length, -1), joined), 1));
     grid.getLowerMutable()[side.gridAxis].set(builder.constant(0, lower.getType()));
 

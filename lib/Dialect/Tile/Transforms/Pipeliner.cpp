@@ -104,6 +104,8 @@ private:
       if (bulk)
         bulk->open();
       forEarlyTrips([&](Value trip, Value exists) { fill(trip, exists, /*isOrdered=*/false); });
+      if (epilogue)
+        epilogue->prefetchMap();
     };
     if (hasHeadStart)
       builder.when(buildIsFirstProgram(builder, grid), start);

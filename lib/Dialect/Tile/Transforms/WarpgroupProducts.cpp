@@ -75,8 +75,12 @@ void lowerToWarpgroups(ProductOp product, const LinearLayout &layout, Value sums
   }
   machine::CommitProductsOp::create(builder);
 
-  if (product->hasAttr(inFlightMark))
+  if (product->hasAttr(inFlightMark)) {
+    // Sums that start from memory could otherwise go round the loop as integers, whose casts would wait for `wgmma`.
+    builder.setInsertionPoint(product->getParentOp());
+    pin(builder, sums);
     builder.setInsertionPointAfter(product->getParentOp());
+  }
   machine::AwaitProductsOp::create(builder, 0);
   pin(builder, sums);
   product.erase();

@@ -17,6 +17,7 @@ public:
 
   /// Inserts before `op`, at its place in the source. What is built does not take on the name of its result.
   explicit IndexBuilder(mlir::Operation *op) : ImplicitLocOpBuilder(withoutName(op->getLoc()), op) {}
+  explicit IndexBuilder(const ImplicitLocOpBuilder &other) : ImplicitLocOpBuilder(other) {}
 
   Value constant(int64_t number, mlir::Type type) { return array::buildInteger(*this, getLoc(), number, type); }
   Value neutral(array::AtomicKind kind, mlir::Type type) { return array::buildNeutral(*this, getLoc(), kind, type); }

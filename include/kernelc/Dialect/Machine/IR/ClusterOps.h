@@ -16,8 +16,11 @@ constexpr llvm::StringLiteral rangeMark = "machine.range";
 constexpr llvm::StringLiteral headStartMark = "machine.head_start";
 /// On a kernel, beside the `partsMark`: the variant with the smallest parts.
 constexpr llvm::StringLiteral fineMark = "machine.fine";
-/// On a kernel and its function: the spans of its programs, as in `kc_cuda_entry`.
+/// On a kernel and its function: the elements `given` and `taken` of a `kc_span`, along x and then y.
 constexpr llvm::StringLiteral joinedMark = "machine.joined";
+/// Beside that, for x and then y. On a kernel: the argument, or -1, and its axis at whose end the grid may stop. On its
+/// function: the slot of that extent, or 0.
+constexpr llvm::StringLiteral edgesMark = "machine.edges";
 /// On a kernel, beside that: the columns of its tile, which are fewer than are best for a large grid.
 constexpr llvm::StringLiteral narrowMark = "machine.narrow";
 /// On a kernel and its function: the elements in the largest result of its products.
