@@ -130,6 +130,7 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/EarlyChecks.cpp
     Tile/Transforms/EdgeCopies.cpp
     Tile/Transforms/Epilogue.cpp
+    Tile/Transforms/EpilogueCopier.cpp
     Tile/Transforms/ExpandDerivativeProducts.cpp
     Tile/Transforms/ExpandTileOps.cpp
     Tile/Transforms/Extremes.cpp
@@ -163,6 +164,7 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/RowWrites.cpp
     Tile/Transforms/SeparableAxes.cpp
     Tile/Transforms/SharedGathers.cpp
+    Tile/Transforms/ShortTrips.cpp
     Tile/Transforms/SliceProducts.cpp
     Tile/Transforms/SpecializeForHopper.cpp
     Tile/Transforms/SplitPrograms.cpp

@@ -8,8 +8,8 @@
 typedef struct kci_piece {
   const kci_cuda_stream *cuda;
   kci_call *call;
-  int64_t first,
-      limit; /* Of the grid's points, or of its joined programs. Only an entry with a range can run less than all. */
+  /* Of the entry's programs. Only one with a range can run less than all. */
+  int64_t first, limit;
   void *parameters[KC_MAX_SLOTS + KC_BAND_SLOTS + KC_MAX_TENSOR_MAPS];
   kci_cu_tensor_map maps[KC_MAX_TENSOR_MAPS];
 } kci_piece;

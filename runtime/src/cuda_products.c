@@ -43,7 +43,9 @@ static int64_t count_programs(const kci_call *call, const kc_cuda_entry *entry) 
   return programs <= INT32_MAX ? programs : 0;
 }
 
-static int64_t count_blocks(const kc_cuda_entry *entry, int64_t programs) { return programs * kci_max(entry->parts, 1); }
+static int64_t count_blocks(const kc_cuda_entry *entry, int64_t programs) {
+  return programs * kci_max(entry->parts, 1);
+}
 
 static double estimate(const chooser *among, const kc_cuda_entry *entry, int64_t programs, unsigned slices) {
   double waves = (double)kci_divide_up(count_blocks(entry, programs), among->wave);

@@ -1,4 +1,4 @@
-/* Chooses among the variants of a product: by the size of its grid, programs are joined, cut into parts or sliced. */
+/* Chooses among the tilings of a product, by how long each would take for the grid. */
 #pragma once
 
 #include "cuda_module.h"

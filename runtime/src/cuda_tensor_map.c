@@ -37,10 +37,10 @@ bool kci_make_tensor_map(kci_cu_tensor_map *map, const kc_tensor_map_info *info,
   int swizzle = info->columns == 16   ? KCI_CU_TENSOR_MAP_SWIZZLE_32B
                 : info->columns == 32 ? KCI_CU_TENSOR_MAP_SWIZZLE_64B
                                       : KCI_CU_TENSOR_MAP_SWIZZLE_128B;
-  fits = fits &&
-         kci_driver.cuTensorMapEncodeTiled(map, KCI_CU_TENSOR_MAP_DATA_TYPE_UINT16, info->rank,
-                                           (void *)(uintptr_t)array[0], extents, strides + 1, box, steps, 0, swizzle,
-                                           KCI_CU_TENSOR_MAP_L2_PROMOTION_L2_128B, 0) == KCI_CUDA_SUCCESS;
+  fits =
+      fits && kci_driver.cuTensorMapEncodeTiled(map, KCI_CU_TENSOR_MAP_DATA_TYPE_UINT16, info->rank,
+                                                (void *)(uintptr_t)array[0], extents, strides + 1, box, steps, 0,
+                                                swizzle, KCI_CU_TENSOR_MAP_L2_PROMOTION_L2_128B, 0) == KCI_CUDA_SUCCESS;
   if (!fits)
     *map = (kci_cu_tensor_map){0};
   return fits || info->optional;

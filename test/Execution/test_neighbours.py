@@ -6,8 +6,7 @@ from numpy.testing import assert_array_equal
 from samples import product, signs, whole
 
 
-# On an H100: too few to join; joined and cut into parts; evenly joined; the last of each axis overlapping;
-# the same, with a last wave in parts.
+# On an H100 the first are too few to join. In the last two, the last programs of each axis overlap their neighbours.
 @pytest.mark.parametrize(
     "count, rows, columns, inner",
     [(2, 100, 200, 72), (1, 700, 1208, 72), (26, 256, 512, 72), (2, 1060, 1400, 72), (2, 1320, 1720, 256)],

@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 from samples import product, signs
 
 
-# On an H100: fine parts alone; then one or two waves, with the rest as fine parts, as parts, and as whole programs.
+# On an H100: fine parts alone; then one or more waves of programs, with short and long last ones.
 # Rows of 8 columns make pairs of blocks.
 @pytest.mark.parametrize(
     "count, rows, columns",
@@ -59,3 +59,13 @@ def test_a_part_beyond_one_result_still_writes_the_other(m, rows, inner, wide):
     m.loose(a, b, c, sums)
     assert_array_equal(c, product(a, b))
     assert_array_equal(sums, 2 + np.pad(product(a, b), ((0, 0), (0, wide - 48))))
+
+
+# The last three leave some of the inner axis out.
+@pytest.mark.parametrize("rows", [100, 128 * 270])
+@pytest.mark.parametrize("inner, trips", [(8, 1), (64, 4), (72, 5), (104, 7), (96, 0), (96, 3), (400, 22)])
+def test_short_trips_in_any_number(once, rows, inner, trips):
+    a, b, c = signs(rows, inner), signs(40, inner, seed=1), np.ones((rows, 40), "f2")
+    a[:, 16 * trips :] = np.nan
+    once.narrow_steps(trips, a, b, c)
+    assert_array_equal(c, product(a[:, : 16 * trips], b[:, : 16 * trips].T))

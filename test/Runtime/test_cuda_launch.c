@@ -363,7 +363,7 @@ int main(void) {
                            test_few_programs_with_a_long_axis_run_in_slices,
                            test_parts_take_a_short_last_wave,
                            test_narrower_tiles_fill_a_wave,
-test_many_programs_run_joined};
+                           test_many_programs_run_joined};
   for (size_t i = 0; i < sizeof tests / sizeof *tests; ++i) {
     probe_reset();
     tests[i]();

@@ -94,6 +94,10 @@ def _cublas_linear(peers, a, weights, c):
     return _cublas_matmul(peers, a, weights.T, c)
 
 
+def _cublas_running(_, a, b, c):
+    return partial(c.addmm_, a, b, beta=0.5)
+
+
 def _cublas_addmm(_, slices, a, b, sums):
     import torch
 
@@ -193,7 +197,9 @@ TORCH_BENCHMARKS = [
     Benchmark("matmul-bf16", workloads.matmul_bf16, (4096, 4096, 4096), _cublas_matmul, Target(0.215, 0.170)),
     Benchmark("matmul-ragged", workloads.matmul_bf16, (4000, 4040, 4008), _cublas_matmul),
     Benchmark("matmul-small-tiles", workloads.linear_layer, (4096, 4096, 4096), _cublas_linear),
+    Benchmark("matmul-one-wave", workloads.matmul_bf16, (4096, 768, 3072), _cublas_matmul),
     Benchmark("matmul-last-wave", workloads.matmul_bf16, (3072, 3072, 3072), _cublas_matmul),
+    Benchmark("matmul-residual", workloads.running_product, (8192, 4096, 1024), _cublas_running),
     Benchmark("matmul-shallow", workloads.matmul_bf16, (8192, 8192, 512), _cublas_matmul),
     Benchmark("matmul-few", workloads.matmul_bf16, (1024, 1024, 32768), _cublas_matmul),
     Benchmark("matmul-fewer", workloads.matmul_bf16, (512, 512, 16384), _cublas_matmul),

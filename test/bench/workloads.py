@@ -243,6 +243,11 @@ def loose_product(device, m, n, k):
     return replace(matmul_bf16(device, m, n, k), kernel="loose_product")
 
 
+def running_product(device, m, n, k):
+    a, b, c = matmul_bf16(device, m, n, k).arguments
+    return Case("running_product", (a, b, c), distance_to(a.float() @ b.float() + 32), tolerance=2**-7, initial=64)
+
+
 def sliced_product(device, m, n, k):
     a, b = (device.to_torch(device.normal(*shape)).bfloat16() for shape in ((m, k), (k, n)))
     expected = a.float() @ b.float()

@@ -198,7 +198,8 @@ private:
       if (!entry.isForHopper || llvm::is_contained(module.targets.cudaArchs, hopperArch))
         tilings.push_back(describeCudaEntry(kernel, entry, fmt::format("tiling{}", tilings.size())));
     if (!tilings.empty())
-      fields.add("cuda_tiling_count", tilings.size()).add("cuda_tilings", writeArray("kc_cuda_entry", "tilings", tilings));
+      fields.add("cuda_tiling_count", tilings.size())
+          .add("cuda_tilings", writeArray("kc_cuda_entry", "tilings", tilings));
     fields.add("flags", kernelFlags(generated))
         .add("add_reach", generated.addReach.value_or(0))
         .add("role", roleNames[static_cast<int>(kernel.role)]);
@@ -287,7 +288,8 @@ private:
   std::string writeTensorMaps(const CudaEntry &entry, const std::string &name) {
     std::vector<std::string> maps;
     for (const CudaEntry::TensorMap &map : entry.tensorMaps)
-      maps.push_back(fmt::format("{{{}, {}, {}, {}, {}, {:d}}}", map.slot, map.rank, map.rows, map.columns, map.innerAxes, map.isOptional));
+      maps.push_back(fmt::format("{{{}, {}, {}, {}, {}, {:d}}}", map.slot, map.rank, map.rows, map.columns,
+                                 map.innerAxes, map.isOptional));
     return writeArray("kc_tensor_map_info", name, maps);
   }
 
@@ -314,7 +316,8 @@ private:
         .add("head_start", entry.hasHeadStart)
         .add("clusters", (entry.paired ? KC_CLUSTERS_PAIR : 0) | (entry.sliced ? KC_CLUSTERS_SLICE : 0))
         .add("parts", entry.parts)
-        .add("spans", fmt::format("{{{{{}}}, {{{}}}}}", fmt::join(entry.spans[0], ", "), fmt::join(entry.spans[1], ", ")))
+        .add("spans",
+             fmt::format("{{{{{}}}, {{{}}}}}", fmt::join(entry.spans[0], ", "), fmt::join(entry.spans[1], ", ")))
         .add("sums", entry.sums)
         .add("for_hopper", entry.isForHopper)
         .add("tensor_map_count", entry.tensorMaps.size())

@@ -30,7 +30,7 @@ void FunctionPrinter::printTogether(machine::TogetherOp together) {
 void FunctionPrinter::addTensorMaps() {
   function.walk([&](machine::BulkMapOp op) {
     auto array = cast<BlockArgument>(op.getArray().getDefiningOp<machine::AddressOp>()->getOperand(0));
-    CudaEntry::TensorMap map{array.getArgNumber(), unsigned(op.getRank()), unsigned(op.getRows()),
+    CudaEntry::TensorMap map{array.getArgNumber(),      unsigned(op.getRank()),      unsigned(op.getRows()),
                              unsigned(op.getColumns()), unsigned(op.getInnerAxes()), op.getIsOptional()};
     size_t number = llvm::find(tensorMaps, map) - tensorMaps.begin();
     if (number == tensorMaps.size()) {
@@ -51,7 +51,6 @@ bool FunctionPrinter::printBulkCopyOp(Operation *op, function_ref<std::string()>
       .Case([&](machine::BulkExpectOp expect) { line("kc::expect_bytes<{}>({});", expect.getBytes(), operands()); })
       .Case([&](machine::BulkCopyOp copy) { line("kc::copy_box<{}>({});", copy.getToBoth(), operands()); })
       .Case([&](machine::BulkHasMapOp test) { define(test, fmt::format("kc::is_made({})", operands())); })
-      .Case([&](machine::BulkPrefetchMapOp) { line("kc::prefetch_map({});", operands()); })
       .Case([&](machine::BulkStoreOp) { line("kc::store_box({});", operands()); })
       .Case([&](machine::BulkCommitStoresOp) { line("kc::commit_stores();"); })
       .Case([&](machine::BulkAwaitStoresOp) { line("kc::await_stores();"); })

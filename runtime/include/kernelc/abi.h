@@ -169,8 +169,8 @@ enum kc_cluster_use {
 
 /* How an entry's tile programs cover a grid axis whose points have windows side by side. All zero for one a point. */
 typedef struct kc_span {
-  uint32_t given; /* The elements of a point. */
-  uint32_t taken; /* Those of a program. The axis needs at least so many. */
+  uint32_t given;     /* The elements of a point. */
+  uint32_t taken;     /* Those of a program. The axis needs at least so many. */
   uint32_t edge_slot; /* Unless 0: no program but the first starts past so many elements as this slot holds. */
 } kc_span;
 
@@ -196,7 +196,7 @@ typedef struct kc_cuda_entry {
   uint32_t head_start;       /* Best with a block for each multiprocessor. In clusters it needs one for each program. */
   uint32_t clusters;         /* The kc_cluster_use flags. */
   uint32_t parts;            /* If more than 1, it has so many points for each along the grid's last axis. */
-  kc_span spans[2]; /* Along x and y. */
+  kc_span spans[2];          /* Along x and y. */
   uint32_t sums;             /* The elements in the largest result of its products. */
   uint32_t for_hopper;       /* Only the machine code for sm_90 has it. */
   uint32_t tensor_map_count; /* They are its last parameters. It runs only with all that are not optional. */

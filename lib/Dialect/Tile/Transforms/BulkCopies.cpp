@@ -114,11 +114,11 @@ void BulkCopier::copyBoxes(size_t number, Value stage, ValueRange corner, bool i
   forEachBox(builder, rings[number], corner, [&](ValueRange box, int64_t bytes) {
     Value to = builder.add(start, bytes), isMine = builder.constant(1, builder.getI1Type());
     if (isShared)
-      isMine = builder.compare(arith::CmpIPredicate::eq, builder.both(builder.add(stage, boxes++ % 2), builder.index(1)),
-                               partner->side);
+      isMine = builder.compare(arith::CmpIPredicate::eq,
+                               builder.both(builder.add(stage, boxes++ % 2), builder.index(1)), partner->side);
     builder.when(isMine, [&] {
-      machine::BulkCopyOp::create(builder, builder.addressOf(arrivals), stage, ringAddresses[number], to, maps[number], box,
-                                  isShared);
+      machine::BulkCopyOp::create(builder, builder.addressOf(arrivals), stage, ringAddresses[number], to, maps[number],
+                                  box, isShared);
     });
   });
 }
@@ -139,8 +139,9 @@ void BulkCopier::rewind(Value first, int64_t stages, Value fills) {
 
 void BulkCopier::close() {
   meetPartner();
-  builder.when(isFirstThread,
-               [&] { machine::BulkCloseOp::create(builder, builder.addressOf(arrivals), arrivals.getShape().front()); });
+  builder.when(isFirstThread, [&] {
+    machine::BulkCloseOp::create(builder, builder.addressOf(arrivals), arrivals.getShape().front());
+  });
   machine::BarrierOp::create(builder, /*threads=*/0);
 }
 

@@ -118,9 +118,8 @@ std::optional<BulkWindow> findWrittenWindow(Operation *step, array::LocalOp tile
 machine::BulkMapOp buildTensorMap(TileBuilder &builder, const BulkWindow &window, Value tile, int64_t innerAxes) {
   Operand matrix(tile, /*isTransposed=*/false);
   array::ShapedOp array = window.array;
-  return machine::BulkMapOp::create(builder, builder.getI64Type(), builder.addressOf(array),
-                                    window.corner.size(), std::min(matrix.rows, maxBoxRows), matrix.panelWidth(),
-                                    innerAxes);
+  return machine::BulkMapOp::create(builder, builder.getI64Type(), builder.addressOf(array), window.corner.size(),
+                                    std::min(matrix.rows, maxBoxRows), matrix.panelWidth(), innerAxes);
 }
 
 Values buildCorner(TileBuilder &builder, const BulkWindow &window, Operation *scope, IRMapping &copies) {

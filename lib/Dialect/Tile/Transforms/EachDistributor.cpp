@@ -51,7 +51,8 @@ public:
     // A step from memory to memory is free to take the layout with the widest accesses.
     touchesRegisters = llvm::is_contained(toRegisters, true);
     if (!touchesRegisters)
-      layout = LinearLayout::blocked(each.getShape(), program.threads, each->hasAttr(narrowCopyMark) ? 1 : program.neighbours);
+      layout = LinearLayout::blocked(each.getShape(), program.threads,
+                                     each->hasAttr(narrowCopyMark) ? 1 : program.neighbours);
     isCopied = program.placement.warpgroups.isColumn(each.getShape()) &&
                llvm::any_of(llvm::zip(accesses, toRegisters),
                             [](auto entry) { return std::get<1>(entry) && !isa<array::LoadOp>(std::get<0>(entry)); });

@@ -1,10 +1,8 @@
-/// After its loop a program often reads a window of half floats, and writes one. Where a block stays for several
-/// programs, bulk copies do both while the tensor cores work: the read during the last trips, and the write during the
-/// next program's first. With a read they share a buffer that nothing else uses. A write alone borrows the stage that
-/// the head start leaves empty.
+/// After its loop a program often reads a window of half floats, and writes one. Finds those that bulk copies may move
+/// at another time.
 #pragma once
 
-#include "BulkCopies.h"
+#include "BulkWindows.h"
 
 namespace kernelc::tile {
 
@@ -18,48 +16,5 @@ struct Epilogue {
 };
 
 Epilogue findEpilogue(mlir::scf::ForOp loop);
-
-/// Builds wherever its builder stands. The steps stay, for arrays that bulk copies cannot reach.
-class EpilogueCopier {
-public:
-  /// Before the loop, and before the arrivals are opened.
-  EpilogueCopier(TileBuilder &builder, Epilogue found, BulkCopier &operands);
-
-  bool reads() const { return epilogue.read.has_value(); }
-  /// Once for each block.
-  void prefetchMap();
-  /// Before the barrier of a refill.
-  void freeStage();
-  /// Once for each program.
-  void startRead();
-  /// After the loop, and before its barrier. The buffer is then the threads' to use.
-  void await();
-  /// After that barrier, if the block has a next program.
-  void rewind();
-  /// Last of all.
-  void replaceSteps();
-
-private:
-  /// Of one copy.
-  struct Route {
-    mlir::Value map;
-    Values corner;
-    mlir::Value isOpen;
-  };
-
-  mlir::Value buildMap(const Epilogue::Copy &copy);
-  Route buildRoute(const Epilogue::Copy &copy);
-  void onOwnWarp(llvm::function_ref<void()> body);
-  void moveToFallback(mlir::Operation *step, mlir::Block *fallback);
-  void replaceRead(const Epilogue::Copy &copy);
-  void replaceWrite(const Epilogue::Copy &copy);
-
-  TileBuilder &builder;
-  Epilogue epilogue;
-  BulkCopier &operands;
-  array::LocalOp buffer;
-  Route ofRead;
-  mlir::Value arrival;
-};
 
 } // namespace kernelc::tile

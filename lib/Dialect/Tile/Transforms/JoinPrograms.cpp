@@ -124,7 +124,8 @@ void addVariants(array::KernelOp kernel) {
     return;
   for (int64_t columns : fewerColumns) {
     Shape wanted = {bestRows, columns};
-    if (llvm::product_of(wanted) != llvm::product_of(given) && (sides[0] || given[0] == bestRows) && (sides[1] || given[1] == columns))
+    if (llvm::product_of(wanted) != llvm::product_of(given) && (sides[0] || given[0] == bestRows) &&
+        (sides[1] || given[1] == columns))
       addVariant(kernel, ".narrow" + Twine(columns), given, wanted)
           ->setAttr(machine::narrowMark, Builder(kernel.getContext()).getI64IntegerAttr(columns));
   }

@@ -30,7 +30,8 @@ public:
         return separable.isWithinPart(&use) || windowIndices.contains(use.getOwner());
       });
     });
-    return areAllOffset && !windowIndices.empty() && llvm::all_of(side.offsetUses, [&](OpOperand *use) { return abuts(use->get()); })
+    return areAllOffset && !windowIndices.empty() &&
+                   llvm::all_of(side.offsetUses, [&](OpOperand *use) { return abuts(use->get()); })
                ? std::optional(side)
                : std::nullopt;
   }
@@ -72,7 +73,8 @@ private:
 
 std::optional<WrittenWindow> findEdge(array::GridOp grid, const JoinableSide &side, ArrayRef<WrittenWindow> writes) {
   AffineForms forms;
-  Polynomial number = forms.formOf(grid.getBody()->getArgument(side.gridAxis)) - forms.formOf(grid.getLower()[side.gridAxis]);
+  Polynomial number =
+      forms.formOf(grid.getBody()->getArgument(side.gridAxis)) - forms.formOf(grid.getLower()[side.gridAxis]);
   auto lengthOf = [](WrittenWindow window) -> Value { return window.array.getExtents()[window.axis]; };
   auto agrees = [&](const WrittenWindow &window) {
     return window.offset && forms.formOf(window.offset) == number * extentOf(side.axes.front()) &&

@@ -30,7 +30,8 @@ bool canRepeatWrites(array::GridOp grid) {
     return isa<array::StoreOp>(access) && !access->getParentOfType<LoopLikeOpInterface>() &&
            llvm::all_of(access.getView().getUsers(), excludes);
   };
-  return !grid.walk([&](array::AccessOpInterface access) { return WalkResult(success(isRepeatable(access))); }).wasInterrupted();
+  return !grid.walk([&](array::AccessOpInterface access) { return WalkResult(success(isRepeatable(access))); })
+              .wasInterrupted();
 }
 
 /// The last program of an axis moves back to end with it, so that all its accesses are those of the user's programs. It
@@ -57,12 +58,15 @@ public:
 private:
   void divideGrid() {
     Value lower = grid.getLower()[side.gridAxis], index = grid.getBody()->getArgument(side.gridAxis);
-    auto divide = [&](Value units, int64_t by) { return builder.quotient(units, builder.constant(by, units.getType())); };
+    auto divide = [&](Value units, int64_t by) {
+      return builder.quotient(units, builder.constant(by, units.getType()));
+    };
     auto inElements = [&](Value units) { return builder.multiply(builder.cast(units, builder.getI32Type()), unit); };
     Value length = builder.multiply(builder.subtract(grid.getUpper()[side.gridAxis], lower), given);
     if (std::optional<WrittenWindow> edge = side.edge) {
       Value elements = builder.cast(edge->array.getExtents()[edge->axis], length.getType());
-      Value needed = builder.add(divide(builder.add(builder.max(elements, builder.constant(joined * unit, length.getType())), -1), unit), 1);
+      Value needed = builder.add(
+          divide(builder.add(builder.max(elements, builder.constant(joined * unit, length.getType())), -1), unit), 1);
       length = builder.min(length, needed);
     }
     grid.getUpperMutable()[side.gridAxis].set(builder.add(divide(builder.add(length, -1), joined), 1));

@@ -55,7 +55,8 @@ struct LoadAhead : impl::LoadAheadBase<LoadAhead> {
   void runOnOperation() override {
     array::KernelOp kernel = getOperation();
     // A check may be what keeps the loads in bounds.
-    if (!kernel.getFast() || !contains<ProductOp>(kernel) || contains<array::CheckOp, array::AssumeOp>(kernel.getGrid()))
+    if (!kernel.getFast() || !contains<ProductOp>(kernel) ||
+        contains<array::CheckOp, array::AssumeOp>(kernel.getGrid()))
       return;
     Block &program = *kernel.getGrid().getBody();
     scf::ForOp loop = findSummingLoop(program);

@@ -13,9 +13,7 @@ constexpr int64_t pieceLength = 8;
 Operand::Operand(Value view, bool isTransposed)
     : view(view), isTransposed(isTransposed), rows(matrixShapeOf(view)[0]), columns(matrixShapeOf(view)[1]) {}
 
-Value Operand::buildAddress(TileBuilder &builder) const {
-  return builder.addressOf(array::rootOf(view));
-}
+Value Operand::buildAddress(TileBuilder &builder) const { return builder.addressOf(array::rootOf(view)); }
 
 Value Operand::buildStageOffset(TileBuilder &builder) const {
   auto stage = view.getDefiningOp<array::PickOp>();

@@ -40,7 +40,8 @@ std::optional<Partner> findPartner(TileBuilder &builder, scf::ForOp loop, ArrayR
                                [&](const Values &values) { return andAgreeOn(hasSameTrips, values); });
   };
   Value no = builder.constant(0, builder.getI1Type());
-  Values answers = builder.branch(exists, compareWindows, [&] { return Values(llvm::count_if(inputs, canCompare), no); });
+  Values answers =
+      builder.branch(exists, compareWindows, [&] { return Values(llvm::count_if(inputs, canCompare), no); });
 
   Partner partner{no, {}, builder.both(other, builder.index(1))};
   for (const Value *answer = answers.begin(); const Values &values : inputs) {

@@ -34,10 +34,13 @@ OwningOpRef<array::KernelOp> tryPipeline(scf::ForOp loop, Plan plan) {
 Plan chooseOverlap(scf::ForOp loop, int64_t stages) {
   bool areAskedFor = loop->getParentOfType<array::KernelOp>()->hasAttr(stagesMark);
   int64_t fewest = areAskedFor ? stages : std::max<int64_t>(stages - stages / 3, 3);
-  for (Plan plan{stages, Overlap::Epilogue}; plan.stages >= fewest; --plan.stages)
-    if (OwningOpRef<array::KernelOp> trial = tryPipeline(loop, plan);
-        contains<machine::BulkAwaitStoresOp>(*trial) && fitsSharedMemory(*trial))
+  for (Plan plan{stages, Overlap::Epilogue}; plan.stages >= fewest; --plan.stages) {
+    OwningOpRef<array::KernelOp> trial = tryPipeline(loop, plan);
+    if (!contains<machine::BulkAwaitStoresOp>(*trial))
+      break;
+    if (fitsSharedMemory(*trial))
       return plan;
+  }
   Plan plan{stages, Overlap::HeadStart};
   return fitsSharedMemory(*tryPipeline(loop, plan)) ? plan : Plan{stages};
 }

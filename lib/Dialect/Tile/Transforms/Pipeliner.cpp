@@ -1,10 +1,11 @@
 #include "Pipeliner.h"
 
 #include "Barriers.h"
-#include "Epilogue.h"
+#include "EpilogueCopier.h"
 #include "Feeds.h"
 #include "HeadStart.h"
 #include "Products.h"
+#include "ShortTrips.h"
 #include "kernelc/Dialect/Machine/IR/ClusterOps.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -57,6 +58,9 @@ public:
   }
 
   void run(Overlap overlap) {
+    windows = findBulkWindows(loop, feeds);
+    if (int64_t count = countTripsToMerge(loop); count > 1 && !inFlight.empty())
+      mergeTrips(loop, count);
     Epilogue found = overlap == Overlap::Epilogue ? findEpilogue(loop) : Epilogue();
     makeRings();
     bool hasHeadStart = overlap != Overlap::None && bulk && tripsPerRefill == 1 && allowsHeadStart(loop, windows);
@@ -83,7 +87,6 @@ private:
       rings.push_back(builder.local(feed.tile.getType().getElementType(), shape));
       rings.back().getDefiningOp()->setAttr(machine::stagedMark, builder.getUnitAttr());
     }
-    windows = findBulkWindows(loop, feeds);
     if (!windows.empty())
       bulk.emplace(builder, loop, windows, rings);
     if (bulk && !inFlight.empty() && stages >= usualStagesOfPart && isPart(loop))
@@ -104,8 +107,6 @@ private:
       if (bulk)
         bulk->open();
       forEarlyTrips([&](Value trip, Value exists) { fill(trip, exists, /*isOrdered=*/false); });
-      if (epilogue)
-        epilogue->prefetchMap();
     };
     if (hasHeadStart)
       builder.when(buildIsFirstProgram(builder, grid), start);
@@ -143,7 +144,8 @@ private:
     // Each trip has a barrier after the wait for its stage, so no thread still waits for one.
     Value hasNext = buildHasNextProgram(builder, grid);
     builder.when(builder.both(hasNext, builder.isZero(bulk->getWarp())), [&] {
-      bulk->rewind(builder.index(0), stages, builder.cast(builder.remainder(trips, constant(2 * stages)), builder.getI32Type()));
+      bulk->rewind(builder.index(0), stages,
+                   builder.cast(builder.remainder(trips, constant(2 * stages)), builder.getI32Type()));
     });
     machine::BarrierOp::create(builder, /*threads=*/0);
     builder.when(builder.isZero(hasNext), [&] { bulk->close(); });
@@ -299,7 +301,8 @@ int64_t usualStagesOf(scf::ForOp loop) {
     return usualStages;
   if (!isPart(loop))
     return usualStagesInFlight;
-  return countMultiplications(inFlight) <= maxBriefTrip ? usualStagesOfBriefTrips : usualStagesOfPart;
+  return countMultiplications(inFlight) * countTripsToMerge(loop) <= maxBriefTrip ? usualStagesOfBriefTrips
+                                                                                  : usualStagesOfPart;
 }
 
 void pipeline(scf::ForOp loop, int64_t stages, Overlap overlap) { Pipeliner(loop, stages).run(overlap); }

@@ -61,8 +61,8 @@ static bool isNarrowResult(array::LocalOp local, const WarpgroupLayouts &warpgro
            isa<array::StoreOp>(user) == touchesOtherTile(user, local);
   };
   return local.getType().getElementSize() == halfBytes && warpgroups.of(local.getShape()) &&
-         fillsPanels(local.getShape()) && !warpgroups.isColumn(local.getShape()) &&
-         !local->use_empty() && llvm::all_of(local->getUsers(), fits);
+         fillsPanels(local.getShape()) && !warpgroups.isColumn(local.getShape()) && !local->use_empty() &&
+         llvm::all_of(local->getUsers(), fits);
 }
 
 SmallVector<int64_t> shapeInSharedMemory(array::LocalOp local) {
@@ -170,7 +170,8 @@ void Placement::allocateSharedMemory(array::KernelOp kernel) {
   SmallVector<Taken> taken;
   for (array::LocalOp local : locals) {
     Place &place = places[local];
-    Taken own = {0, place.sharedBytes, keptBytesOf(local), endOf[local], lastUseOf(local), local->hasAttr(bulkBufferMark)};
+    Taken own = {
+        0, place.sharedBytes, keptBytesOf(local), endOf[local], lastUseOf(local), local->hasAttr(bulkBufferMark)};
     bool isForHardware = (place.isOperand && kernel->hasAttr(machine::hopperMark)) || own.isBuffer;
     int64_t alignment = isForHardware ? swizzleAlignment : 1;
     for (const Taken &other : taken) {

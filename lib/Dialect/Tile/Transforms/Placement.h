@@ -19,8 +19,8 @@ constexpr llvm::StringLiteral spacedRowsMark = "tile.spaced_rows";
 constexpr llvm::StringLiteral rowCopyMark = "tile.row_copy";
 /// On a local array: so many of its first rows, or stages, hold their values from one program of a block to the next.
 constexpr llvm::StringLiteral keptRowsMark = "tile.kept_rows";
-/// On a local array: bulk copies fill or store it, so it lies as an operand does. They may still read it during the next
-/// program, so it overlaps nothing but the rows of a ring that are not kept.
+/// On a local array: bulk copies fill or store it, so it lies as an operand does. They may still read it during the
+/// next program, so it overlaps nothing but the rows of a ring that are not kept.
 constexpr llvm::StringLiteral bulkBufferMark = "tile.bulk_buffer";
 /// On a local array: only a block with one program uses it, so it may overlap those.
 constexpr llvm::StringLiteral onlyInClustersMark = "tile.only_in_clusters";

@@ -63,8 +63,7 @@ private:
     shared->setAttr(spacedRowsMark, builder.getUnitAttr());
     shared->setAttr(onlyInClustersMark, builder.getUnitAttr());
     builder.copy(sums, shared);
-    machine::SliceSumOp::create(builder, builder.addressOf(shared),
-                                llvm::product_of(shapeInSharedMemory(shared)));
+    machine::SliceSumOp::create(builder, builder.addressOf(shared), llvm::product_of(shapeInSharedMemory(shared)));
     builder.copy(shared, sums);
   }
 

@@ -133,8 +133,8 @@ array::KernelOp addVariant(array::KernelOp kernel, StringRef suffix, Parts parts
 struct SplitPrograms : impl::SplitProgramsBase<SplitPrograms> {
   void runOnOperation() override {
     for (auto kernel : getOperation().getOps<array::KernelOp>()) {
-      if (!kernel.getFast() || kernel->hasAttr(warpsMark) || kernel->hasAttr(machine::narrowMark) || kernel.getGrid().getLower().empty() ||
-          !contains<ProductOp>(kernel))
+      if (!kernel.getFast() || kernel->hasAttr(warpsMark) || kernel->hasAttr(machine::narrowMark) ||
+          kernel.getGrid().getLower().empty() || !contains<ProductOp>(kernel))
         continue;
       Parts usual = chooseParts(kernel.getGrid(), usualSumsOnTensorCores);
       if (usual != Parts{1, 1})

@@ -17,11 +17,6 @@ def Machine_BulkHasMapOp : Machine_GroupOp<"bulk_has_map", [Pure]> {
   let results = (outs I1:$result);
 }
 
-def Machine_BulkPrefetchMapOp : Machine_GroupOp<"bulk_prefetch_map"> {
-  let summary = "Spares the first copy by a map the wait for it";
-  let arguments = (ins I64:$map);
-}
-
 def Machine_BulkOpenOp : Machine_GroupOp<"bulk_open"> {
   let summary = "Makes the memory at `arrivals` ready for use. Other threads need a barrier before theirs";
   let arguments = (ins I64:$arrivals, I64Attr:$stages);
