@@ -49,7 +49,7 @@ static int64_t count_blocks(const kc_cuda_entry *entry, int64_t programs) {
 
 static double estimate(const chooser *among, const kc_cuda_entry *entry, int64_t programs, unsigned slices) {
   double waves = (double)kci_divide_up(count_blocks(entry, programs), among->wave);
-  return waves * (entry->sums + SUMS_FOR_OPERANDS) * (double)(among->inner / slices + AXIS_FOR_ENDS);
+  return waves * (entry->sums + SUMS_FOR_OPERANDS) * ((double)among->inner / slices + AXIS_FOR_ENDS);
 }
 
 static choice choose(const chooser *among, const kc_cuda_entry *whole, int64_t rest);
