@@ -164,13 +164,13 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/RowWrites.cpp
     Tile/Transforms/SeparableAxes.cpp
     Tile/Transforms/SharedGathers.cpp
-    Tile/Transforms/ShortTrips.cpp
     Tile/Transforms/SliceProducts.cpp
     Tile/Transforms/SpecializeForHopper.cpp
     Tile/Transforms/SplitPrograms.cpp
     Tile/Transforms/SummingLoops.cpp
     Tile/Transforms/TensorCores.cpp
     Tile/Transforms/Terms.cpp
+    Tile/Transforms/TripLengths.cpp
     Tile/Transforms/Updates.cpp
     Tile/Transforms/WarpgroupLayouts.cpp
     Tile/Transforms/WarpgroupProducts.cpp

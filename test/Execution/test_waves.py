@@ -69,3 +69,10 @@ def test_short_trips_in_any_number(once, rows, inner, trips):
     a[:, 16 * trips :] = np.nan
     once.narrow_steps(trips, a, b, c)
     assert_array_equal(c, product(a[:, : 16 * trips], b[:, : 16 * trips].T))
+
+
+@pytest.mark.parametrize("inner", [1, 65, 128, 450])
+def test_long_trips_in_any_number(once, inner):
+    a, b, c = signs(inner, 128 * 270), signs(inner, 40, seed=1), np.ones((128 * 270, 40), "f2")
+    once.wide_steps(a, b, c)
+    assert_array_equal(c, product(a.T, b))

@@ -5,7 +5,7 @@
 #include "Feeds.h"
 #include "HeadStart.h"
 #include "Products.h"
-#include "ShortTrips.h"
+#include "TripLengths.h"
 #include "kernelc/Dialect/Machine/IR/ClusterOps.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -59,8 +59,8 @@ public:
 
   void run(Overlap overlap) {
     windows = findBulkWindows(loop, feeds);
-    if (int64_t count = countTripsToMerge(loop); count > 1 && !inFlight.empty())
-      mergeTrips(loop, count);
+    if (!inFlight.empty())
+      resizeTrips(loop, windows);
     Epilogue found = overlap == Overlap::Epilogue ? findEpilogue(loop) : Epilogue();
     makeRings();
     bool hasHeadStart = overlap != Overlap::None && bulk && tripsPerRefill == 1 && allowsHeadStart(loop, windows);
