@@ -57,9 +57,9 @@ void lowerToWarpgroups(ProductOp product, const LinearLayout &layout, Value sums
 
   // A thread has two rows of each block of 64, and a quarter of their columns.
   int64_t blocks = layout.without(1).registerCount() / 2, columns = 2 * layout.registerCount() / blocks;
-  // It has the padding in its last registers, so a panel of that can be left out.
+  // The layout pads an operand of three panels to four, in its last registers.
   if (blocks == 1)
-    columns = std::min(columns, int64_t(llvm::alignTo(layout.shape[1], maxPanelWidth)));
+    columns = std::min(columns, right.operandColumns());
   int64_t length = left.operandColumns();
   Value sumsAddress = pin(builder, sums), lhsAddress = lhs ? pin(builder, lhs) : nullptr;
   machine::BeginProductsOp::create(builder);
