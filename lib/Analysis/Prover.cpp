@@ -107,9 +107,13 @@ bool Prover::searchFacts(const Polynomial &goal, Symbol pivot, const Polynomial 
   auto consider = [&](unsigned number) {
     std::optional<Polynomial> coefficient = facts[number].polynomial.coefficientOf(pivot);
     std::optional<Integer> scale = coefficient ? (*coefficient * sign).asConstant() : std::nullopt;
+    if (facts[number].inUse)
+      return;
     // Among integers, `goal >= 0` is the same as `scale * goal + scale - 1 >= 0`, which is easier to prove.
-    if (!facts[number].inUse && scale && *scale > 0)
+    if (scale && *scale > 0)
       remainders.emplace_back(number, (goal + 1) * *scale - 1 - magnitude * facts[number].polynomial);
+    else if (coefficient && *coefficient * sign == magnitude)
+      remainders.emplace_back(number, goal - facts[number].polynomial);
   };
   // The newest facts are the most specific, and the oldest come from the symbol's definition.
   size_t oldest = candidates.size() > maxCandidates ? 2 : 0;

@@ -148,9 +148,18 @@ void RangeFacts::define(Value value) {
     describe(value);
 }
 
+static bool isWideningProduct(Value value) {
+  auto isWidened = [&](Value factor) {
+    auto cast = factor.getDefiningOp<arith::ExtSIOp>();
+    return cast && 2 * cast.getIn().getType().getIntOrFloatBitWidth() <= value.getType().getIntOrFloatBitWidth();
+  };
+  auto product = value.getDefiningOp<arith::MulIOp>();
+  return product && llvm::all_of(product.getOperands(), isWidened);
+}
+
 bool RangeFacts::defineAsArithmetic(Value value) {
   std::optional<Polynomial> form = evaluateArithmetic(value, [&](Value operand) { return formOf(operand); });
-  if (form && fits(*form, value.getType())) {
+  if (form && (isWideningProduct(value) || fits(*form, value.getType()))) {
     forms[value] = *form;
     exactResults.insert(value);
     return true;

@@ -51,6 +51,7 @@ static void addSimplification(OpPassManager &passes) {
   passes.addPass(array::createResolveViews());
   passes.addPass(array::createFlattenBranches());
   addCleanup(passes);
+  passes.addPass(array::createUnfoldGrid());
   passes.addPass(array::createSinkShortAxes());
   passes.addPass(array::createUnrollShortLoops());
   addCleanup(passes);

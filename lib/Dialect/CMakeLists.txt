@@ -34,6 +34,7 @@ kernelc_library(KernelcTransforms MLIR
     Array/Transforms/SkipIdleLoads.cpp
     Array/Transforms/Specialize.cpp
     Array/Transforms/SplitBorders.cpp
+    Array/Transforms/UnfoldGrid.cpp
     Array/Transforms/UnrollShortLoops.cpp
     Array/Transforms/UnwrapRemainders.cpp
     Array/Transforms/WidenRows.cpp

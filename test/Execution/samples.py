@@ -27,3 +27,8 @@ def signs(*shape, seed=0):
 
 def product(a, b):
     return a.astype("f4") @ b.astype("f4")
+
+
+def weighed_indices(shape):
+    """For each element: its last index, plus three times the one before, and so on."""
+    return sum(3**place * index for place, index in enumerate(reversed(np.indices(shape, sparse=True))))

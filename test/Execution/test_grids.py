@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from samples import SHAPES, whole
+from samples import SHAPES, weighed_indices, whole
 
 # A GPU launch has at most 65,535 blocks along its second and third dimensions.
 LONG_AXES = ((70_001, 1), (530_000, 2), (2, 70_001))
@@ -26,8 +26,7 @@ def test_each_point_is_visited_once(m, kernel):
     for shape in GRIDS[kernel]:
         out = np.zeros(shape, "i4")
         m[kernel](out)
-        expected = 1 + sum(3**place * index for place, index in enumerate(reversed(np.indices(shape, sparse=True))))
-        assert_array_equal(out, expected, str(shape))
+        assert_array_equal(out, 1 + weighed_indices(shape), str(shape))
 
 
 def test_a_return_ends_one_point_of_a_short_axis(m):

@@ -26,6 +26,15 @@ def test_fatbin_is_embedded_and_goes_with_the_cuda_target(project, has_cuda):
     assert set(project.contents("out")) == {"count.h", "count.o", "count.json"}
 
 
+def test_the_public_entry_keeps_the_one_axis_of_an_unfolded_grid(project, has_cuda):
+    if not has_cuda:
+        pytest.skip("needs the CUDA Toolkit")
+    project.write("flat.kc", "kernel ones(out: mut i32[h, w]) for p in h * w { out[p / w, p % w] = 1; }")
+    project.kernelc("flat.kc", "-o", "out")
+    (kernel,) = json.loads(project.contents("out")["flat.json"])["kernels"]
+    assert len(kernel["grid"]) == 1 and kernel["cuda"]["axis_order"] == [0]
+
+
 def test_awkward_paths_and_the_depfile(project):
     project.write("my kernels é/2 fast-count.kc", 'import "some #1.kc"; kernel k(out: mut i32[]) { out[] = FAR; }')
     project.write("my kernels é/some #1.kc", 'import "far.kc";')

@@ -197,7 +197,7 @@ private:
     json.attribute("block_is_pinned", isPinned(kernel, entry));
     json.attribute("threads_per_point", entry.threadsPerPoint.value_or(1));
     json.attribute("shared_bytes", entry.sharedBytes);
-    list("axis_order", generated.axisOrder);
+    list("axis_order", llvm::ArrayRef(generated.axisOrder).take_front(entry.isFlat ? 1 : generated.axisOrder.size()));
     json.attribute("points_per_thread", entry.pointsPerThread);
     json.attribute("persistent", entry.persistent);
     std::vector<Slot> slots = slotsOf(kernel, interface);

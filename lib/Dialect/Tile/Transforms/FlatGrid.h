@@ -6,7 +6,7 @@
 
 namespace kernelc::tile {
 
-/// For a fast variant, which the launcher then picks only if the grid has at least one point and fewer than 2^31.
+/// The grid needs at least one point and fewer than 2^31. The launcher picks a fast variant only if it has.
 void numberPoints(array::KernelOp kernel);
 
 /// The same, but a single axis keeps its own bounds and type.

@@ -1,5 +1,5 @@
 // The launcher gives each Hopper variant a range of programs, so that parts can take over a last wave that would leave
-// most of the GPU idle.
+// most of the GPU idle. The general variant is public, so it gets back the one axis that an unfolded grid had.
 
 #include "FlatGrid.h"
 #include "TileBuilder.h"
@@ -17,6 +17,8 @@ struct NumberPrograms : impl::NumberProgramsBase<NumberPrograms> {
   void runOnOperation() override {
     array::KernelOp kernel = getOperation();
     array::GridOp grid = kernel.getGrid();
+    if (!kernel.getFast() && llvm::count(kernel.getUserAxes(), 0) > 1)
+      numberPoints(kernel);
     if (!kernel->hasAttr(machine::hopperMark) || grid.getLower().empty())
       return;
     numberPoints(kernel);

@@ -21,7 +21,7 @@ def Array_KernelOp : Array_Op<"kernel", [IsolatedFromAbove, Symbol, SingleBlock,
     A check that fails in the prologue refuses the launch.
 
     `fast` marks the variant that may take its arrays to be packed and separate; its name ends in `.fast`. Once a pass has
-    moved grid axes, `axis_order` has the user's number for each. `block` is the user's `@block`.
+    moved or unfolded grid axes, `axis_order` has the user's number for each. `block` is the user's `@block`.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, UnitAttr:$fastmath, UnitAttr:$unchecked, UnitAttr:$fast,
                        OptionalAttr<DenseI32ArrayAttr>:$axis_order, OptionalAttr<I32Attr>:$block);

@@ -14,6 +14,10 @@ def ResolveViews : KernelPass<"resolve-views"> {
   let summary = "Make every access name its array, rather than a row, a slice or a choice of arrays";
 }
 
+def UnfoldGrid : KernelPass<"unfold-grid"> {
+  let summary = "Give a grid the axes that its one index is taken apart into";
+}
+
 def SinkShortAxes : KernelPass<"sink-short-axes"> {
   let summary = "Turn a last grid axis that is too short for lanes or threads into a loop";
 }
