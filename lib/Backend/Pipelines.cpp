@@ -107,6 +107,7 @@ void addCudaLowering(OpPassManager &passes) {
   kernel.addPass(array::createChooseFilters({.hardware = true}));
   kernel.addPass(tile::createBatchPrograms());
   addTilePreparation(kernel);
+  kernel.addPass(tile::createFuseResiduals());
   kernel.addPass(tile::createSliceProducts());
   kernel.addPass(tile::createNumberPrograms());
   kernel.addPass(tile::createPipelineProducts());

@@ -72,10 +72,8 @@ void replaceByStored(IndexBuilder &builder, Operation *op, Value stored) {
 }
 
 std::string variantSuffix(array::KernelOp kernel) {
-  if (auto columns = kernel->getAttrOfType<IntegerAttr>(machine::narrowMark))
-    return "_narrow" + std::to_string(columns.getInt());
   if (kernel->hasAttr(machine::joinedMark))
-    return kernel->hasAttr(machine::partsMark) ? "_joined_split" : "_joined";
+    return "_" + llvm::join(llvm::drop_begin(llvm::split(kernel.getSymName(), '.')), "_");
   if (kernel->hasAttr(machine::partsMark))
     return kernel->hasAttr(machine::fineMark) ? "_fine" : "_split";
   if (kernel->hasAttr(machine::hopperMark))

@@ -139,6 +139,7 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/Feeds.cpp
     Tile/Transforms/FlatGrid.cpp
     Tile/Transforms/FoldTransposes.cpp
+    Tile/Transforms/FuseResiduals.cpp
     Tile/Transforms/FuseTiles.cpp
     Tile/Transforms/HeadStart.cpp
     Tile/Transforms/IdleParts.cpp
@@ -170,6 +171,7 @@ kernelc_library(KernelcTiles MLIR
     Tile/Transforms/SliceProducts.cpp
     Tile/Transforms/SpecializeForHopper.cpp
     Tile/Transforms/SplitPrograms.cpp
+    Tile/Transforms/Stages.cpp
     Tile/Transforms/SummingLoops.cpp
     Tile/Transforms/TensorCores.cpp
     Tile/Transforms/Terms.cpp

@@ -34,11 +34,10 @@ static int64_t count_programs(const kci_call *call, const kc_cuda_entry *entry) 
     if (!span->taken)
       continue;
     int64_t points = call->grid[call->kernel->grid_rank - 1 - from_last], length = points * span->given;
-    if (length < span->taken || length > INT32_MAX)
+    int64_t edge = span->edge_slot ? kci_max((int64_t)call->slots[span->edge_slot], 1) : INT32_MAX;
+    if (length < kci_min(span->taken, edge) || length > INT32_MAX)
       return 0;
-    if (span->edge_slot)
-      length = kci_min(length, kci_max((int64_t)call->slots[span->edge_slot], 1));
-    programs = programs / points * kci_divide_up(length, span->taken);
+    programs = programs / points * kci_divide_up(kci_min(length, edge), span->taken);
   }
   return programs <= INT32_MAX ? programs : 0;
 }
@@ -51,6 +50,9 @@ static double estimate(const chooser *among, const kc_cuda_entry *entry, int64_t
   double waves = (double)kci_divide_up(count_blocks(among, entry, programs), among->wave);
   return waves * (entry->sums + SUMS_FOR_OPERANDS) * ((double)among->inner / slices + AXIS_FOR_ENDS);
 }
+
+/* Among equal estimates, a larger tile reads less, and a part has the longer pipeline. */
+static uint32_t rank_of(const kc_cuda_entry *entry) { return entry->sums + entry->parts; }
 
 static choice choose(const chooser *among, const kc_cuda_entry *whole, int64_t rest);
 
@@ -82,7 +84,8 @@ static void improve(const chooser *among, const kc_cuda_entry *whole, int64_t re
       next.slices = kci_choose_slices(&among->functions->rooms[i], count_blocks(among, entry, next.programs));
     next.cost = estimate(among, entry, next.programs, next.slices);
     consider_tail(among, &next);
-    if (next.cost < best->cost || (next.cost == best->cost && (!best->function || entry->sums > best->entry->sums)))
+    if (next.cost < best->cost ||
+        (next.cost == best->cost && (!best->function || rank_of(entry) > rank_of(best->entry))))
       *best = next;
   }
 }

@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 from samples import product, signs, whole
 
 
-# On an H100 the first are too few to join. In the last two, the last programs of each axis overlap their neighbours.
+# On an H100 the first are too few to join. In the last two, the last programs of each axis reach past the grid.
 @pytest.mark.parametrize(
     "count, rows, columns, inner",
     [(2, 100, 200, 72), (1, 700, 1208, 72), (26, 256, 512, 72), (2, 1060, 1400, 72), (2, 1320, 1720, 256)],

@@ -391,6 +391,31 @@ static void test_many_programs_run_joined(void) {
   CHECK(runs("hopper", x));
 }
 
+static void test_a_short_grid_is_joined_if_it_reaches_the_edge(void) {
+  static void *state;
+  add_hopper_entry(0, 1);
+  tilings[0] = ranged_entry("hopper", 0);
+  add_spanning_entry("joined", 0, 2, 256, 0);
+  probe.module.state = &state;
+  /* The array has 8 columns. */
+  tilings[1].spans[0] = (kc_span){2, 16, PROBE_SLOT_X + 2};
+  probe.grid = SHAPE(132, 4);
+  CHECK(runs("joined", x) && ran_range(0, 132, 132));
+  probe.grid = SHAPE(132, 3);
+  CHECK(runs("hopper", x));
+}
+
+static void test_parts_go_before_a_tile_of_their_size(void) {
+  static void *state;
+  add_hopper_entry(0, 8);
+  tilings[0] = ranged_entry("hopper", 0);
+  add_spanning_entry("quarter", 0, 2, 16, 0);
+  add_spanning_entry("split", 4, 2, 0, 0);
+  probe.module.state = &state;
+  probe.grid = SHAPE(8, 4);
+  CHECK(runs("split", x));
+}
+
 int main(void) {
   stream = open_stream("auto");
   x = allocate(stream);
@@ -414,7 +439,9 @@ int main(void) {
                            test_few_programs_with_a_long_axis_run_in_slices,
                            test_parts_take_a_short_last_wave,
                            test_narrower_tiles_fill_a_wave,
-                           test_many_programs_run_joined};
+                           test_many_programs_run_joined,
+                           test_a_short_grid_is_joined_if_it_reaches_the_edge,
+                           test_parts_go_before_a_tile_of_their_size};
   for (size_t i = 0; i < sizeof tests / sizeof *tests; ++i) {
     probe_reset();
     tests[i]();

@@ -104,10 +104,14 @@ def _cublas_biased(_, a, b, bias, c):
     return partial(torch.addmm, bias, a, b, out=c)
 
 
-def _cublas_addmm(_, slices, a, b, sums):
+def _cublas_added(_, a, b, sums):
     import torch
 
     return partial(torch.addmm, sums, a, b, torch.float32, out=sums)
+
+
+def _cublas_addmm(peers, slices, a, b, sums):
+    return _cublas_added(peers, a, b, sums)
 
 
 def _cublas_matmul_grad(_, a, b, c, *buffers):
@@ -209,6 +213,9 @@ TORCH_BENCHMARKS = [
     Benchmark("matmul-shallow", workloads.matmul_bf16, (8192, 8192, 512), _cublas_matmul),
     Benchmark("matmul-biased", workloads.biased_product, (8192, 8192, 256), _cublas_biased),
     Benchmark("matmul-thin", workloads.matmul_bf16, (16, 4096, 4096), _cublas_matmul),
+    Benchmark("matmul-tall", workloads.matmul_bf16, (16384, 16, 1024), _cublas_matmul),
+    Benchmark("matmul-brief", workloads.running_product, (2304, 2048, 512), _cublas_running),
+    Benchmark("matmul-numbered", workloads.numbered_product, (3072, 3072, 3072), _cublas_added),
     Benchmark("matmul-few", workloads.matmul_bf16, (1024, 1024, 32768), _cublas_matmul),
     Benchmark("matmul-fewer", workloads.matmul_bf16, (512, 512, 16384), _cublas_matmul),
     Benchmark("matmul-in-order", workloads.matmul_bf16, (512, 512, 16384), _triton_matmul if HAS_TRITON else None),

@@ -254,6 +254,11 @@ def biased_product(device, m, n, k):
     return Case("biased_product", (a, b, bias, c), distance_to(a.float() @ b.float() + bias), tolerance=2**-7)
 
 
+def numbered_product(device, m, n, k):
+    case = sliced_product(device, m, n, k)
+    return replace(case, kernel="numbered_product", arguments=case.arguments[1:])
+
+
 def sliced_product(device, m, n, k):
     a, b = (device.to_torch(device.normal(*shape)).bfloat16() for shape in ((m, k), (k, n)))
     expected = a.float() @ b.float()

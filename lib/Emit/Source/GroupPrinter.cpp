@@ -116,6 +116,7 @@ bool FunctionPrinter::printGroupOp(Operation *op) {
       .Case([&](machine::PinRegistersOp pin) {
         line("kc::pin_registers<{}>(({} *)({}));", pin.getCount(), spellType(pin.getElement()), operands());
       })
+      .Case([&](machine::RenewOp renew) { define(renew, fmt::format("kc::renew({})", operands())); })
       .Case([&](machine::PublishOperandsOp) { line("kc::publish_operands();"); })
       .Case([&](machine::BeginProductsOp) { line("kc::begin_products();"); })
       .Case([&](machine::CommitProductsOp) { line("kc::commit_products();"); })

@@ -23,12 +23,12 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define KC_ABI_VERSION 10
+#define KC_ABI_VERSION 11
 #define KC_MAX_SLOTS 500
 #define KC_MAX_GRID_RANK 6
 #define KC_MAX_TENSOR_MAPS 8
 #define KC_MAX_TENSOR_MAP_RANK 5
-#define KC_MAX_TILINGS 7
+#define KC_MAX_TILINGS 10
 #define KC_CUDA_OFFSET_MARGIN 4096
 /* CPU kernels have leaner copies for rows of up to so many points. Longer ones hardly feel their set-up, and in a grid
  * that outgrows the caches they need their prefetches spread out. */
@@ -175,7 +175,7 @@ enum kc_cluster_use {
 /* How an entry's tile programs cover a grid axis whose points have windows side by side. All zero for one a point. */
 typedef struct kc_span {
   uint32_t given;     /* The elements of a point. */
-  uint32_t taken;     /* Those of a program. The axis needs at least so many. */
+  uint32_t taken;     /* Those of a program. The axis needs at least so many, unless it reaches the edge. */
   uint32_t edge_slot; /* Unless 0: no program but the first starts past so many elements as this slot holds. */
 } kc_span;
 
@@ -205,7 +205,7 @@ typedef struct kc_cuda_entry {
   kc_span spans[2];      /* Along x and y. */
   kc_span cuts[2];       /* The sides of a program, `given`, and of a part. If an edge lies in the first half of one,
                             the second has no parts, and so on within the first. */
-  uint32_t sums;         /* The elements in the largest result of its products. */
+  uint32_t sums;         /* The elements in the largest result of its products, with sides of at least 64. */
   uint32_t for_hopper;   /* Only the machine code for sm_90 has it. */
   uint32_t tensor_map_count; /* They are its last parameters. It runs only with all that are not optional. */
   const kc_tensor_map_info *tensor_maps;

@@ -6,7 +6,7 @@ from typing import Any
 
 from ._errors import Error, Fault
 
-ABI_VERSION = 10
+ABI_VERSION = 11
 MAX_RANK = 8
 DEVICE_CPU = 1
 DEVICE_CUDA_0 = 2

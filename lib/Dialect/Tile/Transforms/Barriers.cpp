@@ -1,5 +1,6 @@
 #include "Barriers.h"
 
+#include "EachDistributor.h"
 #include "kernelc/Analysis/MemoryUse.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Array/IR/Views.h"
@@ -102,8 +103,10 @@ private:
         settle(barrier, pending);
       } else if (op.getNumRegions() != 0 && !isa<EachOp>(op) && !isLoopThatOnlyReads(&op)) {
         placeInRegions(&op, pending);
-      } else if (!op.hasAttr(orderedMark)) {
+      } else if (!op.hasAttr(orderedMark) && !op.hasAttr(takesTurnsMark)) {
         Touches touches = touchesOf(&op);
+        if (auto each = dyn_cast<EachOp>(op); each && takesTurns(each))
+          merge(touches, touchesOf(op.getNextNode()));
         auto conflicts = [&](const Touch &touch) {
           return llvm::any_of(pending, [&](const Touch &earlier) { return touch.conflictsWith(earlier); });
         };

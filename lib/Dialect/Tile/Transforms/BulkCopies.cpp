@@ -1,7 +1,7 @@
 #include "BulkCopies.h"
 
 #include "Operands.h"
-#include "Placement.h"
+#include "ProgramThreads.h"
 #include "kernelc/Analysis/Size.h"
 
 #include <kernelc/abi.h>
@@ -31,8 +31,7 @@ BulkCopier::BulkCopier(TileBuilder &builder, scf::ForOp loop, ArrayRef<BulkWindo
   arrivals = builder.local(builder.getI64Type(), stages);
   builder.named(arrivals, "arrivals");
   int64_t warps = loop->getParentOfType<array::KernelOp>()->getAttrOfType<IntegerAttr>(warpsMark).getInt();
-  Value inLaunch = machine::ThreadIndexOp::create(builder, builder.getI32Type(), 0);
-  isFirstThread = builder.isZero(builder.both(inLaunch, builder.index(warps * machine::warpSize - 1)));
+  isFirstThread = builder.isZero(buildThreadInProgram(builder, warps * machine::warpSize));
   warp = machine::WarpInProgramOp::create(builder, builder.getI32Type());
 }
 

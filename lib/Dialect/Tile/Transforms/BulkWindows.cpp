@@ -22,13 +22,17 @@ static std::optional<Value> offsetOf(Value index, Value own, EachOp each) {
   return isDefinedOutside(offset, each) ? std::optional(offset) : std::nullopt;
 }
 
-/// Whether a condition fails only where the indices leave the array.
-static bool testsOnlyBounds(Value condition, ValueRange indices, array::ShapedOp array) {
+/// Whether a condition fails only where the indices leave the array, or for elements that the window skips.
+static bool testsOnlyBounds(Value condition, ValueRange indices, BulkWindow &window) {
   if (auto both = condition.getDefiningOp<arith::AndIOp>())
-    return testsOnlyBounds(both.getLhs(), indices, array) && testsOnlyBounds(both.getRhs(), indices, array);
+    return testsOnlyBounds(both.getLhs(), indices, window) && testsOnlyBounds(both.getRhs(), indices, window);
   auto test = condition.getDefiningOp<arith::CmpIOp>();
+  if (test && test->hasAttr(skipsFirstMark)) {
+    window.skipped.push_back(test.getRhs());
+    return true;
+  }
   return test && test.getPredicate() == arith::CmpIPredicate::ult &&
-         llvm::any_of(llvm::zip(indices, array.getExtents()), [&](auto axis) {
+         llvm::any_of(llvm::zip(indices, window.array.getExtents()), [&](auto axis) {
            return test.getLhs() == std::get<0>(axis) && isEqualConstantIntOrValue(test.getRhs(), std::get<1>(axis));
          });
 }
@@ -37,12 +41,12 @@ static bool testsOnlyBounds(Value condition, ValueRange indices, array::ShapedOp
 static std::optional<BulkWindow> windowOf(array::AccessOpInterface access, scf::IfOp test, EachOp each) {
   auto array = access.getView().getDefiningOp<array::ShapedOp>();
   size_t rank = array ? array.getExtents().size() : 0;
-  if (rank < 2 || rank > KC_MAX_TENSOR_MAP_RANK || array.getTexelRank() ||
-      (test && !testsOnlyBounds(test.getCondition(), access.getIndices(), array)))
+  if (rank < 2 || rank > KC_MAX_TENSOR_MAP_RANK || array.getTexelRank())
     return std::nullopt;
 
   BulkWindow window{array, access.getIndices().drop_back(2)};
-  if (!llvm::all_of(window.corner, [&](Value index) { return isDefinedOutside(index, each); }))
+  if ((test && !testsOnlyBounds(test.getCondition(), access.getIndices(), window)) ||
+      !llvm::all_of(window.corner, [&](Value index) { return isDefinedOutside(index, each); }))
     return std::nullopt;
   for (auto [index, own] : llvm::zip(access.getIndices().take_back(2), each.getBody()->getArguments())) {
     std::optional<Value> offset = offsetOf(index, own, each);
@@ -104,7 +108,7 @@ static std::optional<BulkWindow> findInSides(Operation *step, function_ref<std::
   if (!branch || branch.getNumResults() != 0)
     return std::nullopt;
   std::optional<BulkWindow> inside = findInSide(branch.getThenRegion()), cut = findInSide(branch.getElseRegion());
-  return inside && cut && inside->array == cut->array && inside->corner == cut->corner ? inside : std::nullopt;
+  return inside && cut && inside->array == cut->array && inside->corner == cut->corner ? cut : std::nullopt;
 }
 
 std::optional<BulkWindow> findReadWindow(Operation *step, array::LocalOp tile) {

@@ -6,11 +6,16 @@
 
 namespace kernelc::tile {
 
+/// On a test of an element's index: it leaves out so many at the start as its right operand says.
+constexpr llvm::StringLiteral skipsFirstMark = "tile.skips_first";
+
 /// The part of an argument that a tile is copied from or to. What lies outside reads as zero, and is not written.
 struct BulkWindow {
   array::ShapedOp array;
   /// One index for each axis; null stands for zero.
   Values corner;
+  /// A window is written whole only if all of these are zero.
+  Values skipped{};
 };
 
 /// None unless all that `step` does is to fill `tile` from a window.

@@ -7,6 +7,7 @@
 #include "RegisterOffsets.h"
 #include "Replicas.h"
 #include "RowWrites.h"
+#include "WiderPieces.h"
 #include "kernelc/Dialect/Tile/Transforms/Passes.h"
 
 using namespace mlir;
@@ -83,14 +84,13 @@ struct DistributeTiles : impl::DistributeTilesBase<DistributeTiles> {
 
     TileBuilder builder(kernel.getGrid());
     builder.setInsertionPointToStart(kernel.getGrid().getBody());
-    Value inLaunch = machine::ThreadIndexOp::create(builder, builder.getI32Type(), 0);
-    Program program{threads, neighbours, builder.named(builder.both(inLaunch, builder.index(threads - 1)), "thread"),
-                    placement};
+    Program program{threads, neighbours, builder.named(buildThreadInProgram(builder, threads), "thread"), placement};
     kernel.walk([&](ProductOp product) { program.productShapes.insert(matrixShapeOf(product.getSums())); });
     insertBarriers(kernel, placement, threads);
     for (auto &[local, place] : placement.places)
       if (place.isInRegisters())
         program.registers[local] = allocateRegisters(local, place, program);
+    WiderPieces::markTiles(kernel, placement);
     kernel.walk([&](ProductOp product) { distribute(product, program); });
     kernel.walk([&](EachOp each) {
       if (each->hasAttr(rowCopyMark))

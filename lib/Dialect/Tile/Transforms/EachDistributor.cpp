@@ -17,6 +17,7 @@ namespace {
 /// A larger step is a loop over its registers, which then live in local memory.
 constexpr int64_t maxUnrolledSize = 6000;
 constexpr int32_t loadsInFlight = 8;
+constexpr int64_t registersInTurn = 48;
 
 /// An update whose index lacks some axes of the `tile.each`.
 struct PartialReduction {
@@ -38,6 +39,28 @@ public:
       : each(each), program(program), layout(program.layoutOf(each.getShape())), builder(each) {}
 
   void run(Value onlyIf) {
+    prepare(/*isForAll=*/!onlyIf);
+    Operation *start = each->getPrevNode();
+    emitElements(onlyIf);
+    storeLast(start);
+    for (const PartialReduction &reduction : reductions)
+      finish(reduction);
+    each.erase();
+  }
+
+  void runAfter(EachDistributor &&leader) {
+    leader.prepare(/*isForAll=*/true);
+    prepare(/*isForAll=*/true);
+    leader.builder.setInsertionPoint(each);
+    for (int64_t first = 0, count = layout.registerCount(); first < count; first += registersInTurn)
+      for (EachDistributor *step : {&leader, this})
+        step->emitUnrolled(first, std::min(first + registersInTurn, count));
+    leader.each.erase();
+    each.erase();
+  }
+
+private:
+  void prepare(bool isForAll) {
     each.walk([&](Operation *op) {
       if (std::optional<Update> update = Update::match(op); update && !canCollide(update->access))
         makePlain(*update);
@@ -57,7 +80,7 @@ public:
     isCopied = program.placement.warpgroups.isColumn(each.getShape()) &&
                llvm::any_of(llvm::zip(accesses, toRegisters),
                             [](auto entry) { return std::get<1>(entry) && !isa<array::LoadOp>(std::get<0>(entry)); });
-    if (!onlyIf && isUnrolled() && WiderPieces::suit(each, program))
+    if (isForAll && WiderPieces::suit(each, program))
       layout = wider.emplace(builder, program, layout).getLayout();
     registerNumber = each.getBody()->addArgument(builder.getI32Type(), builder.getLoc());
     for (auto [access, isToRegisters] : llvm::zip(accesses, toRegisters)) {
@@ -69,17 +92,7 @@ public:
       else if (isCopied && isa<array::StoreOp>(access))
         leaveToFirstCopy(access);
     }
-
-    Operation *start = each->getPrevNode();
-    emitElements(onlyIf);
-    storeLast(start);
-    for (const PartialReduction &reduction : reductions)
-      finish(reduction);
-    each.erase();
   }
-
-private:
-  bool isUnrolled() { return layout.registerCount() * sizeOf(each) <= maxUnrolledSize; }
 
   /// False if it is to shared memory, where each element of the step has a place of its own and touches no other.
   bool canCollide(array::AccessOpInterface access) {
@@ -115,7 +128,7 @@ private:
   void redirectToRegisters(array::AccessOpInterface access) {
     TileBuilder at(access);
     Value tile = access.getView(), registers = program.registers.at(tile);
-    if (wider)
+    if (wider && !WiderPieces::isWider(tile))
       registers = wider->standIn(registers);
     Values indices(access.getIndices().drop_back(layout.shape.size()));
     indices.push_back(isToColumn(access) ? layout.registerWithout(at, registerNumber, 1) : registerNumber);
@@ -186,18 +199,7 @@ private:
       builder.createBlock(&machine::TogetherOp::create(builder, program.threads).getRegion());
     if (onlyIf)
       builder.setInsertionPoint(scf::IfOp::create(builder, onlyIf).thenYield());
-    auto whereExists = [&](Value number, function_ref<void()> body) {
-      builder.when(layout.exists(builder, program.thread, number, /*withCopies=*/isCopied), body);
-    };
     auto emitElement = [&](Value number) { whereExists(number, [&] { emitPiece(number, 1); }); };
-    // Under one test, their accesses can be combined.
-    auto emitTogether = [&](int64_t first) {
-      for (int64_t piece = 0; piece < layout.registersExistingTogether(); piece += layout.pieceLength()) {
-        if (wider)
-          wider->trade(first + piece);
-        emitPiece(builder.index(first + piece), layout.pieceLength());
-      }
-    };
     // A copy that branches, as at the edge of an array, gains nothing from unrolling but addresses that hold on to
     // registers.
     int64_t count = layout.registerCount();
@@ -205,12 +207,29 @@ private:
     if (mayBranch && distributeEdgeCopy(builder, each, layout, program))
       return;
     bool isLongCopy = (mayBranch || each->hasAttr(narrowCopyMark)) && count > 2 * loadsInFlight;
-    if (isLongCopy || (!wider && !isUnrolled()))
+    if (isLongCopy || (!wider && !isUnrolled(each, layout)))
       builder.repeat(builder.index(count), emitElement)
           ->setAttr(machine::unrollMark, builder.getI32IntegerAttr(isLongCopy ? loadsInFlight : 1));
     else
-      for (int64_t first = 0; first < count; first += layout.registersExistingTogether())
-        whereExists(builder.index(first), [&] { emitTogether(first); });
+      emitUnrolled(0, count);
+  }
+
+  void whereExists(Value number, function_ref<void()> body) {
+    builder.when(layout.exists(builder, program.thread, number, /*withCopies=*/isCopied), body);
+  }
+
+  /// Under one test, the accesses of pieces can be combined.
+  void emitUnrolled(int64_t first, int64_t limit) {
+    for (int64_t end = 0; first < limit; first = end) {
+      end = std::min(int64_t(llvm::alignTo(first + 1, layout.registersExistingTogether())), limit);
+      whereExists(builder.index(first), [&] {
+        for (int64_t piece = first; piece < end; piece += layout.pieceLength()) {
+          if (wider)
+            wider->trade(piece);
+          emitPiece(builder.index(piece), layout.pieceLength());
+        }
+      });
+    }
   }
 
   void emitPiece(Value first, int64_t length) {
@@ -299,6 +318,17 @@ private:
 
 } // namespace
 
-void distribute(EachOp each, const Program &program, Value onlyIf) { EachDistributor(each, program).run(onlyIf); }
+bool isUnrolled(EachOp each, const LinearLayout &layout) {
+  return layout.registerCount() * sizeOf(each) <= maxUnrolledSize;
+}
+
+void distribute(EachOp each, const Program &program, Value onlyIf) {
+  if (takesTurns(each) && !each->hasAttr(takesTurnsMark))
+    return;
+  if (each->hasAttr(takesTurnsMark))
+    EachDistributor(each, program).runAfter(EachDistributor(cast<EachOp>(each->getPrevNode()), program));
+  else
+    EachDistributor(each, program).run(onlyIf);
+}
 
 } // namespace kernelc::tile

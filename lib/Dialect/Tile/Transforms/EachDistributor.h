@@ -9,6 +9,15 @@ namespace kernelc::tile {
 /// On a step that copies rows which are off the boundaries of wide accesses: a thread takes one element at a time.
 constexpr llvm::StringLiteral narrowCopyMark = "tile.narrow_copy";
 
+/// On an unrolled step in which no element needs another, of this step or the one before. That one is ahead by only so
+/// many registers as are spare, and no barrier comes between.
+constexpr llvm::StringLiteral takesTurnsMark = "tile.takes_turns";
+
+/// Whether it is either of two such steps.
+inline bool takesTurns(EachOp each) {
+  return each->hasAttr(takesTurnsMark) || (each->getNextNode() && each->getNextNode()->hasAttr(takesTurnsMark));
+}
+
 /// What the steps of one program share.
 struct Program {
   int64_t threads = 0;
@@ -29,6 +38,9 @@ struct Program {
                                          : LinearLayout::blocked(shape, threads, neighbours);
   }
 };
+
+/// Whether the step has code of its own for each register.
+bool isUnrolled(EachOp each, const LinearLayout &layout);
 
 /// A thread for which `onlyIf` is false skips its elements.
 void distribute(EachOp each, const Program &program, mlir::Value onlyIf = nullptr);

@@ -64,19 +64,14 @@ private:
   }
 
   std::optional<Copy> findWrite(array::LocalOp tile) {
-    Operation *last = stepsUsing(tile).back(), *step = last;
-    std::optional<BulkWindow> window = findWrittenWindow(step, tile);
-    // The side for the edge may leave out more, as that of joined programs does.
-    if (auto choice = dyn_cast<scf::IfOp>(last); !window && choice && llvm::hasNItems(*choice.thenBlock(), 2)) {
-      step = &choice.thenBlock()->front();
-      window = findWrittenWindow(step, tile);
-    }
+    Operation *last = stepsUsing(tile).back();
+    std::optional<BulkWindow> window = findWrittenWindow(last, tile);
     auto isOrdered = [&](Operation *other, bool isLoad) {
       return other == last || (isLoad && other->isBeforeInBlock(last));
     };
     if (!window || !isOnlyAccessed(window->array, isOrdered))
       return std::nullopt;
-    return Copy{tile, step, *window};
+    return Copy{tile, last, *window};
   }
 
   std::optional<Copy> findRead(array::LocalOp tile, std::optional<Copy> write) {

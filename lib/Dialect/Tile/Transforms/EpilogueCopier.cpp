@@ -35,6 +35,8 @@ EpilogueCopier::Route EpilogueCopier::buildRoute(const Copy &copy) {
   for (auto [index, extent] : llvm::zip(ArrayRef(route.corner).take_back(2), buffer.getShape()))
     route.isOpen = builder.both(builder.compare(arith::CmpIPredicate::ult, index, builder.index(INT32_MAX - extent)),
                                 route.isOpen);
+  for (Value count : copy.window.skipped)
+    route.isOpen = builder.both(builder.isZero(count), route.isOpen);
   return route;
 }
 

@@ -1,5 +1,6 @@
 #include "IdleParts.h"
 
+#include "Spans.h"
 #include "SummingLoops.h"
 #include "kernelc/Analysis/Alignment.h"
 #include "kernelc/Analysis/Size.h"
@@ -19,6 +20,9 @@ static Value buildReachesArray(TileBuilder &builder, WrittenWindow window, Value
 }
 
 std::optional<WrittenWindow> findCommonEdge(array::GridOp grid, ArrayRef<WrittenWindow> writes, int64_t side) {
+  // An array that is shorter than a joined tile has one program, which starts with it.
+  if (!writes.empty() && isEdgeOfJoined(grid->getParentOfType<array::KernelOp>(), writes.front()))
+    return writes.front();
   // Such a window starts within the array only at 0, and one that starts before that ends before it too.
   auto agrees = [&](const WrittenWindow &window) {
     return (!window.offset || knownFactor(window.offset) % side == 0) && window.length() == writes.front().length();

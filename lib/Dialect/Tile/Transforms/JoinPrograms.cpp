@@ -1,6 +1,6 @@
 // Small tiles read their operands more often than Hopper can deliver them. For a large grid, the launcher then takes a
-// variant in which neighbouring programs run as one. Two more have narrower tiles than that, for grids that would leave
-// much of the GPU idle with it. Every sum keeps its order.
+// variant in which neighbouring programs run as one. A few more have other tiles, for grids that would leave much of
+// the GPU idle with that one, or much of that one empty. Every sum keeps its order.
 
 #include "Joiner.h"
 #include "Operands.h"
@@ -8,6 +8,7 @@
 #include "Spans.h"
 #include "SummingLoops.h"
 #include "Updates.h"
+#include "WarpgroupLayouts.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Machine/IR/ClusterOps.h"
 #include "kernelc/Dialect/Tile/Transforms/Passes.h"
@@ -23,7 +24,6 @@ namespace {
 
 /// They take half of the registers of two warpgroups.
 constexpr int64_t bestRows = 128, bestColumns = 256;
-constexpr std::array<int64_t, 2> fewerColumns = {192, 128};
 /// Two stages fit shared memory.
 constexpr int64_t maxTripBytes = 96 << 10;
 /// Of the tiles outside the loop, most of which live in registers.
@@ -33,6 +33,16 @@ constexpr int64_t maxOtherBytes = 272 << 10;
 using Sides = std::array<std::optional<JoinableSide>, 2>;
 using Factors = std::array<int64_t, 2>;
 using Shape = std::array<int64_t, 2>;
+
+struct Tiling {
+  StringLiteral suffix;
+  Shape shape;
+};
+/// They stand in for the best tile, and have a warpgroup for each 64 rows.
+constexpr std::array<Tiling, 4> otherTilings = {{{".square192", {192, 192}},
+                                                 {".narrow192", {bestRows, 192}},
+                                                 {".narrow128", {bestRows, 128}},
+                                                 {".narrow64", {bestRows, 64}}}};
 
 Sides findSides(array::GridOp grid, const SeparableAxes &separable) {
   return {findJoinableSide(grid, separable, 0), findJoinableSide(grid, separable, 1)};
@@ -89,7 +99,7 @@ bool mayJoin(array::KernelOp kernel) {
 }
 
 /// `given` is the shape of the first product's sums, and `wanted` what that becomes.
-array::KernelOp addVariant(array::KernelOp kernel, const Twine &suffix, Shape given, Shape wanted) {
+array::KernelOp addVariant(array::KernelOp kernel, StringRef suffix, Shape given, Shape wanted) {
   OpBuilder builder(kernel);
   auto variant = cast<array::KernelOp>(builder.clone(*kernel));
   variant.setSymName((kernel.getUserName() + suffix).str());
@@ -114,14 +124,23 @@ void addVariants(array::KernelOp kernel) {
   Shape given = {ofSums[0], ofSums[1]}, best = {given[0] * factors[0], given[1] * factors[1]};
   if (best != given)
     addVariant(kernel, ".joined", given, best);
+  Builder builder(kernel);
+
+  // A thinner tile cannot use `wgmma`, or reads more operands in a trip that takes as long.
+  Shape least = {sides[0] ? leastSide : given[0], sides[1] ? leastSide : given[1]};
+  if ((given[0] < least[0] || given[1] < least[1]) && least[0] <= best[0] && least[1] <= best[1]) {
+    array::KernelOp variant = addVariant(kernel, ".least", given, least);
+    variant->setAttr(machine::partsMark, builder.getI32IntegerAttr(1));
+    variant->setAttr(machine::fineMark, builder.getUnitAttr());
+  }
+
   if (llvm::product_of(best) != bestRows * bestColumns || std::max(best[0], best[1]) != bestColumns)
     return;
-  for (int64_t columns : fewerColumns) {
-    Shape wanted = {bestRows, columns};
-    if (llvm::product_of(wanted) != llvm::product_of(given) && (sides[0] || given[0] == bestRows) &&
-        (sides[1] || given[1] == columns))
-      addVariant(kernel, ".narrow" + Twine(columns), given, wanted)
-          ->setAttr(machine::narrowMark, Builder(kernel.getContext()).getI64IntegerAttr(columns));
+  for (auto [suffix, wanted] : otherTilings) {
+    if (wanted == given || (!sides[0] && given[0] != wanted[0]) || (!sides[1] && given[1] != wanted[1]))
+      continue;
+    int64_t warps = wanted[0] / warpgroupRows * warpgroupSize / machine::warpSize;
+    addVariant(kernel, suffix, given, wanted)->setAttr(warpsMark, builder.getI32IntegerAttr(int32_t(warps)));
   }
 }
 

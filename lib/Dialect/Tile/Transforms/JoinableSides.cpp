@@ -71,6 +71,32 @@ private:
   AffineForms forms;
 };
 
+bool isTestedAgainst(Value condition, Value index, Value extent) {
+  if (auto both = condition.getDefiningOp<arith::AndIOp>())
+    return isTestedAgainst(both.getLhs(), index, extent) || isTestedAgainst(both.getRhs(), index, extent);
+  auto test = condition.getDefiningOp<arith::CmpIOp>();
+  return test && test.getPredicate() == arith::CmpIPredicate::ult && test.getLhs() == index &&
+         isEqualConstantIntOrValue(test.getRhs(), extent);
+}
+
+/// Whether a window stays harmless beyond the grid, where what was proved of its indices no longer holds.
+bool keepsItsMask(OpOperand *offsetUse, const JoinableSide &side) {
+  Operation *sum = offsetUse->getOwner();
+  auto isMasked = [&](OpOperand &use) {
+    auto access = dyn_cast<array::AccessOpInterface>(use.getOwner());
+    if (!access)
+      return isa<arith::CmpIOp>(use.getOwner());
+    auto array = access.getView().getDefiningOp<array::ShapedOp>();
+    auto mask = dyn_cast<scf::IfOp>(access->getParentOp());
+    size_t axis = use.getOperandNumber() - access.getIndices().getBeginOperandIndex();
+    return array && mask && access->getBlock() == mask.thenBlock() && axis < array.getExtents().size() &&
+           isTestedAgainst(mask.getCondition(), use.get(), array.getExtents()[axis]);
+  };
+  return llvm::any_of(side.edgeChoices,
+                      [&](scf::IfOp choice) { return choice.getThenRegion().isAncestor(sum->getParentRegion()); }) ||
+         llvm::all_of(sum->getUses(), isMasked);
+}
+
 std::optional<WrittenWindow> findEdge(array::GridOp grid, const JoinableSide &side, ArrayRef<WrittenWindow> writes) {
   AffineForms forms;
   Polynomial number =
@@ -79,7 +105,8 @@ std::optional<WrittenWindow> findEdge(array::GridOp grid, const JoinableSide &si
     return window.offset && forms.formOf(window.offset) == number * extentOf(side.axes.front()) &&
            window.length() == writes.front().length();
   };
-  return !writes.empty() && llvm::all_of(writes, agrees) ? std::optional(writes.front()) : std::nullopt;
+  bool areMasked = llvm::all_of(side.offsetUses, [&](OpOperand *use) { return keepsItsMask(use, side); });
+  return areMasked && !writes.empty() && llvm::all_of(writes, agrees) ? std::optional(writes.front()) : std::nullopt;
 }
 
 } // namespace

@@ -16,7 +16,8 @@ struct JoinableSide {
   llvm::SetVector<mlir::scf::IfOp> edgeChoices;
   /// Where steps add the offset of a window to an element's own index.
   llvm::SmallVector<mlir::OpOperand *> offsetUses;
-  /// Set if the first program writes at the start of this axis of an array, and none past its end has any effect.
+  /// Set if the first program writes at the start of this axis of an array, and none past its end has any effect,
+  /// even if it lay beyond the grid.
   std::optional<WrittenWindow> edge;
 };
 

@@ -1,6 +1,6 @@
 #include "Joiner.h"
 
-#include "TileBuilder.h"
+#include "BulkWindows.h"
 
 #include <numeric>
 
@@ -35,7 +35,8 @@ bool canRepeatWrites(array::GridOp grid) {
 }
 
 /// The last program of an axis moves back to end with it, so that all its accesses are those of the user's programs. It
-/// leaves out the writes that its neighbour has too, where repeating them could show.
+/// leaves out the writes that its neighbour has too, where repeating them could show. If the grid reaches the side's
+/// edge, such a program rather stays in its place and relies on its masks, as does one that is longer than the axis.
 class Joiner {
 public:
   Joiner(array::GridOp grid, const JoinableSide &side, int64_t extent)
@@ -44,7 +45,7 @@ public:
 
   void run() {
     bool needsMasks = joined > 1 && !canRepeatWrites(grid);
-    divideGrid();
+    divideGrid(needsMasks);
     for (scf::IfOp choice : side.edgeChoices)
       askAllPrograms(choice);
     shiftWindows();
@@ -56,29 +57,35 @@ public:
   }
 
 private:
-  void divideGrid() {
+  void divideGrid(bool needsMasks) {
     Value lower = grid.getLower()[side.gridAxis], index = grid.getBody()->getArgument(side.gridAxis);
-    auto divide = [&](Value units, int64_t by) {
-      return builder.quotient(units, builder.constant(by, units.getType()));
-    };
+    auto constant = [&](int64_t number) { return builder.constant(number, lower.getType()); };
+    auto divide = [&](Value units, int64_t by) { return builder.quotient(units, constant(by)); };
+    auto divideUp = [&](Value units, int64_t by) { return builder.add(divide(builder.add(units, -1), by), 1); };
     auto inElements = [&](Value units) { return builder.multiply(builder.cast(units, builder.getI32Type()), unit); };
-    Value length = builder.multiply(builder.subtract(grid.getUpper()[side.gridAxis], lower), given);
-    if (std::optional<WrittenWindow> edge = side.edge) {
-      Value elements = builder.cast(edge->length(), length.getType());
-      Value needed = builder.add(
-          divide(builder.add(builder.max(elements, builder.constant(joined * unit, length.getType())), -1), unit), 1);
-      length = builder.min(length, needed);
+    Value ofGrid = builder.multiply(builder.subtract(grid.getUpper()[side.gridAxis], lower), given), length = ofGrid;
+    Value reachesEdge;
+    if (side.edge) {
+      Value needed = divideUp(builder.max(builder.cast(side.edge->length(), lower.getType()), constant(1)), unit);
+      reachesEdge = builder.compare(Predicate::sge, ofGrid, needed);
+      length = builder.max(builder.min(ofGrid, needed), constant(joined));
     }
-    grid.getUpperMutable()[side.gridAxis].set(builder.add(divide(builder.add(length, -1), joined), 1));
-    grid.getLowerMutable()[side.gridAxis].set(builder.constant(0, lower.getType()));
+    Value count = divideUp(length, joined), lastStart = builder.add(length, -joined);
+    if (side.edge && needsMasks)
+      lastStart = builder.select(reachesEdge, builder.multiply(builder.add(count, -1), joined), lastStart);
+    grid.getUpperMutable()[side.gridAxis].set(count);
+    grid.getLowerMutable()[side.gridAxis].set(constant(0));
 
     auto uses = llvm::to_vector(llvm::make_pointer_range(index.getUses()));
     builder.setInsertionPointToStart(grid.getBody());
-    Value due = builder.multiply(index, joined), start = builder.min(due, builder.add(length, -joined));
+    Value due = builder.multiply(index, joined), start = builder.min(due, lastStart);
+    if (side.edge)
+      isWithinGrid =
+          builder.named(builder.compare(Predicate::sle, start, builder.add(ofGrid, -joined)), "is_within_grid");
     first = builder.named(builder.add(divide(start, given), lower), "first_joined");
     last = builder.named(builder.add(divide(builder.add(start, joined - 1), given), lower), "last_joined");
     if (given > 1)
-      shift = builder.named(inElements(builder.both(start, builder.constant(given - 1, start.getType()))), "shift");
+      shift = builder.named(inElements(builder.both(start, constant(given - 1))), "shift");
     repeated = builder.named(inElements(builder.subtract(due, start)), "repeated");
     for (OpOperand *use : uses)
       use->set(first);
@@ -90,7 +97,8 @@ private:
     IRMapping ofLast;
     ofLast.map(first, last);
     Value condition = choice.getCondition();
-    choice.getConditionMutable().assign(builder.both(condition, cloneDependents(condition, ofLast)));
+    condition = builder.both(condition, cloneDependents(condition, ofLast));
+    choice.getConditionMutable().assign(isWithinGrid ? builder.both(condition, isWithinGrid) : condition);
   }
 
   /// Both sides of an edge's choice keep one corner, as bulk copies need it.
@@ -137,7 +145,8 @@ private:
     }
     for (Operation *op : masked) {
       builder.setInsertionPoint(op);
-      Value isNew = builder.compare(Predicate::sge, own, repeated);
+      auto isNew = arith::CmpIOp::create(builder, Predicate::sge, own, repeated);
+      isNew->setAttr(skipsFirstMark, builder.getUnitAttr());
       if (auto test = dyn_cast<scf::IfOp>(op))
         test.getConditionMutable().assign(builder.both(test.getCondition(), isNew));
       else
@@ -154,6 +163,8 @@ private:
   Value first, last;
   /// How many elements it starts past the first, which is null for none; and how many its neighbour has too.
   Value shift, repeated;
+  /// Null without an edge, when every program is.
+  Value isWithinGrid;
 };
 
 } // namespace

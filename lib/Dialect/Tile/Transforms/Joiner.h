@@ -9,7 +9,8 @@ namespace kernelc::tile {
 /// Whether the op stores or adds to an array parameter.
 bool writesArgument(mlir::Operation *op);
 
-/// The grid's axis has to be long enough for one such tile. It ends with the side's `edge`, if that comes first.
+/// The grid's axis has to be long enough for one such tile, or else to reach the side's `edge`. It ends there, if that
+/// comes first.
 void retile(array::GridOp grid, const JoinableSide &side, int64_t extent);
 
 } // namespace kernelc::tile

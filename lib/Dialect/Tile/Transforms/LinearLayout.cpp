@@ -17,7 +17,7 @@ LinearLayout LinearLayout::blocked(ArrayRef<int64_t> shape, int64_t threads, int
     neighbours = std::gcd(neighbours, shape.back());
   size_t threadBitCount = llvm::Log2_64(threads);
   size_t low = std::min<size_t>(llvm::Log2_64(neighbours), rowMajor.size() - std::min(threadBitCount, rowMajor.size()));
-  LinearLayout layout{SmallVector<int64_t>(shape), {}, Bits(threadBitCount)};
+  LinearLayout layout{SmallVector<int64_t>(shape), {}, Bits(llvm::Log2_64_Ceil(threads))};
   for (auto [position, bit] : llvm::enumerate(rowMajor)) {
     if (position >= low && position < low + threadBitCount)
       layout.threadBits[position - low] = bit;
@@ -77,7 +77,7 @@ int64_t LinearLayout::pieceLength() const {
 
 int64_t LinearLayout::registersExistingTogether() const {
   auto further = ArrayRef(registerBits).drop_front(llvm::Log2_64(pieceLength()));
-  auto isUnpadded = [&](Bit bit) { return bit.axis && llvm::isPowerOf2_64(shape[*bit.axis]); };
+  auto isUnpadded = [&](Bit bit) { return bit.axis && !isPadded(*bit.axis); };
   return pieceLength() << further.take_while(isUnpadded).size();
 }
 
@@ -87,7 +87,7 @@ Value LinearLayout::exists(TileBuilder &builder, Value thread, Value number, boo
     unused |= bit.axis || withCopies ? 0 : int64_t{1} << position;
   Value holds = builder.isZero(builder.both(thread, builder.index(unused)));
   for (auto [axis, extent] : llvm::enumerate(shape)) {
-    if (llvm::isPowerOf2_64(extent))
+    if (!isPadded(axis))
       continue;
     SmallVector<int64_t> ofThreads = weightsAlong(threadBits, axis);
     Value room = builder.subtract(builder.index(extent), weigh(builder, number, weightsAlong(registerBits, axis)));

@@ -23,7 +23,8 @@ public:
   };
   using Bits = llvm::SmallVector<Bit>;
 
-  /// Row-major: `neighbours` elements to a thread, then across the threads, then further registers.
+  /// Row-major: `neighbours` elements to a thread, then across the threads, then further registers. Threads past a
+  /// power of two have none.
   static LinearLayout blocked(llvm::ArrayRef<int64_t> shape, int64_t threads, int64_t neighbours);
 
   int64_t registerCount() const { return int64_t{1} << registerBits.size(); }
@@ -42,9 +43,13 @@ public:
   /// `withCopies`, the threads that the layout has no use for take part too.
   mlir::Value exists(TileBuilder &builder, mlir::Value thread, mlir::Value number, bool withCopies = false) const;
 
+  bool isPadded(unsigned axis) const { return !llvm::isPowerOf2_64(shape[axis]) && axis != fittedAxis; }
+
   llvm::SmallVector<int64_t> shape;
   Bits registerBits;
   Bits threadBits;
+  /// The threads that would hold the padding of this axis do not exist.
+  std::optional<unsigned> fittedAxis = std::nullopt;
 };
 
 } // namespace kernelc::tile

@@ -20,7 +20,8 @@ constexpr llvm::StringLiteral rhsTransposedMark = "tile.rhs_transposed";
 
 /// Whether a matrix can lie so.
 inline bool fillsPanels(llvm::ArrayRef<int64_t> shape) {
-  return llvm::isPowerOf2_64(shape[0]) && (llvm::isPowerOf2_64(shape[1]) || shape[1] % maxPanelWidth == 0);
+  return (llvm::isPowerOf2_64(shape[0]) || shape[0] == 3 * maxPanelWidth) &&
+         (llvm::isPowerOf2_64(shape[1]) || shape[1] % maxPanelWidth == 0);
 }
 
 struct Operand {

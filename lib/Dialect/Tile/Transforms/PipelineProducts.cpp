@@ -2,6 +2,7 @@
 #include "Operands.h"
 #include "Pipeliner.h"
 #include "Products.h"
+#include "Stages.h"
 #include "Updates.h"
 #include "kernelc/Analysis/Size.h"
 #include "kernelc/Dialect/Machine/IR/BulkCopyOps.h"
@@ -84,7 +85,7 @@ struct PipelineProducts : impl::PipelineProductsBase<PipelineProducts> {
     if (!contains<ProductOp>(kernel))
       return;
     int64_t sums = 0;
-    kernel.walk([&](ProductOp product) { sums = std::max(sums, llvm::product_of(matrixShapeOf(product.getSums()))); });
+    kernel.walk([&](ProductOp product) { sums = std::max(sums, countPaddedSums(product)); });
     kernel->setAttr(machine::sumsMark, Builder(kernel.getContext()).getI64IntegerAttr(sums));
     lowerPlainProducts(kernel);
 
@@ -93,12 +94,14 @@ struct PipelineProducts : impl::PipelineProductsBase<PipelineProducts> {
       if (!findFeeds(loop).empty())
         fedLoops.push_back(loop);
     });
+    auto parts = kernel->getAttrOfType<IntegerAttr>(machine::partsMark);
+    bool runsInOneWave = parts && parts.getInt() == 1;
     for (scf::ForOp loop : fedLoops) {
       // Only innermost loops, since batches of copies are counted by thread and not by loop.
       if (contains<machine::CommitCopiesOp, machine::BulkAwaitOp>(loop))
         continue;
       // The memory that a head start keeps could leave another loop short of stages.
-      if (std::optional<Plan> plan = choosePlan(loop, /*mayOverlap=*/fedLoops.size() == 1))
+      if (std::optional<Plan> plan = choosePlan(loop, /*mayOverlap=*/fedLoops.size() == 1 && !runsInOneWave))
         pipeline(loop, plan->stages, plan->overlap);
     }
   }

@@ -5,7 +5,9 @@
 #include "Feeds.h"
 #include "HeadStart.h"
 #include "Products.h"
+#include "Stages.h"
 #include "TripLengths.h"
+#include "Updates.h"
 #include "kernelc/Dialect/Machine/IR/ClusterOps.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -14,25 +16,6 @@ using namespace mlir;
 
 namespace kernelc::tile {
 namespace {
-
-constexpr int64_t usualStages = 4;
-/// A trip that only starts products is short, so its copies have to lead by more of them.
-constexpr int64_t usualStagesInFlight = 6;
-/// A part of a program has shorter trips still, and a multiprocessor to itself. With so many stages it can spare one
-/// for a second trip in flight, which keeps the tensor cores busy while it starts its copies.
-constexpr int64_t usualStagesOfPart = 8;
-/// A trip with no more multiplications is shorter than a barrier and a copy. So a part refills only after several such,
-/// with a warp for each stage.
-constexpr int64_t maxBriefTrip = 64 * 64 * 64, briefTripsPerRefill = 4;
-constexpr int64_t usualStagesOfBriefTrips = 14;
-
-bool isPart(scf::ForOp loop) { return loop->getParentOfType<array::KernelOp>()->hasAttr(machine::partsMark); }
-
-int64_t countMultiplications(ArrayRef<ProductOp> products) {
-  return llvm::sum_of(llvm::map_range(products, [](ProductOp product) {
-    return llvm::product_of(matrixShapeOf(product.getLhs())) * matrixShapeOf(product.getSums()).back();
-  }));
-}
 
 /// One for each feed, or none.
 SmallVector<BulkWindow> findBulkWindows(scf::ForOp loop, ArrayRef<Feed> feeds) {
@@ -46,6 +29,19 @@ SmallVector<BulkWindow> findBulkWindows(scf::ForOp loop, ArrayRef<Feed> feeds) {
     windows.push_back(*window);
   }
   return windows;
+}
+
+/// `ptxas` would move loaded sums to their registers inside the loop, and so make every `wgmma` wait for itself.
+void renewIfLoaded(TileBuilder &builder, array::LocalOp sums) {
+  if (llvm::none_of(sums->getUsers(), [](Operation *user) {
+        auto store = dyn_cast<array::StoreOp>(user);
+        return store && !matchPattern(store.getValue(), m_Constant());
+      }))
+    return;
+  builder.forEach(sums.getShape(), [&](ValueRange at) {
+    Value sum = array::LoadOp::create(builder, sums, at);
+    array::StoreOp::create(builder, machine::RenewOp::create(builder, sum.getType(), sum), sums, at);
+  });
 }
 
 class Pipeliner {
@@ -66,6 +62,8 @@ public:
     if (hasHeadStart && !inFlight.empty() && (found.read || found.write) && canCopyInBulk(loop, 2))
       epilogue.emplace(builder, found, *bulk);
     buildPrologue(hasHeadStart);
+    for (ProductOp product : inFlight)
+      renewIfLoaded(builder, programLocalOf(product.getSums()));
     buildTrip();
     builder.setInsertionPointAfter(loop);
     if (!inFlight.empty())
@@ -325,18 +323,6 @@ private:
 };
 
 } // namespace
-
-int64_t usualStagesOf(scf::ForOp loop) {
-  Placement placement(loop->getParentOfType<array::KernelOp>());
-  SmallVector<Feed> feeds = findFeeds(loop);
-  SmallVector<ProductOp> inFlight = findProductsInFlight(loop, feeds, placement);
-  if (inFlight.empty())
-    return usualStages;
-  if (!isPart(loop))
-    return usualStagesInFlight;
-  int64_t merged = countTripsToMerge(findResizableProduct(loop, feeds, inFlight));
-  return countMultiplications(inFlight) * merged <= maxBriefTrip ? usualStagesOfBriefTrips : usualStagesOfPart;
-}
 
 void pipeline(scf::ForOp loop, int64_t stages, Overlap overlap) { Pipeliner(loop, stages).run(overlap); }
 

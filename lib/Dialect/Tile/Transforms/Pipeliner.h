@@ -10,9 +10,6 @@
 
 namespace kernelc::tile {
 
-/// The stages that suit the loop, if they fit.
-int64_t usualStagesOf(mlir::scf::ForOp loop);
-
 /// How far the programs of a block run into each other, where the loop allows it. Each includes the one before.
 enum class Overlap : uint8_t { None, HeadStart, Epilogue };
 

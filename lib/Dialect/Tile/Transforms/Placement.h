@@ -11,7 +11,7 @@ namespace kernelc::tile {
 constexpr int64_t maxSharedBytes = 99 * 1024;
 constexpr int64_t maxHopperSharedBytes = 227 * 1024;
 /// Hopper has this much for results beside whatever fits other GPUs, with room for aligning them.
-constexpr int64_t maxResultBytes = 64 * 1024;
+constexpr int64_t maxResultBytes = 72 * 1024;
 
 /// On a local array: in shared memory, each row is followed by a gap, which puts the next in other banks.
 constexpr llvm::StringLiteral spacedRowsMark = "tile.spaced_rows";

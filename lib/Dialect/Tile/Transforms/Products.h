@@ -18,6 +18,14 @@ inline bool usesTensorCores(ProductOp product) { return holdsHalves(product.getL
 /// The last two extents of the local array behind a view.
 llvm::ArrayRef<int64_t> matrixShapeOf(mlir::Value view);
 
+/// A trip with a thinner tile takes as long as one with such sides.
+constexpr int64_t leastSide = 64;
+
+inline int64_t countPaddedSums(ProductOp product) {
+  llvm::ArrayRef<int64_t> shape = matrixShapeOf(product.getSums());
+  return std::max(shape[0], leastSide) * std::max(shape[1], leastSide);
+}
+
 mlir::Value multiplyAdd(TileBuilder &builder, mlir::Value lhs, mlir::Value rhs, mlir::Value sum);
 
 /// For the CPU: a few rows of the result at a time stay in registers, with columns in the lanes.

@@ -63,6 +63,14 @@ int64_t chooseThreads(array::KernelOp kernel) {
   return std::clamp(largest / maxElementsPerThread, usual, maxThreads);
 }
 
+Value buildThreadInProgram(TileBuilder &builder, int64_t threads) {
+  Value inLaunch = machine::ThreadIndexOp::create(builder, builder.getI32Type(), 0);
+  if (llvm::isPowerOf2_64(threads))
+    return builder.both(inLaunch, builder.index(threads - 1));
+  Value warp = machine::WarpInProgramOp::create(builder, builder.getI32Type());
+  return builder.add(builder.multiply(warp, warpSize), builder.both(inLaunch, builder.index(warpSize - 1)));
+}
+
 int64_t chooseLanes(array::KernelOp kernel, const Placement &placement) {
   ArrayRef<int64_t> shape = largestStepOf(kernel);
   bool canShare = kernel.getFast() && !kernel->hasAttr(warpsMark) && !kernel.getGrid().getLower().empty() &&

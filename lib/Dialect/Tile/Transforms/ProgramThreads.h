@@ -8,6 +8,9 @@ namespace kernelc::tile {
 /// In whole warps.
 int64_t chooseThreads(array::KernelOp kernel);
 
+/// This thread's number among those of its program.
+mlir::Value buildThreadInProgram(TileBuilder &builder, int64_t threads);
+
 /// For a program of one warp: how many of its lanes. Small programs share a warp, so that each thread still has enough
 /// bytes on their way from memory.
 int64_t chooseLanes(array::KernelOp kernel, const Placement &placement);

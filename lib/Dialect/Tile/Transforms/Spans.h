@@ -2,6 +2,7 @@
 #pragma once
 
 #include "SeparableAxes.h"
+#include "kernelc/Dialect/Machine/IR/ClusterOps.h"
 
 namespace kernelc::tile {
 
@@ -12,15 +13,27 @@ struct Span {
 };
 using Spans = std::array<Span, 2>;
 
+inline std::array<int32_t, 2> fieldsOf(std::optional<WrittenWindow> edge) {
+  if (!edge)
+    return {-1, 0};
+  return {int32_t(llvm::cast<mlir::BlockArgument>(edge->array.getSource()).getArgNumber()), int32_t(edge->axis)};
+}
+
 /// For `machine::joinedMark` and `machine::cutsMark`.
 inline void markSpans(array::KernelOp kernel, llvm::StringRef mark, const Spans &spans) {
   llvm::SmallVector<int32_t> fields;
   for (auto [given, taken, edge] : spans) {
-    fields.append({int32_t(given), int32_t(taken),
-                   edge ? int32_t(llvm::cast<mlir::BlockArgument>(edge->array.getSource()).getArgNumber()) : -1,
-                   edge ? int32_t(edge->axis) : 0});
+    fields.append({int32_t(given), int32_t(taken)});
+    llvm::append_range(fields, fieldsOf(edge));
   }
   kernel->setAttr(mark, mlir::DenseI32ArrayAttr::get(kernel.getContext(), fields));
+}
+
+inline bool isEdgeOfJoined(array::KernelOp kernel, const WrittenWindow &window) {
+  auto spans = kernel->getAttrOfType<mlir::DenseI32ArrayAttr>(machine::joinedMark);
+  return spans && llvm::any_of(std::array{2, 6}, [&](size_t first) {
+           return llvm::equal(spans.asArrayRef().slice(first, 2), fieldsOf(window));
+         });
 }
 
 } // namespace kernelc::tile

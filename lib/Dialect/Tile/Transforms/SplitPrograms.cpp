@@ -20,7 +20,6 @@ namespace kernelc::tile {
 
 namespace {
 
-constexpr int64_t leastSide = 64;
 /// A smaller part waits for its operands, so it serves only where those of this size would not fill the GPU either.
 constexpr int64_t usualSumsOnTensorCores = 64 * 128;
 
@@ -35,9 +34,7 @@ Parts chooseParts(array::GridOp grid, int64_t leastSumsOnTensorCores) {
     // The greatest power of two that divides each side.
     for (unsigned axis : {0U, 1U})
       least[axis] = std::min(least[axis], shape[axis] & -shape[axis]);
-    // A thin tile's trip takes as long as if its sides were of the least length.
-    int64_t sums = std::max(shape[0], leastSide) * std::max(shape[1], leastSide);
-    excess = std::max(excess, usesTensorCores(product) ? sums / leastSumsOnTensorCores
+    excess = std::max(excess, usesTensorCores(product) ? countPaddedSums(product) / leastSumsOnTensorCores
                                                        : llvm::product_of(shape) / (leastSide * leastSide));
   });
   SeparableAxes separable(grid);
@@ -174,7 +171,7 @@ bool isFineAlready(array::KernelOp kernel, scf::ForOp loop) {
 struct SplitPrograms : impl::SplitProgramsBase<SplitPrograms> {
   void runOnOperation() override {
     for (auto kernel : getOperation().getOps<array::KernelOp>()) {
-      if (!kernel.getFast() || kernel->hasAttr(warpsMark) || kernel->hasAttr(machine::narrowMark) ||
+      if (!kernel.getFast() || kernel->hasAttr(warpsMark) || kernel->hasAttr(machine::partsMark) ||
           kernel.getGrid().getLower().empty() || !contains<ProductOp>(kernel))
         continue;
       Parts usual = chooseParts(kernel.getGrid(), usualSumsOnTensorCores);

@@ -30,6 +30,11 @@ std::optional<LinearLayout> warpgroupLayout(ArrayRef<int64_t> shape, int64_t thr
   for (int64_t weight = warpgroupRows; weight < ofGroup[y]; weight *= 2)
     layout.registerBits.push_back({y, weight});
 
+  // Three warpgroups are only given a tile that suits them.
+  if (!llvm::isPowerOf2_64(threads)) {
+    layout.fittedAxis = y;
+    return shape[y] * warpgroupSize == threads * warpgroupRows ? std::optional(layout) : std::nullopt;
+  }
   // The sums of a `wgmma` cannot spill, so they may take only half of the registers.
   if (2 * layout.registerCount() > std::min(registersOfThread, registersOfBlock / threads))
     return std::nullopt;

@@ -1,6 +1,7 @@
 /// Of a warpgroup's sums, a thread has two neighbours and a warp 32 bytes of a row. The cache takes as long to write
 /// those as twice as many. So for a step that writes such a tile to an array, pairs of lanes trade half of their
-/// registers, and each has four neighbours. Loads would lose more than that gains, as the trade makes their registers
+/// registers, and each has four neighbours. Steps that take turns at combining the sums with a window trade already,
+/// and their tiles keep the wider layout. Other loads would lose more than they gain, as the trade makes registers
 /// spill.
 #pragma once
 
@@ -10,6 +11,9 @@ namespace kernelc::tile {
 
 class WiderPieces {
 public:
+  /// Before any step is distributed.
+  static void markTiles(array::KernelOp kernel, const Placement &placement);
+  static bool isWider(mlir::Value view);
   static bool suit(EachOp each, const Program &program);
 
   /// Builds wherever its builder stands.

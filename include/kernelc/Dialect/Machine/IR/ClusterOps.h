@@ -21,9 +21,7 @@ constexpr llvm::StringLiteral fineMark = "machine.fine";
 constexpr llvm::StringLiteral joinedMark = "machine.joined";
 /// The same for its `cuts`.
 constexpr llvm::StringLiteral cutsMark = "machine.cuts";
-/// On a kernel, beside the `joinedMark`: the columns of its tile, which are fewer than are best for a large grid.
-constexpr llvm::StringLiteral narrowMark = "machine.narrow";
-/// On a kernel and its function: the elements in the largest result of its products.
+/// On a kernel and its function: the `sums` of a `kc_cuda_entry`.
 constexpr llvm::StringLiteral sumsMark = "machine.sums";
 
 } // namespace kernelc::machine

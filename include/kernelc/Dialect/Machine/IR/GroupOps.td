@@ -87,6 +87,12 @@ def Machine_PinRegistersOp : Machine_GroupOp<"pin_registers"> {
   let arguments = (ins TypeAttr:$element, I64Attr:$count, I64:$address);
 }
 
+def Machine_RenewOp : Machine_GroupOp<"renew", [Pure]> {
+  let summary = "The same number, from an addition that `ptxas` keeps in its place";
+  let arguments = (ins F32:$value);
+  let results = (outs F32:$result);
+}
+
 def Machine_PublishOperandsOp : Machine_GroupOp<"publish_operands"> {
   let summary = "Lets `wgmma` see what this thread has written to shared memory, after the next barrier";
   let assemblyFormat = "attr-dict";

@@ -55,6 +55,10 @@ def SpecializeForHopper : Pass<"specialize-for-hopper", "::mlir::ModuleOp"> {
   let dependentDialects = ["::kernelc::tile::TileDialect", "::kernelc::machine::MachineDialect"];
 }
 
+def FuseResiduals : TilePass<"fuse-residuals"> {
+  let summary = "For Hopper: load a window of words by turns with the step that combines it with a product's sums";
+}
+
 def SliceProducts : TilePass<"slice-products"> {
   let summary = "For Hopper, under `@fastmath`: let the blocks of a cluster share out a loop that only sums products";
 }
@@ -72,7 +76,7 @@ def FoldTransposes : TilePass<"fold-transposes"> {
 }
 
 def NumberPrograms : TilePass<"number-programs"> {
-  let summary = "For Hopper: count the programs along one axis, of which a launch runs a range";
+  let summary = "For the GPU: count the points along one axis, so that a launch on Hopper can run a range of them";
 }
 
 def PipelineProducts : TilePass<"pipeline-products"> {
