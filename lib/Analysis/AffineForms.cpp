@@ -7,6 +7,8 @@ using namespace mlir;
 
 namespace kernelc {
 
+constexpr size_t maxTermsOfIndex = 6;
+
 static std::optional<Polynomial> evaluate(Operation *op, function_ref<Polynomial(Value)> formOf) {
   APInt constant;
   if (matchPattern(op, m_ConstantInt(&constant)))
@@ -31,7 +33,13 @@ std::optional<Polynomial> evaluateArithmetic(Value value, function_ref<Polynomia
 Polynomial AffineForms::formOf(Value value) {
   if (auto found = forms.find(value); found != forms.end())
     return found->second;
-  std::optional<Polynomial> form = evaluateArithmetic(value, [&](Value operand) { return formOf(operand); });
+  // A long index is not multiplied out, which would leave its offset no room for the other axes.
+  auto product = value.getDefiningOp<arith::MulIOp>();
+  bool hasStride = product && !matchPattern(product.getRhs(), m_Constant());
+  std::optional<Polynomial> form = evaluateArithmetic(value, [&](Value operand) {
+    Polynomial whole = formOf(operand);
+    return hasStride && whole.getTerms().size() > maxTermsOfIndex ? Polynomial::of(symbolOf(operand)) : whole;
+  });
   Polynomial result = form ? *form : formOfSymbol(value);
   return forms[value] = result;
 }
