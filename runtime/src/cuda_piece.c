@@ -20,10 +20,20 @@ int64_t kci_count_parts(const kci_call *call, const kc_cuda_entry *entry) {
   return parts;
 }
 
-/* Partners wait for each other, which pays only where the cache has too many requests. */
+/* Whether rows start inside the cache's units of so many bytes, so that copies of them make more requests. */
+static bool splits_units(const kc_tensor_map_info *info, const uint64_t *slots, unsigned bytes) {
+  const uint64_t *array = slots + info->slot, *strides = array + 1 + info->rank;
+  return !info->optional && ((array[0] | strides[info->rank - 2] * sizeof(uint16_t)) & (bytes - 1));
+}
+
+/* Partners wait for each other, which pays only where the cache has too many requests. The large tiles
+ * that have a head start get there sooner, but lose it in pairs, and a short inner axis needs it more. */
 static bool gains_from_pairs(const kci_call *call, const kc_cuda_entry *entry) {
+  enum { SECTOR_BYTES = 32, LINE_BYTES = 128, SHORTEST_PAIRED_AXIS = 768 };
+  if (entry->head_start && kci_inner_length(entry, call->slots) < SHORTEST_PAIRED_AXIS)
+    return false;
   for (uint32_t i = 0; i < entry->tensor_map_count; ++i)
-    if (kci_splits_sectors(&entry->tensor_maps[i], call->slots))
+    if (splits_units(&entry->tensor_maps[i], call->slots, entry->head_start ? LINE_BYTES : SECTOR_BYTES))
       return true;
   return false;
 }

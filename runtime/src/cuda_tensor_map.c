@@ -1,11 +1,6 @@
 #include "cuda_tensor_map.h"
 
-enum { HALF_BYTES = 2, ALIGNMENT = 16, SECTOR_BYTES = 32 };
-
-bool kci_splits_sectors(const kc_tensor_map_info *info, const uint64_t *slots) {
-  const uint64_t *array = slots + info->slot, *strides = array + 1 + info->rank;
-  return !info->optional && (array[0] | strides[info->rank - 2] * HALF_BYTES) % SECTOR_BYTES != 0;
-}
+enum { HALF_BYTES = 2, ALIGNMENT = 16 };
 
 uint64_t kci_inner_length(const kc_cuda_entry *entry, const uint64_t *slots) {
   uint64_t longest = 0;

@@ -6,9 +6,6 @@
 #include <kernelc/abi.h>
 #include <stdbool.h>
 
-/* Whether rows start inside a sector of the cache, so that copies of them make more requests. */
-bool kci_splits_sectors(const kc_tensor_map_info *info, const uint64_t *slots);
-
 /* How much of its operands the loops of an entry can walk along, or 0 if it has no tensor maps. */
 uint64_t kci_inner_length(const kc_cuda_entry *entry, const uint64_t *slots);
 

@@ -28,10 +28,13 @@ def test_any_number_of_trips(once, trips):
     check_dense(once, TALL, 80, trips, 80, 80)
 
 
-# Rows of 72 columns make pairs of blocks.
 @pytest.mark.parametrize("rows, columns", [(2100, 4112), (TALL, 72), (100, 300)])
 def test_windows_at_the_edge(m, rows, columns):
     check_dense(m, rows, columns, 2, columns, columns)
+
+
+def test_pairs_of_blocks(once):
+    check_dense(once, 128 * 141, 72, 12, 72, 72)
 
 
 @pytest.mark.parametrize("skip_columns, result_columns", [(77, 80), (96, 75), (257, 255), (0, 8)])

@@ -29,6 +29,10 @@ def test_a_short_grid_that_covers_more_or_less(m, rows, columns):
     check_tiny(m, rows, columns, 50, 72)
 
 
+def test_pairs_of_three_warpgroups(once):
+    check_tiny(once, 144, 63, 2290, 2008, inner=776)
+
+
 @pytest.mark.parametrize("height, width", [(17000, 24), *SQUARE])
 @pytest.mark.parametrize("inner", [8, 328])
 def test_large_results_from_tiny_tiles(once, height, width, inner):

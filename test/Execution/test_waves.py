@@ -7,14 +7,14 @@ from samples import product, signs
 
 
 # On an H100: fine parts alone; then one or more waves of programs, with short and long last ones.
-# Rows of 8 columns make pairs of blocks.
+# With the longer inner axis, blocks run in pairs.
 @pytest.mark.parametrize(
     "count, rows, columns",
     [(3, 130, 272), (35, 129, 272), (76, 5, 272), (2, 1030, 4360), (204, 70, 16), (268, 3, 8), (340, 2, 16)],
 )
-@pytest.mark.parametrize("first, last", [(0, 5), (1, 2), (3, 1)])
-def test_sums_that_start_from_memory(m, count, rows, columns, first, last):
-    a, b, c = signs(count, rows, 304), signs(304, columns, seed=1), signs(count, rows, columns, seed=2)
+@pytest.mark.parametrize("first, last, length", [(0, 5, 304), (1, 2, 304), (3, 1, 304), (8, 13, 816)])
+def test_sums_that_start_from_memory(m, count, rows, columns, first, last, length):
+    a, b, c = signs(count, rows, length), signs(length, columns, seed=1), signs(count, rows, columns, seed=2)
     inner, expected = slice(64 * first, 64 * last), c.astype("f4")
     expected[1:] += product(a[1:, :, inner], b[inner])
     m.layered(first, last, a, b, c)

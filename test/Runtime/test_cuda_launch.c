@@ -270,6 +270,23 @@ static void test_blocks_pair_up_where_rows_split_sectors(void) {
   CHECK(runs("hopper", x) && fake_cuda.cluster_width == 0 && fake_cuda.blocks[0] == 1);
 }
 
+static void test_a_head_start_gives_way_to_pairs_on_a_long_axis(void) {
+  static void *state;
+  add_hopper_entry(KC_CLUSTERS_PAIR, 8);
+  tilings[0].head_start = true;
+  probe.module.state = &state;
+  probe.grid = SHAPE(3, 5);
+  CHECK(runs("hopper", x) && fake_cuda.cluster_width == 0);
+  kc_array tall = x, usual = out;
+  tall.shape[0] = out.shape[0] = 768;
+  out.data = (char *)x.data + (1 << 20);
+  tall.strides[0] *= 4;
+  CHECK(runs("hopper", tall) && fake_cuda.cluster_width == 2);
+  tall.strides[0] *= 2;
+  CHECK(runs("hopper", tall) && fake_cuda.cluster_width == 0);
+  out = usual;
+}
+
 static void test_only_entries_that_wait_start_early(void) {
   static void *state;
   add_hopper_entry(KC_CLUSTERS_PAIR, 8);
@@ -435,6 +452,7 @@ int main(void) {
                            test_a_single_part_runs_while_each_has_a_multiprocessor,
                            test_a_thin_result_has_fewer_parts,
                            test_blocks_pair_up_where_rows_split_sectors,
+                           test_a_head_start_gives_way_to_pairs_on_a_long_axis,
                            test_only_entries_that_wait_start_early,
                            test_few_programs_with_a_long_axis_run_in_slices,
                            test_parts_take_a_short_last_wave,
