@@ -53,9 +53,9 @@ def test_windows_without_masks(m, height):
 
 
 @pytest.mark.parametrize("rows, columns", [(0, 8), (8, 0), (8, 8), (520, 300), (1536, 1536), *SQUARE])
-def test_programs_that_are_numbered_along_one_axis(once, rows, columns):
-    a, b, c = signs(200, rows), signs(columns, 200, seed=1), np.ones((rows, columns), "f4")
-    once.numbered(a, b, c)
+def test_programs_that_are_numbered_along_one_axis(m, rows, columns):
+    a, b, c = signs(72, rows), signs(columns, 72, seed=1), np.ones((rows, columns), "f4")
+    m.numbered(a, b, c)
     assert_array_equal(c, 1 + product(a.T, b.T))
 
 
